@@ -1,0 +1,134 @@
+"""The SymEngine backend: expanded SymEngine expressions.
+
+SymEngine has no polynomial gcd or exact division, so `borrowed` gets those two from FLINT.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from math import gcd
+from time import perf_counter
+from typing import Any
+
+from symengine import Add, Integer, Mul, Symbol
+
+from gaussym.algebra.backend import Backend, Powers, Term, lexicographic
+from gaussym_symengine import borrowed
+
+
+class Expanded:
+    """An expanded expression, with its number of terms: SymEngine takes long to count them."""
+
+    __slots__ = ("expression", "generators", "size", "twin")
+
+    def __init__(self, expression: Any, generators: int, size: int | None = None) -> None:
+        if size is None:
+            # Compared with 0, since every SymEngine expression is true.
+            size = len(expression.args) if expression.is_Add else int(expression != 0)
+        self.expression, self.generators, self.size = expression, generators, size
+        self.twin: Any = None
+
+
+class SymengineBackend(Backend[Expanded]):
+    """SymEngine's sums and products; fractions also pay for conversions to FLINT and back."""
+
+    name = "symengine"
+    borrows = "gcd and exact division from python-flint"
+
+    def polynomial(self, terms: Sequence[Term], generators: int) -> Expanded:
+        parts = (_monomial(powers) if c == 1 else _monomial(powers) * c for powers, c in terms)
+        return Expanded(Add(*parts), generators, len(terms))
+
+    def terms(self, p: Expanded) -> list[Term]:
+        if not p.size:
+            return []
+        if p.expression.is_Integer:
+            return [((), int(p.expression))]
+        pairs = p.expression.as_coefficients_dict().items()
+        return sorted(((_powers(m), int(c)) for m, c in pairs if c != 0), key=lexicographic)
+
+    def size(self, p: Expanded) -> int:
+        return p.size
+
+    def add(self, p: Expanded, q: Expanded) -> Expanded:
+        return Expanded(p.expression + q.expression, p.generators)
+
+    def sum(self, polynomials: Sequence[Expanded]) -> Expanded:
+        if len(polynomials) == 1:
+            return polynomials[0]
+        return Expanded(Add(*(p.expression for p in polynomials)), polynomials[0].generators)
+
+    def negate(self, p: Expanded) -> Expanded:
+        return Expanded((-p.expression).expand(), p.generators, p.size)
+
+    def multiply(self, p: Expanded, q: Expanded) -> Expanded:
+        product = p.expression * q.expression
+        if p.size <= 1 and q.size <= 1:
+            return Expanded(product, p.generators, p.size * q.size)
+        size = p.size * q.size if p.size <= 1 or q.size <= 1 else None
+        return Expanded(product.expand(), p.generators, size)
+
+    def power(self, p: Expanded, exponent: int) -> Expanded:
+        return Expanded((p.expression**exponent).expand(), p.generators)
+
+    def equal(self, p: Expanded, q: Expanded) -> bool:
+        return bool(p.size == q.size and p.expression == q.expression)
+
+    def integer(self, p: Expanded) -> int | None:
+        return int(p.expression) if p.expression.is_Integer else None
+
+    def derivative(self, p: Expanded, generator: int, generators: int) -> Expanded:
+        return Expanded(p.expression.diff(_symbol(generator)).expand(), generators)
+
+    def embed(
+        self, polynomials: Iterable[Expanded], places: Sequence[int], generators: int
+    ) -> list[Expanded]:
+        renaming = {_symbol(i): _symbol(place) for i, place in enumerate(places) if place >= 0}
+        results = []
+        for p in polynomials:
+            used = {symbol: renaming[symbol] for symbol in p.expression.free_symbols}
+            results.append(Expanded(p.expression.xreplace(used), generators, p.size))
+        return results
+
+    def divide(self, p: Expanded, q: Expanded) -> Expanded | None:
+        if p.expression.is_Integer and q.expression.is_Integer:
+            quotient = p.expression / q.expression
+            return Expanded(quotient, p.generators) if quotient.is_Integer else None
+        return self._borrow(borrowed.divide, p, q)
+
+    def gcd(self, p: Expanded, q: Expanded) -> Expanded:
+        if p.expression.is_Integer and q.expression.is_Integer:
+            return Expanded(Integer(gcd(int(p.expression), int(q.expression))), p.generators, 1)
+        result = self._borrow(borrowed.gcd, p, q)
+        assert result is not None
+        return result
+
+    def bytes_per_term(self, generators: int) -> int:
+        return 240 + 48 * min(generators, 12)
+
+    def _borrow(self, operation: Any, p: Expanded, q: Expanded) -> Expanded | None:
+        start, result = perf_counter(), None
+        for x in (p, q):
+            if x.twin is None:
+                x.twin = borrowed.from_text(str(x.expression), x.generators)
+        if (twin := operation(p.twin, q.twin)) is not None:
+            result = self.polynomial(borrowed.terms(twin), p.generators)
+            result.twin = twin
+        self.borrowed_seconds += perf_counter() - start
+        return result
+
+
+@cache
+def _symbol(generator: int) -> Any:
+    return Symbol(f"x{generator}")
+
+
+@lru_cache(maxsize=1 << 15)
+def _monomial(powers: Powers) -> Any:
+    return Mul(*(_symbol(i) ** exponent for i, exponent in powers))
+
+
+@lru_cache(maxsize=1 << 15)
+def _powers(monomial: Any) -> Powers:
+    """Read from the printed form, x0**2*x3, which is several times faster than walking `args`."""
+    factors = (factor.partition("^") for factor in str(monomial).replace("**", "^").split("*"))
+    return tuple(sorted((int(x[1:]), int(e or 1)) for x, _, e in factors if x != "1"))

@@ -1,0 +1,1 @@
+"""Exact matrices over rational functions, on any polynomial engine."""

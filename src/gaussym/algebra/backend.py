@@ -1,0 +1,179 @@
+"""The interface between gaussym's matrix algebra and a polynomial engine."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from math import lcm
+from typing import ClassVar, Generic, TypeAlias, TypeVar
+
+from gaussym.algebra.folding import fold_in_pairs
+
+P = TypeVar("P")
+
+Powers: TypeAlias = tuple[tuple[int, int], ...]
+"""A monomial as (generator, exponent) pairs, generators rising: x₀²x₃ is ((0, 2), (3, 1))."""
+
+Term: TypeAlias = tuple[Powers, int]
+"""A monomial with its non-zero coefficient."""
+
+
+def lexicographic(term: Term) -> list[tuple[int, int]]:
+    """The sort key that puts the leading term first, with x₀ > x₁ > … > 1.
+
+    >>> sorted([((), 5), (((1, 3),), 1), (((0, 1),), 2)], key=lexicographic)
+    [(((0, 1),), 2), (((1, 3),), 1), ((), 5)]
+    """
+    return [*((generator, -exponent) for generator, exponent in term[0]), (1 << 62, 0)]
+
+
+class Backend(ABC, Generic[P]):
+    """Arithmetic in ℤ[x₀, …, xₙ₋₁] on an engine's own polynomial type `P`.
+
+    Fractions, products, solves, inverses and determinants are written once on top of these
+    operations. An engine supplies the eight abstract ones. The others have working defaults, to
+    be overridden where the engine's own routine is safe and faster.
+
+    The operands of a call always have the same number of generators, and no operation may change
+    them. `gaussym.testing.BackendConformance` checks every law stated here.
+    """
+
+    name: ClassVar[str]
+
+    borrows: ClassVar[str] = ""
+    """What this backend takes from another engine, in words; empty if nothing."""
+
+    borrowed_seconds: float = 0.0
+    """The time that this instance has spent in borrowed operations."""
+
+    @abstractmethod
+    def polynomial(self, terms: Sequence[Term], generators: int) -> P:
+        """The sum of `terms`, whose monomials are distinct and come in any order."""
+
+    @abstractmethod
+    def terms(self, p: P) -> list[Term]:
+        """The terms, as Python ints in `lexicographic` order: polynomial(terms(p), n) = p."""
+
+    @abstractmethod
+    def size(self, p: P) -> int:
+        """The number of terms: size(p) = len(terms(p)), so 0 exactly when p = 0."""
+
+    @abstractmethod
+    def add(self, p: P, q: P) -> P:
+        """p + q."""
+
+    @abstractmethod
+    def negate(self, p: P) -> P:
+        """−p."""
+
+    @abstractmethod
+    def multiply(self, p: P, q: P) -> P:
+        """p·q."""
+
+    @abstractmethod
+    def divide(self, p: P, q: P) -> P | None:
+        """The r with r·q = p, or None if there is none over the integers. q is not 0."""
+
+    @abstractmethod
+    def gcd(self, p: P, q: P) -> P:
+        """The greatest common divisor of non-zero p and q.
+
+        It includes the integer content, and its leading coefficient is positive.
+        """
+
+    def equal(self, p: P, q: P) -> bool:
+        """Whether p − q = 0."""
+        return not self.size(self.add(p, self.negate(q)))
+
+    def sum(self, polynomials: Sequence[P]) -> P:
+        """p₁ + … + pₖ, for k ≥ 1."""
+        return fold_in_pairs(self.add, polynomials)
+
+    def power(self, p: P, exponent: int) -> P:
+        """pᵏ, for k ≥ 1."""
+        if exponent == 1:
+            return p
+        root = self.power(p, exponent // 2)
+        square = self.multiply(root, root)
+        return self.multiply(square, p) if exponent % 2 else square
+
+    def integer(self, p: P) -> int | None:
+        """The value of p if it is a constant, else None."""
+        if self.size(p) > 1:
+            return None
+        powers, coefficient = next(iter(self.terms(p)), ((), 0))
+        return None if powers else coefficient
+
+    def coefficients(self, p: P) -> list[int]:
+        """The coefficients of terms(p), in that order."""
+        return [coefficient for _, coefficient in self.terms(p)]
+
+    def degrees(self, p: P) -> dict[int, int]:
+        """The highest exponent of each generator that occurs in p."""
+        highest: dict[int, int] = {}
+        for powers, _ in self.terms(p):
+            for generator, exponent in powers:
+                if exponent > highest.get(generator, 0):
+                    highest[generator] = exponent
+        return highest
+
+    def content(self, p: P, generators: int) -> P:
+        """The greatest single term that divides non-zero p, with the sign of p's leading term."""
+        leading = self.terms(p)[0]
+        common = self.gcd(p, self.polynomial([leading], generators))
+        return common if leading[1] > 0 else self.negate(common)
+
+    def derivative(self, p: P, generator: int, generators: int) -> P:
+        """∂p/∂xᵢ."""
+        terms = []
+        for powers, coefficient in self.terms(p):
+            if exponent := dict(powers).get(generator):
+                lowered = ((g, e - (g == generator)) for g, e in powers)
+                terms.append((tuple((g, e) for g, e in lowered if e), coefficient * exponent))
+        return self.polynomial(terms, generators)
+
+    def embed(self, polynomials: Iterable[P], places: Sequence[int], generators: int) -> list[P]:
+        """Each polynomial with xᵢ renamed to x[places[i]], among `generators` generators.
+
+        The places rise. Only a generator that occurs in none of the polynomials has place −1.
+        """
+        return [
+            self.polynomial(
+                [(tuple((places[g], e) for g, e in powers), c) for powers, c in self.terms(p)],
+                generators,
+            )
+            for p in polynomials
+        ]
+
+    def specialize(
+        self, polynomials: Iterable[P], values: Mapping[int, Fraction], generators: int
+    ) -> list[tuple[P, int]]:
+        """For each p, a pair (q, d) with d > 0 such that q/d is p at xᵢ = values[i]."""
+        images: dict[Powers, tuple[Powers, Fraction]] = {}
+        results = []
+        for p in polynomials:
+            sums: defaultdict[Powers, Fraction] = defaultdict(Fraction)
+            for powers, coefficient in self.terms(p):
+                if powers not in images:
+                    images[powers] = _specialize_monomial(powers, values)
+                rest, factor = images[powers]
+                sums[rest] += factor * coefficient
+            scale = lcm(*(value.denominator for value in sums.values()))
+            terms = [(rest, int(value * scale)) for rest, value in sums.items() if value]
+            results.append((self.polynomial(terms, generators), scale))
+        return results
+
+    def bytes_per_term(self, generators: int) -> int:
+        """Roughly the memory of one term with a small coefficient, for the size budget."""
+        return 160 + 8 * generators
+
+    def __repr__(self) -> str:
+        return f"<gaussym backend {self.name!r}>"
+
+
+def _specialize_monomial(powers: Powers, values: Mapping[int, Fraction]) -> tuple[Powers, Fraction]:
+    factor = Fraction(1)
+    for generator, exponent in powers:
+        if generator in values:
+            factor *= values[generator] ** exponent
+    return tuple(pair for pair in powers if pair[0] not in values), factor

@@ -1,0 +1,129 @@
+"""The memory budget of a derivation, and its progress reports."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import wraps
+from math import inf
+from typing import ParamSpec, TypeAlias, TypeVar
+
+import psutil
+
+from gaussym.errors import ModelError, TooLargeError
+
+T = TypeVar("T")
+Arguments = ParamSpec("Arguments")
+
+Listener: TypeAlias = Callable[[str, int, int], None]
+"""Is told the stage of a derivation, the steps done, and the steps in all."""
+
+GIGABYTE = 10**9
+DEFAULT_GIGABYTES = 2.0
+
+
+@dataclass
+class _Meter:
+    baseline: int | None = None
+
+
+_gigabytes: ContextVar[float | None] = ContextVar("gigabytes", default=None)
+_meter: ContextVar[_Meter | None] = ContextVar("meter", default=None)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def budget(gigabytes: float) -> Iterator[None]:
+    """Let each derivation in this block take so much memory.
+
+    Outside such a block the budget is `GAUSSYM_BUDGET` gigabytes, else 2.
+
+    >>> import gaussym as gs
+    >>> with gs.budget(0.001):
+    ...     gs.Matrix([["(a + b + c)^500"]])
+    Traceback (most recent call last):
+    gaussym.errors.TooLargeError: the result would pass the memory budget of 0.001 GB...
+    """
+    token = _gigabytes.set(_positive(gigabytes, "the budget"))
+    try:
+        yield
+    finally:
+        _gigabytes.reset(token)
+
+
+def derivation(function: Callable[Arguments, T]) -> Callable[Arguments, T]:
+    """Make all the work of one call, nested derivations included, share one budget."""
+
+    @wraps(function)
+    def metered(*args: Arguments.args, **kwargs: Arguments.kwargs) -> T:
+        if _meter.get() is not None:
+            return function(*args, **kwargs)
+        token = _meter.set(_Meter())
+        try:
+            return function(*args, **kwargs)
+        finally:
+            _meter.reset(token)
+
+    return metered
+
+
+def remaining() -> float:
+    """The bytes that the running derivation may still take.
+
+    What it holds is read from the operating system: counting terms would miss long coefficients,
+    and would charge for intermediate results that are long freed.
+    """
+    limit = _limit() * GIGABYTE
+    if (meter := _meter.get()) is None:
+        return limit
+    resident = psutil.Process().memory_info().rss
+    if meter.baseline is None:
+        meter.baseline = resident
+    return limit - max(0, resident - meter.baseline)
+
+
+def reserve(size: float) -> None:
+    """Refuse to go on unless `size` more bytes fit in the budget."""
+    if size > remaining():
+        raise TooLargeError(
+            f"the result would pass the memory budget of {_limit():g} GB. Ask for one entry with "
+            "cov(x, y), put numbers in first with subs(...) or --set, or raise the budget with "
+            "gs.budget(gigabytes), --budget or GAUSSYM_BUDGET"
+        )
+
+
+@contextmanager
+def reporting(listener: Listener) -> Iterator[None]:
+    """Tell `listener` how the derivations in this block advance."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def steps(items: Sequence[T], stage: str) -> Iterable[T]:
+    """The items of a long loop, reported to the listener if there is one."""
+    listener = _listener.get()
+    return items if listener is None else _reported(items, stage, listener)
+
+
+def _reported(items: Sequence[T], stage: str, listener: Listener) -> Iterator[T]:
+    for done, item in enumerate(items):
+        listener(stage, done, len(items))
+        yield item
+
+
+def _limit() -> float:
+    setting = os.environ.get("GAUSSYM_BUDGET") or DEFAULT_GIGABYTES
+    return _gigabytes.get() or _positive(setting, "GAUSSYM_BUDGET")
+
+
+def _positive(value: float | str, what: str) -> float:
+    try:
+        if 0 < float(value) <= inf:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise ModelError(f"{what} must be a positive number of gigabytes, not {value!r}")

@@ -1,0 +1,108 @@
+"""Turn a function applied to formulas into generators, so that equal things tend to look equal."""
+
+from fractions import Fraction
+from math import gcd, isqrt
+
+from gaussym.algebra.expression import Node, Number, Power, Product, Sum, Symbol, negative
+from gaussym.algebra.formula import ONE, Call, Formula, Terms
+from gaussym.algebra.functions import FUNCTIONS
+from gaussym.errors import ModelError
+
+# exp(2x) becomes exp(x)², but a larger multiple would cost more in degree than it saves.
+_LARGEST_MULTIPLE = 64
+_SMALL_PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
+
+
+def applied(function: str, arguments: tuple[Formula, ...]) -> Node:
+    """function(arguments) as a rational expression in generators."""
+    if function == "pow":
+        return _power(*arguments)
+    if not arguments:
+        return Symbol(Call(function, ()))
+    (x,), rules = arguments, FUNCTIONS[function]
+    if (value := x.constant) is not None:
+        if function == "abs":
+            return Number(abs(value))
+        if rules.rational_point and value == rules.rational_point[0]:
+            return Number(Fraction(rules.rational_point[1]))
+    if rules.parity and _is_negative(x.numerator):
+        mirrored = applied(function, (Formula(_scaled(x.numerator, -1), x.denominator),))
+        return mirrored if rules.parity == 1 else negative(mirrored)
+    multiple, x = _multiple(x) if function == "exp" else (1, x)
+    return Power(Symbol(Call(function, (x,))), Number(Fraction(multiple)))
+
+
+def tree(formula: Formula) -> Node:
+    """A formula as an expression tree."""
+    above, below = (
+        Sum(
+            tuple(
+                Product((_whole(c), *(Power(Symbol(g), _whole(e)) for g, e in monomial)))
+                for monomial, c in side
+            )
+        )
+        for side in formula
+    )
+    return Product((above, Power(below, _whole(-1))))
+
+
+def _power(base: Formula, exponent: Formula) -> Node:
+    value, constant = exponent.constant, base.constant
+    if value is not None and value.denominator == 1:
+        return Power(tree(base), Number(value))
+    if constant == 1 or (constant == 0 and value is not None and value > 0):
+        return Number(constant)
+    if value is None:
+        return _symbolic_power(base, exponent)
+    if constant is not None and constant <= 0:
+        raise ModelError(f"{constant} to the power {value} is not a real number")
+    root: Node
+    if constant is not None and value.denominator == 2:
+        root = _square_root(constant)
+    elif value.denominator <= _LARGEST_MULTIPLE:
+        root = Symbol(Call("pow", (base, Formula.number(Fraction(1, value.denominator)))))
+    else:
+        return Symbol(Call("pow", (base, exponent)))
+    return Power(root, _whole(value.numerator))
+
+
+def _symbolic_power(base: Formula, exponent: Formula) -> Node:
+    """a^(2t + 1) is a·(aᵗ)²."""
+    shift = 0
+    if exponent.denominator == ONE and not exponent.numerator[-1][0] and base.numerator:
+        shift, exponent = exponent.numerator[-1][1], Formula(exponent.numerator[:-1])
+    # With a base below 0, a^(2t) may be real where aᵗ is not; the generic case is meant.
+    multiple, exponent = _multiple(exponent)
+    generator = Symbol(Call("pow", (base, exponent)))
+    return Product((Power(tree(base), _whole(shift)), Power(generator, _whole(multiple))))
+
+
+def _square_root(value: Fraction) -> Node:
+    """√(p/q) is √(pq)/q, with the squares that are easy to find taken out."""
+    inside, outside = value.numerator * value.denominator, Fraction(1, value.denominator)
+    for prime in _SMALL_PRIMES:
+        while inside % prime**2 == 0:
+            inside, outside = inside // prime**2, outside * prime
+    if isqrt(inside) ** 2 == inside:
+        return Number(outside * isqrt(inside))
+    root = Call("pow", (Formula.number(inside), Formula.number(Fraction(1, 2))))
+    return Product((Number(outside), Symbol(root)))
+
+
+def _multiple(x: Formula) -> tuple[int, Formula]:
+    multiple = gcd(*(c for _, c in x.numerator))
+    if multiple > _LARGEST_MULTIPLE:
+        return 1, x
+    return multiple, Formula(tuple((m, c // multiple) for m, c in x.numerator), x.denominator)
+
+
+def _is_negative(terms: Terms) -> bool:
+    return bool(terms) and terms[0][1] < 0
+
+
+def _scaled(terms: Terms, factor: int) -> Terms:
+    return tuple((monomial, c * factor) for monomial, c in terms)
+
+
+def _whole(value: int) -> Node:
+    return Number(Fraction(value))

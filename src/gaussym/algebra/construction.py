@@ -1,0 +1,130 @@
+"""Matrices of a standard form, and matrices put together from others."""
+
+from collections.abc import Iterable, Sequence
+
+from gaussym.algebra.field import Field, Row
+from gaussym.algebra.layout import read_size
+from gaussym.algebra.linalg import sparse
+from gaussym.algebra.matrix import Matrix, unify
+from gaussym.algebra.registry import BackendLike
+from gaussym.algebra.transport import move
+from gaussym.algebra.values import Value
+from gaussym.errors import ModelError, TooLargeError
+
+MAX_GENERIC_ENTRIES = 20_000
+
+
+def zeros(height: int, width: int, backend: BackendLike = None) -> Matrix:
+    return Matrix.from_entries((height, width), {}, backend)
+
+
+def identity(size: int, backend: BackendLike = None) -> Matrix:
+    return diagonal([1] * read_size(size, "the size"), backend)
+
+
+def diagonal(values: Iterable[Value], backend: BackendLike = None) -> Matrix:
+    """The square matrix with these values on its diagonal."""
+    entries = {(i, i): value for i, value in enumerate(values)}
+    return Matrix.from_entries((len(entries), len(entries)), entries, backend)
+
+
+def vector(name: str, dimension: int, backend: BackendLike = None) -> Matrix:
+    """A generic column.
+
+    >>> vector("m", 3).parameters
+    ('m1', 'm2', 'm3')
+    """
+    return general(name, dimension, 1, backend)
+
+
+def general(name: str, height: int, width: int, backend: BackendLike = None) -> Matrix:
+    """A generic matrix, with a parameter of its own in each cell.
+
+    >>> general("f", 2, 2).parameters
+    ('f11', 'f12', 'f21', 'f22')
+    """
+    return Matrix.from_entries((height, width), _generic(name, height, width), backend)
+
+
+def symmetric(name: str, dimension: int, backend: BackendLike = None) -> Matrix:
+    """A generic symmetric matrix. From dimension 10 on, the subscripts are parted: s1_10.
+
+    >>> symmetric("s", 2) == [["s11", "s12"], ["s12", "s22"]]
+    True
+    """
+    names = _generic(name, dimension, dimension, square=True)
+    entries = {(i, j): names[min(i, j), max(i, j)] for i, j in names}
+    return Matrix.from_entries((dimension, dimension), entries, backend)
+
+
+def block(grid: Sequence[Sequence[Matrix]]) -> Matrix:
+    """One matrix from rows of blocks, without names.
+
+    >>> block([[identity(1), vector("m", 1)], [zeros(1, 1), identity(1)]]) == [[1, "m1"], [0, 1]]
+    True
+    """
+    heights = [{matrix.shape[0] for matrix in band} for band in grid]
+    widths = {sum(matrix.shape[1] for matrix in band) for band in grid}
+    if len(widths) != 1 or any(len(options) != 1 for options in heights):
+        shapes = [[matrix.shape for matrix in band] for band in grid]
+        raise ModelError(f"blocks of shapes {shapes} do not make a rectangle")
+    field, parts = unify(*(matrix for band in grid for matrix in band))
+    stream, rows = iter(parts), list[Row]()
+    for band in grid:
+        joined: list[Row] = [{} for _ in range(band[0].shape[0])]
+        offset = 0
+        for matrix in band:
+            for row, part in zip(joined, next(stream), strict=True):
+                row.update({offset + j: x for j, x in part.items()})
+            offset += matrix.shape[1]
+        rows += joined
+    return Matrix.of(field, rows, widths.pop())
+
+
+def together(*matrices: Matrix) -> list[Matrix]:
+    """The same matrices over all their parameters, so that combining them converts nothing."""
+    field, parts = unify(*matrices)
+    return [
+        Matrix.of(field, rows, matrix.shape[1], matrix.row_names, matrix.column_names)
+        for matrix, rows in zip(matrices, parts, strict=True)
+    ]
+
+
+def compact(matrix: Matrix) -> Matrix:
+    """The same matrix over only the generators that occur: each term pays for all that it has."""
+    source, (rows,) = unify(matrix)
+    entries = sparse.entries(rows)
+    occurring = source.occurring(entries)
+    if len(occurring) == len(source.generators):
+        return matrix
+    field = Field(source.backend, occurring, source.known)
+    rows = sparse.refilled(field, rows, move(entries, source, field))
+    return Matrix.of(field, rows, matrix.shape[1], matrix.row_names, matrix.column_names)
+
+
+def accepted(matrix: Matrix) -> frozenset[str]:
+    """The names that the matrix's `subs` takes."""
+    return unify(matrix)[0].known
+
+
+def accepting(matrix: Matrix, names: Iterable[str]) -> Matrix:
+    """The same matrix, whose `subs` also takes these names: one dictionary serves a model."""
+    field, (rows,) = unify(matrix)
+    return Matrix.of(
+        field.knowing(names), rows, matrix.shape[1], matrix.row_names, matrix.column_names
+    )
+
+
+def _generic(
+    name: str, height: int, width: int, square: bool = False
+) -> dict[tuple[int, int], str]:
+    height, width = read_size(height, "the dimension"), read_size(width, "the dimension")
+    if height * width > MAX_GENERIC_ENTRIES:
+        raise TooLargeError(f"a generic matrix has at most {MAX_GENERIC_ENTRIES:,} entries")
+    if not isinstance(name, str) or not name.replace(".", "_").isidentifier():
+        raise ModelError(f"{name!r} cannot begin the entries' names; give a name such as 's'")
+    stem = name + "_" if name[-1].isdigit() else name
+    column = "" if width == 1 and not square else "{}" if max(height, width) < 10 else "_{}"
+    return {
+        (i, j): f"{stem}{i + 1}{column.format(j + 1)}" for i in range(height) for j in range(width)
+    }

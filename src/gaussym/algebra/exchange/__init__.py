@@ -1,0 +1,96 @@
+"""To and from SymPy, the format that users pass in and get back. No derivation comes here."""
+
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from functools import cache
+from typing import Any, TypeAlias
+
+import sympy
+
+from gaussym.algebra.expression import MAX_DEPTH, Apply, Node, Number, Power, Product, Sum, Symbol
+from gaussym.algebra.formula import ONE, Call, Formula, Generator, Monomial, Name, Terms
+from gaussym.algebra.functions import FUNCTIONS, SPELLED
+from gaussym.errors import ModelError, TooLargeError, listing
+
+Expr: TypeAlias = Any
+
+_FUNCTIONS = {f.sympy: name for name, f in FUNCTIONS.items()} | {"tan": "tan"}
+
+
+def to_sympy(formulas: Iterable[Formula]) -> list[Expr]:
+    """The formulas as SymPy expressions. What they share is converted once."""
+    return list(map(_converter(), formulas))
+
+
+def to_sympy_matrix(shape: tuple[int, int], cells: dict[tuple[int, int], Formula]) -> Any:
+    """The SymPy matrix with these entries, and zeros elsewhere."""
+    values = dict(zip(cells, to_sympy(cells.values()), strict=True))
+    return sympy.Matrix(sympy.SparseMatrix(*shape, values))
+
+
+def from_sympy(expression: Expr, depth: int = 0) -> Node:
+    """The tree of a SymPy expression, or of one that converts itself, as SymEngine's do."""
+    if depth > MAX_DEPTH:
+        raise TooLargeError(f"an expression is nested deeper than the limit of {MAX_DEPTH} levels")
+    if not isinstance(expression, sympy.Basic):
+        # Its symbols have no assumptions, so they are plain names.
+        return _foreign(expression, depth)
+    if isinstance(expression, sympy.Symbol):
+        return Symbol(Name.of(expression))
+    if isinstance(expression, sympy.Rational):
+        return Number(Fraction(int(expression.p), int(expression.q)))
+    if isinstance(expression, sympy.Float):
+        short = float(expression)
+        digits = repr(short) if expression == sympy.Float(short) else str(expression)
+        return Number(Fraction(digits))
+    if expression is sympy.pi:
+        return Apply("pi", ())
+    if expression is sympy.E:
+        return Apply("exp", (Number(Fraction(1)),))
+    return _compound(expression, depth)
+
+
+def _foreign(expression: Expr, depth: int) -> Node:
+    if expression.is_Symbol:
+        return Symbol(expression.name)
+    return _compound(expression, depth) if expression.args else from_sympy(expression._sympy_())
+
+
+def _compound(expression: Expr, depth: int) -> Node:
+    kind = type(expression).__name__
+    if kind not in ("Add", "Mul", *_FUNCTIONS):
+        raise ModelError(
+            f"{expression} cannot be a coefficient: a value must be real and finite, and built "
+            f"from numbers, symbols, powers and {listing(SPELLED, most=20)}"
+        )
+    parts = tuple(from_sympy(argument, depth + 1) for argument in expression.args)
+    if kind in ("Add", "Mul"):
+        return Sum(parts) if kind == "Add" else Product(parts)
+    return Power(parts[0], parts[1]) if kind == "Pow" else Apply(_FUNCTIONS[kind], parts)
+
+
+def _converter() -> Callable[[Formula], Expr]:
+    @cache
+    def generator(g: Generator) -> Expr:
+        if not isinstance(g, Call):
+            return g.symbol if isinstance(g, Name) else sympy.Symbol(g)
+        function = getattr(sympy, FUNCTIONS[g.function].sympy)
+        return function(*map(convert, g.arguments)) if g.arguments else function
+
+    @cache
+    def power(g: Generator, exponent: int) -> Expr:
+        return generator(g) ** exponent
+
+    @cache
+    def term(monomial: Monomial, coefficient: int) -> Expr:
+        return sympy.Mul(coefficient, *(power(*pair) for pair in monomial))
+
+    @cache
+    def polynomial(terms: Terms) -> Expr:
+        return sympy.Add(*(term(*pair) for pair in terms))
+
+    def convert(formula: Formula) -> Expr:
+        above = polynomial(formula.numerator)
+        return above if formula.denominator == ONE else above / polynomial(formula.denominator)
+
+    return convert

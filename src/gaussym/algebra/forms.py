@@ -1,0 +1,69 @@
+"""The symmetric products that Gaussian moments are made of, each computed as one triangle."""
+
+from collections.abc import Sequence
+
+from gaussym.algebra.budget import derivation
+from gaussym.algebra.linalg import solve, sparse, structure
+from gaussym.algebra.matrix import Matrix, unify
+from gaussym.errors import SingularMatrixError
+
+
+@derivation
+def congruence(outer: Matrix, inner: Matrix) -> Matrix:
+    """A S Aᵀ, for symmetric S.
+
+    >>> congruence(Matrix([["a", 1]]), Matrix([["u", 0], [0, "v"]]))[0, 0]
+    a**2*u + v
+    """
+    field, (a, s) = unify(outer, inner)
+    return Matrix.of(
+        field, sparse.congruence(field, a, s), len(a), outer.row_names, outer.row_names
+    )
+
+
+@derivation
+def sandwich(matrix: Matrix, inner: Matrix, wanted: Sequence[int]) -> Matrix:
+    """(A⁻¹ S A⁻ᵀ)[wanted, wanted], for invertible A and symmetric S.
+
+    >>> sandwich(Matrix([[1, 0], ["-a", 1]]), Matrix([["u", 0], [0, "v"]]), [1])[0, 0]
+    a**2*u + v
+    """
+    field, (a, s) = unify(matrix, inner)
+    return Matrix.of(field, solve.sandwich(field, a, s, wanted), len(wanted))
+
+
+@derivation
+def selected_inverse(matrix: Matrix, wanted: Sequence[int]) -> Matrix:
+    """S⁻¹[wanted, wanted], for symmetric S.
+
+    >>> selected_inverse(Matrix([["p", "q"], ["q", "r"]]), [0])[0, 0]
+    r/(p*r - q**2)
+    """
+    field, (s,) = unify(matrix)
+    try:
+        return Matrix.of(field, solve.symmetric_inverse(field, s, wanted), len(wanted))
+    except solve.SingularBlockError:
+        raise SingularMatrixError("a symmetric matrix is singular, and has no inverse") from None
+
+
+@derivation
+def schur_complement(own: Matrix, cross: Matrix, other: Matrix) -> Matrix:
+    """A − B D⁻¹ Bᵀ, the Schur complement of D in the symmetric [[A, B], [Bᵀ, D]].
+
+    >>> schur_complement(Matrix([["p"]]), Matrix([["q"]]), Matrix([["r"]]))[0, 0]
+    (p*r - q**2)/r
+    """
+    touched = sorted({j for _, j in cross.nonzero()})
+    if not touched:
+        return own
+    return own + congruence(cross.take(slice(None), touched), -selected_inverse(other, touched))
+
+
+def dependencies(matrix: Matrix, start: Sequence[int]) -> list[int]:
+    """The unknowns of A x = b that those in `start` depend on, themselves included."""
+    return structure.reachable(unify(matrix)[1][0], start)
+
+
+def diagonal_blocks(matrix: Matrix) -> list[list[int]]:
+    """The index sets that make a square matrix block lower triangular, in that order."""
+    return structure.blocks(unify(matrix)[1][0])

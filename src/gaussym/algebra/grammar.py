@@ -1,0 +1,158 @@
+"""The one expression grammar. Text is parsed into a tree, and never evaluated as code.
+
+The model syntaxes add their statements to `EXPRESSION` and their rules to `TreeBuilder`.
+"""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from typing import Any
+from unicodedata import normalize
+
+from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
+
+from gaussym.algebra.expression import (
+    MAX_DEPTH,
+    MINUS_ONE,
+    Apply,
+    Indexed,
+    Node,
+    Number,
+    Position,
+    Power,
+    Product,
+    Sum,
+    Symbol,
+    children,
+    located,
+    negative,
+)
+from gaussym.errors import ModelError, TooLargeError
+
+MAX_DIGITS = 4_000
+
+EXPRESSION = r"""
+?expression: product | product ((PLUS | MINUS) product)+ -> sum
+?product: signed | signed ((TIMES | OVER) signed)+ -> product_of
+?signed: power | (PLUS | MINUS) signed -> sign
+?power: atom | atom _POWER signed -> raised | atom SUPERSCRIPT -> superscript
+?atom: NUMBER -> number
+     | NAME -> symbol
+     | NAME "(" expression ("," expression)* ")" -> apply
+     | NAME "[" expression ("," expression)* "]" -> indexed
+     | "(" expression ")"
+
+PLUS: "+"
+MINUS: /[-−–]/
+TIMES: /[*·×⋅∗]/
+OVER: /[\/÷]/
+_POWER.2: "^" | "**"
+SUPERSCRIPT: /⁻?[⁰¹²³⁴-⁹]+/
+NUMBER: /([0-9]+(\.(?!\.)[0-9]*)?|\.[0-9]+)([eE][-−+]?[0-9]+)?/
+NAME: /[^\W\d¹²³⁰-⁹¼-¾]/ (/[^\W¹²³⁰-⁹¼-¾]/ | MARK | /\.(?=\w)/)*
+
+// Accents and vowel signs, which \w leaves out.
+MARK: /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff\u20d0-\u20ff]/
+SPACE: /([^\S\n]|[\ufeff\u200b])+/
+%ignore SPACE
+"""
+
+
+@v_args(inline=True)
+class TreeBuilder(Transformer[Token, Any]):
+    """Builds the nodes of `expression` while the text is parsed."""
+
+    def number(self, token: Token) -> Node:
+        digits, _, exponent = token.replace("−", "-").lower().partition("e")
+        if len(exponent) > 6 or len(digits) + abs(int(exponent or 0)) > MAX_DIGITS:
+            raise TooLargeError(f"a number has more than the limit of {MAX_DIGITS:,} digits")
+        return Number(Fraction(Decimal(f"{digits}e{exponent or 0}")), position(token))
+
+    def symbol(self, name: Token) -> Node:
+        return Symbol(str(name), position(name))
+
+    def apply(self, name: Token, *arguments: Node) -> Node:
+        return Apply(str(name), arguments, position(name))
+
+    def indexed(self, name: Token, *indices: Node) -> Node:
+        return Indexed(str(name), indices, position(name))
+
+    def raised(self, base: Node, exponent: Node) -> Node:
+        return Power(base, exponent, base.position)
+
+    def superscript(self, base: Node, token: Token) -> Node:
+        return self.raised(base, self.number(token.update(value=normalize("NFKC", token))))
+
+    def sign(self, sign: Token, node: Node) -> Node:
+        return node if sign.type == "PLUS" else negative(node)
+
+    def sum(self, first: Node, *rest: Any) -> Node:
+        return Sum((first, *map(self.sign, rest[::2], rest[1::2])), first.position)
+
+    def product_of(self, first: Node, *rest: Any) -> Node:
+        factors = (
+            node if operator.type == "TIMES" else Power(node, MINUS_ONE, position(operator))
+            for operator, node in zip(rest[::2], rest[1::2], strict=True)
+        )
+        return Product((first, *factors), first.position)
+
+
+def parse_expression(text: str) -> Node:
+    """The tree of one expression.
+
+    >>> parse_expression("σ²") == parse_expression("σ**2")
+    True
+    """
+    try:
+        node: Node = parse(_expression_parser(), text.replace("\n", " "))
+    except ModelError as error:
+        shown = text if len(text) < 60 else text[:57] + "..."
+        reason = str(error).removeprefix("line 1, ")
+        raise ModelError(f"{shown!r} is not an expression: {reason}") from None
+    check_depth([node])
+    return node
+
+
+def make_parser(rules: str, builder: TreeBuilder) -> Lark:
+    """A parser of `rules`, which define `start` and may use `expression`."""
+    return Lark(rules + EXPRESSION, parser="lalr", transformer=builder)
+
+
+def parse(parser: Lark, text: str) -> Any:
+    """What the parser's builder makes of the text; a mistake gets its place and a remedy."""
+    try:
+        return parser.parse(normalize("NFC", text))
+    except UnexpectedCharacters as error:
+        where = Position(error.line, error.column)
+        raise located(where, f"unexpected character {error.char!r}; remove it") from None
+    except UnexpectedToken as error:
+        raise located(position(error.token), _mistake(error)) from None
+
+
+def check_depth(nodes: Iterable[Node]) -> None:
+    """Refuse trees too deep for the recursive code that reads them."""
+    for _ in range(MAX_DEPTH):
+        if not (nodes := [child for node in nodes for child in children(node)]):
+            return
+    raise TooLargeError(f"an expression is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def position(token: Token) -> Position:
+    return Position(token.line or 1, token.column or 1)
+
+
+@cache
+def _expression_parser() -> Lark:
+    return make_parser("?start: expression\n", TreeBuilder())
+
+
+def _mistake(error: UnexpectedToken) -> str:
+    token, before = error.token, (error.token_history or [None])[-1]
+    if token.type == "$END" or not token.strip():
+        return "something is missing at the end; finish the expression and close its brackets"
+    if before is not None and before.type == "NUMBER" and token == ",":
+        return "unexpected ','; write a decimal with a point, as in 0.5"
+    if "TIMES" in error.expected and (token.type in ("NAME", "NUMBER") or token == "("):
+        return f"an operator is missing before {str(token)!r}; write a product with *, as in 2*a"
+    return f"unexpected {str(token)!r}"

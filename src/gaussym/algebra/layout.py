@@ -1,0 +1,95 @@
+"""Read a matrix's rows, names and subscripts, as users give them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, TypeAlias
+
+from gaussym.algebra.formula import Formula
+from gaussym.algebra.substitution import name_of
+from gaussym.algebra.values import Value
+from gaussym.errors import ModelError, TooLargeError, listing, unknown
+
+Names: TypeAlias = tuple[str, ...] | None
+
+MAX_SIZE = 100_000
+
+
+def is_sequence(value: object) -> bool:
+    """Whether this is several values rather than one."""
+    if isinstance(value, str | bytes | Mapping | set | frozenset | Formula):
+        return False
+    return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+
+
+def read_grid(rows: Any) -> tuple[list[list[Value]], int]:
+    """The rows and the number of columns. A flat list is a column, and one value is 1×1."""
+    width = rows.shape[1] if len(getattr(rows, "shape", ())) == 2 else None
+    if getattr(rows, "is_Matrix", False) or hasattr(rows, "nrows"):
+        if not hasattr(rows, "tolist"):
+            raise ModelError(f"{rows} has no entries; give an explicit matrix")
+        rows = rows.tolist()
+    elif hasattr(rows, "__array__") and width is not None:
+        rows = rows.__array__()
+    rows = list(rows) if is_sequence(rows) else [rows]
+    grid = [list(row) if is_sequence(row) else [row] for row in rows]
+    for i, row in enumerate(grid):
+        if len(row) != len(grid[0]):
+            raise ModelError(
+                f"the rows are ragged: row {i} has length {len(row)} but row 0 has length "
+                f"{len(grid[0])}; give every row the same length"
+            )
+    return grid, len(grid[0]) if grid else width or 0
+
+
+def read_size(size: object, what: str, least: int = 0) -> int:
+    """A count such as n, checked."""
+    if isinstance(size, bool) or not isinstance(size, Integral):
+        raise ModelError(f"{what} must be a whole number, not {size!r}")
+    if int(size) < least:
+        negative = "negative: it " if int(size) < 0 else "too small: it "
+        raise ModelError(f"{what} = {size} is {negative}must be {least} or more")
+    if int(size) > MAX_SIZE:
+        raise TooLargeError(f"{what} is above the limit of {MAX_SIZE:,}")
+    return int(size)
+
+
+def read_names(names: Iterable[object] | None, count: int, kind: str) -> Names:
+    if names is None:
+        return None
+    result = tuple(name_of(name, kind) for name in (names if is_sequence(names) else [names]))
+    if len(result) != count:
+        raise ModelError(f"{len(result)} names are given for {count} {kind}s; give one for each")
+    if len(set(result)) < count:
+        repeated = [name for name, times in Counter(result).items() if times > 1]
+        raise ModelError(f"the {kind} name {listing(repeated)} is given twice; names must differ")
+    return result
+
+
+def select(key: Any, names: Names, count: int, kind: str) -> Sequence[int]:
+    """The positions meant by a position, a name, a slice of positions or a list of them."""
+    if isinstance(key, slice):
+        if not all(end is None or isinstance(end, Integral) for end in (key.start, key.stop)):
+            raise ModelError("a slice takes positions; to pick by name, give a list of names")
+        return range(count)[key]
+    keys = list(key) if is_sequence(key) else [key]
+    named = any(type(k) is not int for k in keys)
+    place = {name: i for i, name in enumerate(names or ())} if named else {}
+    return [_position(k, place, count, kind) for k in keys]
+
+
+def chosen(names: Names, positions: Sequence[int]) -> Names:
+    """The names at these positions, unless one would stand twice."""
+    if names is None or len(set(positions)) < len(positions):
+        return None
+    return tuple(names[i] for i in positions)
+
+
+def _position(key: Any, place: dict[str, int], count: int, kind: str) -> int:
+    if isinstance(key, Integral) and not isinstance(key, bool):
+        if not -count <= int(key) < count:
+            raise ModelError(f"there is no {kind} {key}: the matrix has {count} {kind}s")
+        return int(key) % count
+    if (name := name_of(key, kind)) not in place:
+        raise ModelError(unknown(f"{kind} name", name, list(place)))
+    return place[name]

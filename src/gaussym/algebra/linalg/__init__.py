@@ -1,0 +1,1 @@
+"""Each matrix algorithm, written once on sparse rows of field entries."""

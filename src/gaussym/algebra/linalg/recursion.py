@@ -1,0 +1,45 @@
+"""The covariance of x = B x + e with B strictly lower triangular, without an inverse."""
+
+from gaussym.algebra.budget import steps
+from gaussym.algebra.field import Field, Row
+from gaussym.algebra.linalg import sparse
+from gaussym.algebra.linalg.sparse import Rows
+
+
+def recursive_covariance(field: Field, parents: dict[int, Row], errors: Rows) -> list[Row]:
+    """V[i, k] = Σⱼ B[i, j]·V[j, k] + Cov(eᵢ, xₖ), for k no later than i.
+
+    `parents` holds the rows of B in topological order, and `errors` is the covariance of e.
+    """
+    covariance: list[Row] = [{} for _ in errors]
+    done: list[int] = []
+    for i, weights in steps(list(parents.items()), "covariances"):
+        row = sparse.combination(field, list(weights.values()), [covariance[j] for j in weights])
+        own = errors[i].get(i, field.zero)
+        if any(k != i for k in errors[i]):
+            with_error = _with_error(field, parents, done, errors[i])
+            (row,) = sparse.add(field, [row], [with_error])
+            own = field.add(own, _dot(field, weights, with_error))
+        for k, x in row.items():
+            covariance[k][i] = x
+        if field.size(variance := field.add(_dot(field, weights, row), own)):
+            row[i] = variance
+        covariance[i] = row
+        done.append(i)
+    return covariance
+
+
+def _with_error(field: Field, parents: dict[int, Row], done: list[int], error: Row) -> Row:
+    """Cov(e, xₖ) = Σⱼ B[k, j]·Cov(e, xⱼ) + Cov(e, eₖ), for the variables done so far."""
+    result: Row = {}
+    for k in done:
+        if k in error or not result.keys().isdisjoint(parents[k]):
+            x = field.add(_dot(field, parents[k], result), error.get(k, field.zero))
+            if field.size(x):
+                result[k] = x
+    return result
+
+
+def _dot(field: Field, weights: Row, row: Row) -> object:
+    shared = [j for j in weights if j in row]
+    return field.dot([weights[j] for j in shared], [row[j] for j in shared])

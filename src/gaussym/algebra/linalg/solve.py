@@ -1,0 +1,175 @@
+"""Solves, inverses and determinants: split into blocks, then pick each block's algorithm."""
+
+from collections.abc import Collection, Sequence
+
+from gaussym.algebra.budget import steps
+from gaussym.algebra.field import Entry, Field, Row
+from gaussym.algebra.folding import fold_in_pairs
+from gaussym.algebra.linalg import minors, sparse
+from gaussym.algebra.linalg.elimination import Pivot, back_substitute, eliminate
+from gaussym.algebra.linalg.recursion import recursive_covariance
+from gaussym.algebra.linalg.sparse import Rows
+from gaussym.algebra.linalg.structure import blocks, reachable
+from gaussym.algebra.relations import vanishes
+
+
+class SingularBlockError(Exception):
+    """A diagonal block has no inverse. `Matrix` turns this into a message with names."""
+
+
+def solve(field: Field, matrix: Rows, right: Rows) -> list[Row]:
+    """The X with A X = B, by forward substitution over the blocks of A."""
+    solution: list[Row] = [{} for _ in matrix]
+    for block in steps(blocks(matrix), "solving"):
+        inside, remainders = set(block), []
+        for i in block:
+            earlier = [j for j in matrix[i] if j not in inside and solution[j]]
+            weights = [field.negate(matrix[i][j]) for j in earlier]
+            parts = [solution[j] for j in earlier]
+            if right[i]:
+                weights, parts = [*weights, field.one], [*parts, right[i]]
+            remainders.append(sparse.combination(field, weights, parts))
+        solved = _solve_block(field, sparse.take(matrix, block, block), remainders)
+        for i, row in zip(block, solved, strict=True):
+            solution[i] = row
+    return solution
+
+
+def inverse(field: Field, matrix: Rows) -> list[Row]:
+    if sparse.is_symmetric(field, matrix):
+        return symmetric_inverse(field, matrix, range(len(matrix)))
+    return solve(field, matrix, sparse.identity(field, len(matrix)))
+
+
+def symmetric_inverse(field: Field, matrix: Rows, wanted: Sequence[int]) -> list[Row]:
+    """A⁻¹[wanted, wanted] for symmetric A. Blocks with nothing wanted are not looked at."""
+    place = {i: k for k, i in enumerate(wanted)}
+    result: list[Row] = [{} for _ in wanted]
+    for block in blocks(matrix):
+        if asked := {k: place[i] for k, i in enumerate(block) if i in place}:
+            part = _symmetric_block_inverse(field, sparse.take(matrix, block, block), asked.keys())
+            for k, i in asked.items():
+                result[i] = {asked[j]: x for j, x in part[k].items() if j in asked}
+    return result
+
+
+def determinant(field: Field, matrix: Rows) -> Entry:
+    parts = [_block_determinant(field, sparse.take(matrix, b, b)) for b in blocks(matrix)]
+    if any(vanishes(field, part) for part in parts):
+        return field.zero
+    return fold_in_pairs(field.multiply, [field.one, *parts])
+
+
+def sandwich(field: Field, matrix: Rows, inner: Rows, wanted: Sequence[int]) -> list[Row]:
+    """(A⁻¹ S A⁻ᵀ)[wanted, wanted], for symmetric S and invertible A."""
+    needed = reachable(matrix, wanted) if len(wanted) < len(matrix) else range(len(matrix))
+    if len(needed) < len(matrix):
+        place = {i: k for k, i in enumerate(needed)}
+        matrix, inner = sparse.take(matrix, needed, needed), sparse.take(inner, needed, needed)
+        wanted = [place[i] for i in wanted]
+    size = len(matrix)
+    # A few rows of A⁻¹ cost n products for each entry; the recursion makes all n²/2 entries.
+    if 2 * len(wanted) < size and len(wanted) ** 2 < 16 * size:
+        units = sparse.transpose([{i: field.one} for i in wanted], size)
+        columns = solve(field, sparse.transpose(matrix, size), units)
+        return sparse.congruence(field, sparse.transpose(columns, len(wanted)), inner)
+    full = recursive_covariance(field, *_recursive_form(field, matrix, inner))
+    return full if list(wanted) == list(range(size)) else sparse.take(full, wanted, wanted)
+
+
+def _recursive_form(field: Field, matrix: Rows, inner: Rows) -> tuple[dict[int, Row], Rows]:
+    """Solve each block for its own unknowns, so that A x = e becomes x = B x + M e."""
+    parents: dict[int, Row] = {}
+    mixing = sparse.identity(field, len(matrix))
+    mixed = False
+    for block in blocks(matrix):
+        inside = set(block)
+        outside = [
+            {j: field.negate(x) for j, x in matrix[i].items() if j not in inside} for i in block
+        ]
+        own = sparse.take(matrix, block, block)
+        if len(block) > 1 or not field.equal(own[0].get(0, field.zero), field.one):
+            mixed, part = True, _solve_block(field, own, sparse.identity(field, len(block)))
+            outside = sparse.multiply(field, part, outside)
+            for i, row in zip(block, part, strict=True):
+                mixing[i] = {block[k]: x for k, x in row.items()}
+        parents.update(zip(block, outside, strict=True))
+    return parents, sparse.congruence(field, mixing, inner) if mixed else inner
+
+
+def _solve_block(field: Field, matrix: Rows, right: Rows) -> list[Row]:
+    size = len(matrix)
+    if size == 1:
+        return [field.scale(_reciprocal(field, matrix), right[0])]
+    if order := minors.expansion_order(field, matrix):
+        used = {i for i, row in enumerate(right) if row}
+        return sparse.multiply(
+            field, _by_minors(field, matrix, order, set(range(size)), used), right
+        )
+    return _solve_by_elimination(field, matrix, right)
+
+
+def _solve_by_elimination(field: Field, matrix: Rows, right: Rows) -> list[Row]:
+    size = len(matrix)
+    augmented = [
+        row | {size + j: field.negate(x) for j, x in extra.items()}
+        for row, extra in zip(matrix, right, strict=True)
+    ]
+    solution = back_substitute(field, _all_pivots(field, augmented))
+    return [{j - size: x for j, x in solution[i].items()} for i in range(size)]
+
+
+def _symmetric_block_inverse(field: Field, matrix: Rows, wanted: Collection[int]) -> list[Row]:
+    size = len(matrix)
+    if size == 1:
+        return [{0: _reciprocal(field, matrix)}]
+    if order := minors.expansion_order(field, matrix):
+        return _by_minors(field, matrix, order, wanted, wanted)
+    if 2 * len(wanted) > size:
+        pivots = _all_pivots(field, matrix)
+        if all(pivot.row == pivot.column for pivot in pivots):
+            # Read backwards, a symmetric elimination is a recursive model with covariance A⁻¹.
+            variances = [{pivot.row: pivot.reciprocal} for pivot in sorted(pivots, key=_row)]
+            parents = {pivot.row: pivot.solved for pivot in reversed(pivots)}
+            return recursive_covariance(field, parents, variances)
+    units = [{i: field.one} if i in wanted else {} for i in range(size)]
+    return _solve_by_elimination(field, matrix, units)
+
+
+def _block_determinant(field: Field, matrix: Rows) -> Entry:
+    if len(matrix) == 1:
+        return matrix[0].get(0, field.zero)
+    if order := minors.expansion_order(field, matrix):
+        return minors.determinant(field, matrix, order)
+    pivots = eliminate(field, matrix, len(matrix))
+    if len(pivots) < len(matrix):
+        return field.zero
+    result = field.one
+    for pivot in pivots:  # in this order, each pivot's denominator cancels
+        result = field.multiply(result, pivot.value)
+    cycles = blocks([{pivot.column: field.one} for pivot in sorted(pivots, key=_row)])
+    return field.negate(result) if (len(matrix) - len(cycles)) % 2 else result
+
+
+def _reciprocal(field: Field, matrix: Rows) -> Entry:
+    if vanishes(field, x := matrix[0].get(0, field.zero)):
+        raise SingularBlockError
+    return field.reciprocal(x)
+
+
+def _by_minors(
+    field: Field, matrix: Rows, order: list[int], rows: Collection[int], columns: Collection[int]
+) -> list[Row]:
+    if (result := minors.inverse(field, matrix, order, rows, columns)) is None:
+        raise SingularBlockError
+    return result
+
+
+def _all_pivots(field: Field, matrix: Rows) -> list[Pivot]:
+    if len(pivots := eliminate(field, matrix, len(matrix))) < len(matrix):
+        raise SingularBlockError
+    return pivots
+
+
+def _row(pivot: Pivot) -> int:
+    return pivot.row

@@ -1,0 +1,110 @@
+"""Sums, products and rearrangements of sparse rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from gaussym.algebra.budget import steps
+from gaussym.algebra.field import Entry, Field, Row
+
+Rows: TypeAlias = Sequence[Row]
+"""A matrix. Rows are shared between matrices, so a finished one is never changed."""
+
+
+def entries(rows: Rows) -> list[Entry]:
+    return [x for row in rows for x in row.values()]
+
+
+def refilled(field: Field, rows: Rows, values: Iterable[Entry]) -> list[Row]:
+    """The pattern of `rows` with the values in place of `entries(rows)`, zeros left out."""
+    stream, size = iter(values), field.size
+    return [{j: x for j, x in zip(row, stream, strict=False) if size(x)} for row in rows]
+
+
+def identity(field: Field, size: int) -> list[Row]:
+    return [{i: field.one} for i in range(size)]
+
+
+def transpose(rows: Rows, columns: int) -> list[Row]:
+    result: list[Row] = [{} for _ in range(columns)]
+    for i, row in enumerate(rows):
+        for j, x in row.items():
+            result[j][i] = x
+    return result
+
+
+def take(rows: Rows, which: Iterable[int], columns: Sequence[int]) -> list[Row]:
+    """The submatrix on these rows and columns, in their order."""
+    place = {j: k for k, j in enumerate(columns)}
+    if len(place) < len(columns):
+        return [{k: rows[i][j] for k, j in enumerate(columns) if j in rows[i]} for i in which]
+    return [{place[j]: x for j, x in rows[i].items() if j in place} for i in which]
+
+
+def mirror(lower: list[Row]) -> list[Row]:
+    """Complete a lower triangle, in place, to a symmetric matrix that shares its entries."""
+    for i, row in enumerate(lower):
+        for j, x in row.items():
+            lower[j][i] = x
+    return lower
+
+
+def is_symmetric(field: Field, rows: Rows) -> bool:
+    return all(
+        (y := rows[j].get(i)) is x or (y is not None and field.equal(x, y))
+        for i, row in enumerate(rows)
+        for j, x in row.items()
+    )
+
+
+def combination(field: Field, weights: Sequence[Entry], rows: Rows) -> Row:
+    """Σ wᵢ·rowᵢ, for non-zero weights."""
+    if len(rows) == 1:
+        return field.scale(weights[0], rows[0])
+    columns: dict[int, tuple[list[Entry], list[Entry]]] = {}
+    for weight, row in zip(weights, rows, strict=True):
+        for j, x in row.items():
+            if j in columns:
+                left, right = columns[j]
+                left.append(weight)
+                right.append(x)
+            else:
+                columns[j] = [weight], [x]
+    dot, size = field.dot, field.size
+    return {j: x for j, pairs in columns.items() if size(x := dot(*pairs))}
+
+
+def add(field: Field, left: Rows, right: Rows) -> list[Row]:
+    sums: dict[tuple[int, int], Entry] = {}  # a symmetric matrix holds each entry twice
+    result = []
+    for first, second in zip(left, right, strict=True):
+        row = first | second
+        for j in first.keys() & second.keys():
+            key = id(first[j]), id(second[j])
+            if key not in sums:
+                sums[key] = field.add(first[j], second[j])
+            row[j] = sums[key]
+            if not field.size(row[j]):
+                del row[j]
+        result.append(row)
+    return result
+
+
+def multiply(field: Field, left: Rows, right: Rows) -> list[Row]:
+    return [
+        combination(field, list(row.values()), [right[j] for j in row])
+        for row in steps(left, "multiplying")
+    ]
+
+
+def symmetric_product(field: Field, left: Rows, right: Rows) -> list[Row]:
+    """A product that the caller knows to be symmetric, for half the work."""
+    lower = []
+    for i, row in enumerate(steps(left, "multiplying")):
+        parts = [{k: x for k, x in right[j].items() if k <= i} for j in row]
+        lower.append(combination(field, list(row.values()), parts))
+    return mirror(lower)
+
+
+def congruence(field: Field, outer: Rows, inner: Rows) -> list[Row]:
+    """A S Aᵀ, for symmetric S."""
+    return symmetric_product(field, multiply(field, outer, inner), transpose(outer, len(inner)))

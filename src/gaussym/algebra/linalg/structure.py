@@ -1,0 +1,38 @@
+"""The graph of a square matrix: an edge from i to j for each non-zero entry (i, j)."""
+
+from collections.abc import Iterable
+
+import rustworkx
+
+from gaussym.algebra.linalg.sparse import Rows
+
+
+def blocks(rows: Rows) -> list[list[int]]:
+    """The strongly connected components, ordered so that the matrix is block lower triangular.
+
+    >>> blocks([{0: "a", 1: "b"}, {1: "c", 2: "d"}, {1: "e"}])
+    [[1, 2], [0]]
+    """
+    if all(max(row, default=0) <= i for i, row in enumerate(rows)):
+        return [[i] for i in range(len(rows))]
+    # rustworkx lists a component before every component that has an edge into it.
+    return [sorted(block) for block in rustworkx.strongly_connected_components(_graph(rows))]
+
+
+def reachable(rows: Rows, start: Iterable[int]) -> list[int]:
+    """`start` and all that it depends on; for a model's L, the ancestors.
+
+    >>> reachable([{0: 1}, {1: 1}, {0: "a", 2: 1}, {2: "b", 3: 1}], [2])
+    [0, 2]
+    """
+    graph = _graph(rows)
+    source = graph.add_node(None)
+    graph.extend_from_edge_list([(source, i) for i in start])
+    return sorted(rustworkx.descendants(graph, source))
+
+
+def _graph(rows: Rows) -> "rustworkx.PyDiGraph[None, None]":
+    graph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
+    graph.add_nodes_from([None] * len(rows))
+    graph.extend_from_edge_list([(i, j) for i, row in enumerate(rows) for j in row])
+    return graph

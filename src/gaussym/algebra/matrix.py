@@ -1,0 +1,451 @@
+"""The matrix that users and model builders see. It checks input; `linalg` does the work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from gaussym.algebra import layout, transport
+from gaussym.algebra.backend import Backend
+from gaussym.algebra.budget import derivation, reserve
+from gaussym.algebra.calculus import differentiate
+from gaussym.algebra.field import Element, Entry, Field, Row
+from gaussym.algebra.formula import Formula
+from gaussym.algebra.layout import Names
+from gaussym.algebra.linalg import elimination, solve, sparse
+from gaussym.algebra.linalg.sparse import Rows
+from gaussym.algebra.numeric import to_floats
+from gaussym.algebra.registry import BackendLike, get_backend
+from gaussym.algebra.relations import reduce_roots, vanishes
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.substitution import by_name, name_of, substitute
+from gaussym.algebra.values import Value, read_values
+from gaussym.errors import ModelError, SingularMatrixError, listing
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from gaussym.output.compile import CompiledMatrix
+
+MatrixLike: TypeAlias = Any
+"""A `Matrix`, nested lists, a NumPy array, or a SymPy or SymEngine matrix."""
+
+
+class Matrix:
+    """An immutable sparse matrix of rational functions in lowest terms.
+
+    >>> A = Matrix([[1, "a"], ["b", 1]])
+    >>> A.inv()[0, 1]
+    -a/(-a*b + 1)
+    >>> A @ A.inv() == [[1, 0], [0, 1]]
+    True
+    """
+
+    __slots__ = ("_column_names", "_field", "_row_names", "_rows", "_width")
+    __array_ufunc__ = None  # NumPy and SymPy then leave mixed arithmetic to this class
+    _op_priority = 100.0
+
+    _field: Field
+    _rows: Rows
+    _width: int
+    _row_names: Names
+    _column_names: Names
+
+    def __init__(
+        self,
+        rows: MatrixLike,
+        backend: BackendLike = None,
+        row_names: Iterable[object] | None = None,
+        column_names: Iterable[object] | None = None,
+    ) -> None:
+        if isinstance(rows, Matrix):
+            source = rows if backend is None else rows.to_backend(backend)
+        else:
+            grid, width = layout.read_grid(rows)
+            cells = {(i, j): x for i, row in enumerate(grid) for j, x in enumerate(row)}
+            source = Matrix.from_entries((len(grid), width), cells, backend)
+        self._field, self._rows, self._width = source._field, source._rows, source._width
+        self._row_names = layout.read_names(row_names, len(self._rows), "row") or source._row_names
+        self._column_names = (
+            layout.read_names(column_names, self._width, "column") or source._column_names
+        )
+
+    @classmethod
+    def from_entries(
+        cls,
+        shape: tuple[int, int],
+        entries: Mapping[tuple[int, int], Value],
+        backend: BackendLike = None,
+    ) -> Matrix:
+        """The matrix with these entries, by (row, column), and zeros elsewhere."""
+        height, width = (layout.read_size(size, "a matrix's size") for size in shape)
+        if backend is None:
+            owners = (x.field.backend for x in entries.values() if isinstance(x, Element))
+            backend = next(owners, None)
+        field, values = read_values(entries.values(), get_backend(backend))
+        rows: list[Row] = [{} for _ in range(height)]
+        for (i, j), x in zip(entries, values, strict=True):
+            if not (0 <= i < height and 0 <= j < width):
+                raise ModelError(f"the entry ({i}, {j}) is outside a {height}×{width} matrix")
+            if field.size(x):
+                rows[i][j] = x
+        return cls.of(field, rows, width)
+
+    @classmethod
+    def of(
+        cls,
+        field: Field,
+        rows: Rows,
+        width: int,
+        row_names: Names = None,
+        column_names: Names = None,
+    ) -> Matrix:
+        """Wrap the rows that an algorithm returned. For the algebra layer only."""
+        if field.calls:
+            reduced = transport.once_each(lambda x: reduce_roots(field, x), sparse.entries(rows))
+            rows = sparse.refilled(field, rows, reduced)
+        matrix = object.__new__(cls)
+        matrix._field, matrix._rows, matrix._width = field, rows, width
+        matrix._row_names, matrix._column_names = row_names, column_names
+        return matrix
+
+    # Looking inside
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self._rows), self._width
+
+    @property
+    def backend(self) -> Backend[Any]:
+        return self._field.backend
+
+    @property
+    def row_names(self) -> Names:
+        return self._row_names
+
+    @property
+    def column_names(self) -> Names:
+        return self._column_names
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names that occur in the entries."""
+        generators = self._field.occurring(x for row in self._rows[::-1] for x in row.values())
+        return tuple(str(g) for g in generators if isinstance(g, str))
+
+    def __getitem__(self, key: Any) -> Any:
+        """One entry as a SymPy expression or, for lists and slices, a `Matrix`."""
+        if not isinstance(key, tuple):
+            key = key, 0 if self._width == 1 and not _is_several(key) else slice(None)
+        if len(key) != 2:
+            raise ModelError(f"a matrix takes a row and a column, not {len(key)} subscripts")
+        return self.take(*key) if any(map(_is_several, key)) else self.scalar(*key).to_sympy()
+
+    def __iter__(self) -> Iterator[Any]:
+        """The entries of a column, or the rows of a wider matrix."""
+        return (self[i] for i in range(len(self._rows)))
+
+    def take(self, rows: Any, columns: Any = slice(None)) -> Matrix:
+        """The submatrix on these rows and columns, each a list or a slice."""
+        down, across = self._select(rows, columns)
+        whole = across == range(self._width)
+        taken = [self._rows[i] for i in down] if whole else sparse.take(self._rows, down, across)
+        names = layout.chosen(self._row_names, down), layout.chosen(self._column_names, across)
+        return Matrix.of(self._field, taken, len(across), *names)
+
+    def scalar(self, row: object, column: object = 0) -> Scalar:
+        """One entry, without converting it to SymPy."""
+        (i,), (j,) = self._select(row, column)
+        return Scalar.of(self._field, self._rows[i].get(j, self._field.zero))
+
+    def nonzero(self) -> list[tuple[int, int]]:
+        """The positions of the stored entries, row by row."""
+        return [(i, j) for i, row in enumerate(self._rows) for j in sorted(row)]
+
+    def entries(self) -> dict[tuple[int, int], Scalar]:
+        """The stored entries by position; the inverse of `from_entries`."""
+        return {(i, j): Scalar.of(self._field, self._rows[i][j]) for i, j in self.nonzero()}
+
+    def formulas(self) -> dict[tuple[int, int], Formula]:
+        """The stored entries as plain data. Shared entries give the same object."""
+        cells = self.nonzero()
+        stored = transport.formulas(self._field, (self._rows[i][j] for i, j in cells))
+        return dict(zip(cells, stored, strict=True))
+
+    def size_in_terms(self) -> int:
+        """The number of terms in all numerators."""
+        return sum(map(self._field.size, sparse.entries(self._rows)))
+
+    def named(
+        self, rows: Iterable[object] | None, columns: Iterable[object] | None = None
+    ) -> Matrix:
+        """The same entries under these names; None removes them."""
+        return Matrix(Matrix.of(self._field, self._rows, self._width), None, rows, columns)
+
+    # Arithmetic
+
+    @property
+    def T(self) -> Matrix:
+        rows = sparse.transpose(self._rows, self._width)
+        return Matrix.of(self._field, rows, len(self._rows), self._column_names, self._row_names)
+
+    def __neg__(self) -> Matrix:
+        return self._mapped(self._field, transport.once_each(self._field.negate, self._entries()))
+
+    @derivation
+    def __add__(self, other: MatrixLike) -> Matrix:
+        other = self._coerce(other)
+        if other.shape != self.shape:
+            raise self._mismatch("add or subtract", other, "the shapes must be equal")
+        field, (left, right) = unify(self, other)
+        row_names = _agreed(self._row_names, other._row_names)
+        column_names = _agreed(self._column_names, other._column_names)
+        return Matrix.of(
+            field, sparse.add(field, left, right), self._width, row_names, column_names
+        )
+
+    __radd__ = __add__
+
+    def __sub__(self, other: MatrixLike) -> Matrix:
+        return self + -self._coerce(other)
+
+    def __rsub__(self, other: MatrixLike) -> Matrix:
+        return -self + self._coerce(other)
+
+    @derivation
+    def __matmul__(self, other: MatrixLike) -> Matrix:
+        other = self._coerce(other)
+        if self._width != len(other._rows):
+            raise self._mismatch(
+                "multiply", other, "the first needs a column per row of the second"
+            )
+        field, (left, right) = unify(self, other)
+        rows = sparse.multiply(field, left, right)
+        return Matrix.of(field, rows, other._width, self._row_names, other._column_names)
+
+    def __rmatmul__(self, other: MatrixLike) -> Matrix:
+        return self._coerce(other) @ self
+
+    @derivation
+    def __mul__(self, value: Value) -> Matrix:
+        field, (rows, (factor,)) = unify(self, Matrix([[self._factor(value)]], self.backend))
+        weight = factor.get(0, field.zero)
+        scaled = transport.once_each(lambda x: field.multiply(weight, x), sparse.entries(rows))
+        return self._mapped(field, scaled)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, value: Value) -> Matrix:
+        return self * (1 / self._factor(value))
+
+    @derivation
+    def __eq__(self, other: object) -> bool:
+        """Whether the shapes and entries are equal, on any two backends. Names do not count."""
+        if not (isinstance(other, Matrix) or layout.is_sequence(other) or hasattr(other, "tolist")):
+            return NotImplemented
+        other = self._coerce(other)
+        if other.shape != self.shape:
+            return False
+        if self._field.calls or other._field.calls:
+            difference = self - other
+            return all(vanishes(difference._field, x) for x in difference._entries())
+        if any(x.keys() != y.keys() for x, y in zip(self._rows, other._rows, strict=True)):
+            return False
+        cells = [(x[j], y[j]) for x, y in zip(self._rows, other._rows, strict=True) for j in x]
+        return transport.all_equal(self._field, other._field, cells)
+
+    @derivation
+    def inv(self) -> Matrix:
+        """A⁻¹. Raises `SingularMatrixError`, naming dependent rows, if there is none."""
+        rows = self._solved("invert", lambda: solve.inverse(self._field, self._rows))
+        return Matrix.of(self._field, rows, self._width, self._column_names, self._row_names)
+
+    @derivation
+    def solve(self, right: MatrixLike) -> Matrix:
+        """The X with A X = B, for invertible A."""
+        right = self._coerce(right)
+        if len(right._rows) != len(self._rows):
+            raise self._mismatch("solve with", right, "both need the same number of rows")
+        field, (left, given) = unify(self, right)
+        rows = self._solved("solve with", lambda: solve.solve(field, left, given))
+        return Matrix.of(field, rows, right._width, self._column_names, right._column_names)
+
+    def det(self) -> Any:
+        """The determinant, as a SymPy expression."""
+        return self.determinant().to_sympy()
+
+    @derivation
+    def determinant(self) -> Scalar:
+        """The determinant, without converting it to SymPy."""
+        self._require_square("take the determinant of")
+        return Scalar.of(self._field, solve.determinant(self._field, self._rows))
+
+    def trace(self) -> Any:
+        """The sum of the diagonal, as a SymPy expression."""
+        self._require_square("take the trace of")
+        diagonal = [row[i] for i, row in enumerate(self._rows) if i in row]
+        return Scalar.of(self._field, self._field.sum(diagonal)).to_sympy()
+
+    @derivation
+    def rank(self) -> int:
+        """The rank for generic values of the parameters."""
+        return elimination.rank(self._field, self._rows, self._width)
+
+    @derivation
+    def null_space(self) -> Matrix:
+        """A matrix N of independent columns that span the solutions of A x = 0."""
+        basis = elimination.null_space(self._field, self._rows, self._width)
+        return Matrix.of(self._field, basis, self._width, None, self._column_names).T
+
+    @derivation
+    def diff(self, parameter: object) -> Matrix:
+        """The derivative of each entry."""
+        return self._mapped(*differentiate(self._field, self._entries(), name_of(parameter)))
+
+    @derivation
+    def subs(self, values: Mapping[Any, Value]) -> Matrix:
+        """The matrix with parameters replaced, all at once.
+
+        >>> Matrix([["a + 2*b"]]).subs({"a": "b", "b": "a"})[0, 0]
+        2*a + b
+        """
+        named = by_name(values, self._field.known)
+        return self._mapped(*substitute(self._field, self._entries(), named))
+
+    # Other forms
+
+    @derivation
+    def to_backend(self, backend: BackendLike) -> Matrix:
+        if (backend := get_backend(backend)) is self.backend:
+            return self
+        field = Field(backend, self._field.generators, self._field.known)
+        return self._mapped(field, transport.move(self._entries(), self._field, field))
+
+    def to_sympy(self) -> Any:
+        from gaussym.algebra.exchange import to_sympy_matrix
+
+        return to_sympy_matrix(self.shape, self.formulas())
+
+    @derivation
+    def to_numpy(self, values: Mapping[Any, Value] | None = None) -> NDArray[Any]:
+        """The matrix at these values, computed exactly and rounded once to floats."""
+        import numpy
+
+        reserve(8 * len(self._rows) * self._width)
+        array = numpy.zeros(self.shape)
+        floats = to_floats(self._field, self._entries(), by_name({} if values is None else values))
+        down = [i for i, row in enumerate(self._rows) for _ in row]
+        array[down, [j for row in self._rows for j in row]] = floats
+        return array
+
+    def to_json(self) -> str:
+        from gaussym.output.json import matrix_to_json
+
+        return matrix_to_json(self)
+
+    @classmethod
+    def from_json(cls, text: str, backend: BackendLike = None) -> Matrix:
+        from gaussym.output.json import matrix_from_json
+
+        return matrix_from_json(text, backend)
+
+    def latex(self, *, factor: bool = False, dots: bool = False, labels: bool = False) -> str:
+        """LaTeX; optionally with a common factor pulled out, zeros as dots, and the names."""
+        from gaussym.output.latex import matrix_latex
+
+        return matrix_latex(self, factor=factor, dots=dots, labels=labels)
+
+    def compile(self) -> CompiledMatrix:
+        """A NumPy function of the parameters, by name."""
+        from gaussym.output.compile import compile_matrix
+
+        return compile_matrix(self)
+
+    def __repr__(self) -> str:
+        from gaussym.output.text import matrix_text
+
+        return matrix_text(self)
+
+    def _repr_latex_(self) -> str | None:
+        from gaussym.output.latex import notebook_latex
+
+        return notebook_latex(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        stored = transport.formulas(self._field, self._entries())
+        pattern = [list(row) for row in self._rows]
+        return _unpickle, (
+            self._field,
+            pattern,
+            stored,
+            self._width,
+            self._row_names,
+            self._column_names,
+        )
+
+    def _entries(self) -> list[Entry]:
+        return sparse.entries(self._rows)
+
+    def _mapped(self, field: Field, entries: Iterable[Entry]) -> Matrix:
+        rows = sparse.refilled(field, self._rows, entries)
+        return Matrix.of(field, rows, self._width, self._row_names, self._column_names)
+
+    def _select(self, rows: Any, columns: Any) -> tuple[Sequence[int], Sequence[int]]:
+        return (
+            layout.select(rows, self._row_names, len(self._rows), "row"),
+            layout.select(columns, self._column_names, self._width, "column"),
+        )
+
+    def _coerce(self, other: MatrixLike) -> Matrix:
+        return other if isinstance(other, Matrix) else Matrix(other, self.backend)
+
+    def _factor(self, value: Value) -> Scalar:
+        if getattr(value, "shape", ()) or layout.is_sequence(value):
+            raise ModelError("* and / take one value; use @ for the product of two matrices")
+        return Scalar(value, self.backend)
+
+    def _mismatch(self, action: str, other: Matrix, rule: str) -> ModelError:
+        shapes = " and ".join("{}×{}".format(*matrix.shape) for matrix in (self, other))
+        return ModelError(f"cannot {action} matrices of shapes {shapes}: {rule}")
+
+    def _require_square(self, action: str) -> None:
+        if len(self._rows) != self._width:
+            shape = "{}×{}".format(*self.shape)
+            raise ModelError(f"cannot {action} a matrix of shape {shape}: it must be square")
+
+    def _solved(self, action: str, compute: Callable[[], list[Row]]) -> list[Row]:
+        self._require_square(action)
+        try:
+            return compute()
+        except solve.SingularBlockError:
+            relation = self.T.null_space().take(slice(None), [0])
+        rows = [(self._row_names or range(self._width))[i] for i, _ in relation.nonzero()]
+        fault = (
+            f"rows {listing(rows)} are linearly dependent" if rows[1:] else f"row {rows[0]} is 0"
+        )
+        raise SingularMatrixError(f"the matrix is singular, so it has no inverse: {fault}")
+
+
+def unify(*matrices: Matrix) -> tuple[Field, list[Rows]]:
+    """One field for all the matrices, and the rows of each in it. For the algebra layer only."""
+    field = transport.join([matrix._field for matrix in matrices])
+    return field, [
+        m._rows
+        if m._field.ring is field.ring
+        else sparse.refilled(field, m._rows, transport.move(m._entries(), m._field, field))
+        for m in matrices
+    ]
+
+
+def _is_several(key: object) -> bool:
+    return isinstance(key, slice) or layout.is_sequence(key)
+
+
+def _agreed(left: Names, right: Names) -> Names:
+    return left or right if None in (left, right) or left == right else None
+
+
+def _unpickle(field: Field, pattern: Any, stored: list[Formula], *rest: Any) -> Matrix:
+    return Matrix.of(
+        field, sparse.refilled(field, pattern, transport.restore(field, stored)), *rest
+    )

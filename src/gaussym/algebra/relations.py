@@ -1,0 +1,72 @@
+"""What the free field does not know about calls: that r² = p for r = √p, and which sums vanish.
+
+Algorithms treat calls as independent generators. That is sound as long as they never divide by
+something that is truly 0, so they ask `vanishes` first; results pass through `reduce_roots`.
+"""
+
+from collections import defaultdict
+
+from gaussym.algebra.backend import Term
+from gaussym.algebra.field import Entry, Field
+from gaussym.algebra.formula import Call, Formula
+from gaussym.algebra.ring import Polynomial
+from gaussym.algebra.transport import reader, writer
+
+
+def vanishes(field: Field, x: Entry) -> bool:
+    """Whether x is 0. Exact, unless its numerator has calls: then it is also sampled."""
+    numerator, _ = field.parts(x)
+    if not field.size(numerator):
+        return True
+    if not field.calls or not _calls_in(field, numerator):
+        return False
+    from gaussym.algebra.sampling import is_zero
+
+    return is_zero(writer(field)(numerator).numerator)
+
+
+def reduce_roots(field: Field, x: Entry) -> Entry:
+    """x with each q-th root, and each abs, raised to less than the power that removes it.
+
+    Denominators are not rationalised: 1/(1 + √v) would get a pole at v = 1 that it does not have.
+    """
+    while field.calls:
+        numerator, d = field.parts(x)
+        sides = numerator, d.expanded(field.ring)
+        reducible = [
+            (i, call)
+            for side in sides
+            for i, call, degree in _calls_in(field, side)
+            if degree >= (_order(call) or degree + 1)
+        ]
+        if not reducible:
+            break
+        # The outermost root goes first, since what it stands for may hold the others.
+        _, call = max(reducible, key=lambda pair: pair[0])
+        x = field.divide(*(_reduced(field, side, call) for side in sides))
+    return x
+
+
+def _order(call: Call) -> int | None:
+    return 2 if call.function == "abs" else call.root
+
+
+def _calls_in(field: Field, p: Polynomial) -> list[tuple[int, Call, int]]:
+    first = len(field.generators) - len(field.calls)
+    degrees = field.backend.degrees(p).items()
+    return [(i, field.calls[i - first], degree) for i, degree in degrees if i >= first]
+
+
+def _reduced(field: Field, p: Polynomial, call: Call) -> Entry:
+    index, order = field.index[call], _order(call) or 1
+    argument: Formula = call.arguments[0]
+    value = field.power(reader(field)(argument), 2 if call.function == "abs" else 1)
+    groups: defaultdict[int, list[Term]] = defaultdict(list)
+    for powers, coefficient in field.backend.terms(p):
+        count = dict(powers).get(index, 0) // order
+        lowered = ((g, e % order if g == index else e) for g, e in powers)
+        groups[count].append((tuple((g, e) for g, e in lowered if e), coefficient))
+    return field.dot(
+        [field.ring.polynomial(terms) for terms in groups.values()],
+        [field.power(value, count) for count in groups],
+    )

@@ -1,0 +1,157 @@
+"""The one place where polynomials grow, and so where their size is bounded.
+
+An engine may abort the process when memory runs out, so each result is bounded before the
+engine is called.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
+from itertools import repeat
+from math import comb, log2, prod
+from operator import mul
+from typing import Any, TypeAlias
+
+from gaussym.algebra.backend import Backend, Term
+from gaussym.algebra.budget import remaining, reserve
+from gaussym.errors import TooLargeError
+
+Polynomial: TypeAlias = Any
+"""An engine's own polynomial: only its backend looks inside."""
+
+MAX_DEGREE = 100_000
+MAX_BITS = 10_000_000
+
+_AUDIT_BYTES = 4_000_000  # reading the memory in use costs as much as a hundred small products
+_OVERHEAD = 16  # in terms, for each result: its object, and a coefficient that may be long
+
+
+class Ring:
+    """ℤ[x₀, …, xₙ₋₁] on a backend, within the budget."""
+
+    def __init__(self, backend: Backend[Any], generators: int) -> None:
+        self.backend = backend
+        self.generators = generators
+        self.size = backend.size
+        self.equal = backend.equal
+        self.gcd = backend.gcd
+        self.divide = backend.divide
+        self.zero = backend.polynomial([], generators)
+        self.one = backend.polynomial([((), 1)], generators)
+        self._term_bytes = backend.bytes_per_term(generators)
+        self._allowance = self._credit = _AUDIT_BYTES // self._term_bytes
+
+    def polynomial(self, terms: Sequence[Term]) -> Polynomial:
+        self._charge(len(terms))
+        return self.backend.polynomial(terms, self.generators)
+
+    def integer(self, value: int) -> Polynomial:
+        return self.one if value == 1 else self.polynomial([((), value)] if value else [])
+
+    def negate(self, p: Polynomial) -> Polynomial:
+        self._charge(self.size(p))
+        return self.backend.negate(p)
+
+    def derivative(self, p: Polynomial, generator: int) -> Polynomial:
+        self._charge(self.size(p))
+        return self.backend.derivative(p, generator, self.generators)
+
+    def sum(self, polynomials: Sequence[Polynomial]) -> Polynomial:
+        if len(polynomials) < 2:
+            return polynomials[0] if polynomials else self.zero
+        self._charge(sum(map(self.size, polynomials)))
+        return self.backend.sum(polynomials)
+
+    def multiply(self, p: Polynomial, q: Polynomial) -> Polynomial:
+        if p is self.one or q is self.one:
+            return q if p is self.one else p
+        terms = self.size(p) * self.size(q)
+        if terms > self._allowance:
+            return self._large_product(*sorted((p, q), key=self.size))
+        self._charge(terms)
+        return self.backend.multiply(p, q)
+
+    def scale(self, p: Polynomial, others: Collection[Polynomial]) -> Iterable[Polynomial]:
+        """p·q for each q, bounded as one batch."""
+        if p is self.one:
+            return others
+        if (size := self.size(p)) > 1:
+            return map(self.multiply, repeat(p), others)
+        self._charge(size * sum(map(self.size, others)), len(others))
+        return map(self.backend.multiply, repeat(p), others)
+
+    def dot(self, left: Sequence[Polynomial], right: Sequence[Polynomial]) -> Polynomial:
+        """Σ pᵢ·qᵢ."""
+        if len(left) == 1:
+            return self.multiply(left[0], right[0])
+        terms = sum(map(mul, map(self.size, left), map(self.size, right)))
+        if terms > self._allowance or not left:
+            return self.sum(list(map(self.multiply, left, right)))
+        self._charge(2 * terms)
+        return self.backend.sum(list(map(self.backend.multiply, left, right)))
+
+    def power(self, p: Polynomial, exponent: int) -> Polynomial:
+        """pᵏ, for k ≥ 0."""
+        if exponent < 2 or p is self.one or not self.size(p):
+            return p if exponent else self.one
+        degrees = self.backend.degrees(p).values()
+        if exponent * max(degrees, default=0) > MAX_DEGREE:
+            raise TooLargeError(f"a power has a degree above the limit of {MAX_DEGREE:,}")
+        bits = _checked_bits(min(exponent, 2 * MAX_BITS) * log2(self._norm(p)))
+        # A term of pᵏ is a choice of k terms of p, and lies in the box of its degrees.
+        terms = min(
+            comb(exponent + self.size(p) - 1, self.size(p) - 1),
+            prod(exponent * degree + 1 for degree in degrees),
+        )
+        reserve(2 * terms * (self._term_bytes + bits // 8))
+        return self.backend.power(p, exponent)
+
+    def embed(self, polynomials: Sequence[Polynomial], places: Sequence[int]) -> list[Polynomial]:
+        """Polynomials of another ring on the same backend, moved into this one."""
+        self._charge(sum(map(self.size, polynomials)), len(polynomials))
+        return self.backend.embed(polynomials, places, self.generators)
+
+    def specialize(
+        self, polynomials: Sequence[Polynomial], values: Mapping[int, Fraction]
+    ) -> list[tuple[Polynomial, int]]:
+        """Each p at xᵢ = values[i], as a polynomial over a positive integer."""
+        heights = {i: log2(max(abs(v.numerator), v.denominator)) for i, v in values.items()}
+        if sum(heights.values()) * MAX_DEGREE > 8 * MAX_BITS:
+            for p in polynomials:
+                degrees = self.backend.degrees(p).items()
+                _checked_bits(sum(heights.get(i, 0) * degree for i, degree in degrees))
+        self._charge(0, len(polynomials))
+        return self.backend.specialize(polynomials, values, self.generators)
+
+    def _large_product(self, short: Polynomial, long: Polynomial) -> Polynomial:
+        """A product whose bound, one term per pair of terms, may be far above its true size.
+
+        If the bound does not fit, multiply by as many terms at a time as do fit.
+        """
+        term_bytes = self._term_bytes
+        if self.size(short) > 16:
+            term_bytes += (self._norm(short) * self._norm(long)).bit_length() // 8
+        bytes_per_step = self.size(long) * term_bytes
+        if 2 * self.size(short) * bytes_per_step < remaining():
+            return self.backend.multiply(short, long)
+        total, terms = self.zero, self.backend.terms(short)
+        while terms:
+            reserve(2 * (bytes_per_step + self.size(total) * term_bytes))
+            count = max(1, int(remaining() / 8 / bytes_per_step))
+            part, terms = self.polynomial(terms[:count]), terms[count:]
+            total = self.sum([total, self.backend.multiply(part, long)])
+        return total
+
+    def _norm(self, p: Polynomial) -> int:
+        return sum(map(abs, self.backend.coefficients(p)))
+
+    def _charge(self, terms: int, results: int = 1) -> None:
+        self._credit -= terms + _OVERHEAD * results
+        if self._credit < 0:
+            self._credit = self._allowance
+            reserve(terms * self._term_bytes)
+
+
+def _checked_bits(bits: float) -> int:
+    if bits > MAX_BITS:
+        raise TooLargeError(f"a power has a number above the limit of {MAX_BITS:,} bits")
+    return int(bits)

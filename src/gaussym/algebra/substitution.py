@@ -1,0 +1,149 @@
+"""Put values in for parameters, all at once."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cache
+
+from gaussym.algebra.backend import Powers, Term
+from gaussym.algebra.calls import tree
+from gaussym.algebra.denominator import Denominator
+from gaussym.algebra.expression import Apply, Power
+from gaussym.algebra.field import Entry, Field
+from gaussym.algebra.folding import fold_in_pairs
+from gaussym.algebra.formula import Call, Formula, Generator, natural
+from gaussym.algebra.relations import reduce_roots, vanishes
+from gaussym.algebra.ring import Polynomial
+from gaussym.algebra.transport import formulas, move, restore
+from gaussym.algebra.values import Value, read_values
+from gaussym.errors import ModelError, listing, unknown
+
+
+def name_of(key: object, kind: str = "parameter") -> str:
+    """The name meant by a string or a symbol."""
+    name = key if isinstance(key, str) else getattr(key, "name", None)
+    if not isinstance(name, str):
+        raise ModelError(f"a {kind} is named by a string or a symbol, not by {key!r:.60}")
+    return str(name)
+
+
+def by_name(
+    values: Mapping[object, Value], known: frozenset[str] | None = None
+) -> dict[str, Value]:
+    """The values keyed by plain names, which must be among the `known` ones if those are given."""
+    if not hasattr(values, "items"):
+        raise ModelError(
+            f"give the values as a dictionary such as {{'a': 0.5}}, not {values!r:.60}"
+        )
+    named = {name_of(key): value for key, value in values.items()}
+    for name in named:
+        if known is not None and name not in known:
+            raise ModelError(unknown("parameter", name, sorted(known, key=natural)))
+    return named
+
+
+def substitute(
+    field: Field, entries: Sequence[Entry], values: Mapping[str, Value]
+) -> tuple[Field, list[Entry]]:
+    """The entries at the values, in a field without the names that were replaced."""
+    present = field.occurring(entries) if field.calls else field.generators
+    given: dict[Generator, Value] = {
+        g: values[g] for g in present if isinstance(g, str) and g in values
+    }
+    given |= {
+        call: _call_at(field, call, values)
+        for call in present
+        if isinstance(call, Call) and any(g in values for g in call.generators)
+    }
+    if not given:
+        return field, list(entries)
+    source, images = read_values(given.values(), field.backend)
+    kept = [g for g in present if g not in given]
+    target = Field(field.backend, [*kept, *source.generators], field.known)
+    replaced = dict(zip(map(field.index.__getitem__, given), images, strict=True))
+    numbers = {i: v for i, x in replaced.items() if (v := source.constant(x)) is not None}
+    polynomials = list({id(p): p for p in field.polynomials(entries)}.values())
+    if len(numbers) == len(replaced):
+        values_of = _specialize(field, polynomials, numbers, target)
+    else:
+        moved = dict(zip(replaced, move(images, source, target), strict=True))
+        values_of = _compose(field, polynomials, moved, target)
+    image = dict(zip(map(id, polynomials), values_of, strict=True))
+    factor_images = {
+        factor: image[id(factor.polynomial)]
+        for d in dict.fromkeys(field.parts(x)[1] for x in entries)
+        for factor in d.factors
+        if id(factor.polynomial) in image
+    }
+
+    @cache
+    def reciprocal(d: Denominator) -> Entry:
+        if d is field.unit:
+            return target.one
+        parts = [(d.term, image[id(d.term)], 1)]
+        parts += [(f.polynomial, factor_images[f], count) for f, count in d.factors.items()]
+        for original, value, _ in parts:
+            if vanishes(target, value):
+                names = [g for g in field.occurring([original]) if g in values]
+                at = listing(f"{name} = {values[str(name)]}" for name in names)
+                raise ModelError(f"a denominator is zero at {at}; choose values off this pole")
+        return fold_in_pairs(target.multiply, [target.power(x, -count) for _, x, count in parts])
+
+    results: dict[int, Entry] = {}
+    for x in entries:
+        if id(x) not in results:
+            numerator, d = field.parts(x)
+            value = target.multiply(image[id(numerator)], reciprocal(d))
+            results[id(x)] = reduce_roots(target, value)
+    return target, [results[id(x)] for x in entries]
+
+
+def _call_at(field: Field, call: Call, values: Mapping[str, Value]) -> Value:
+    inner = Field(field.backend, call.generators)
+    arguments = formulas(*substitute(inner, restore(inner, call.arguments), values))
+    trees = tuple(map(tree, arguments))
+    node = Power(trees[0], trees[1]) if call.function == "pow" else Apply(call.function, trees)
+    try:
+        value: Formula = formulas(*read_values([node], field.backend))[0]
+    except ModelError as error:
+        at = listing(
+            f"{g} = {values[g]}" for g in call.generators if isinstance(g, str) and g in values
+        )
+        raise ModelError(f"at {at}: {error}") from None
+    return value
+
+
+def _specialize(
+    field: Field, polynomials: Sequence[Polynomial], numbers: Mapping[int, Fraction], target: Field
+) -> list[Entry]:
+    pairs = field.ring.specialize(polynomials, numbers)
+    moved = move((p for p, _ in pairs), field, target)
+    over = cache(lambda scale: target.number(Fraction(1, scale)))
+    return [target.multiply(p, over(scale)) for p, (_, scale) in zip(moved, pairs, strict=True)]
+
+
+def _compose(
+    field: Field, polynomials: Sequence[Polynomial], images: Mapping[int, Entry], target: Field
+) -> list[Entry]:
+    """Each polynomial as a sum over its replaced monomials, whose images are shared."""
+    places = [target.index.get(g, -1) for g in field.generators]
+    power = cache(lambda i, exponent: target.power(images[i], exponent))
+
+    @cache
+    def image(powers: Powers) -> Entry:
+        return fold_in_pairs(target.multiply, [target.one, *(power(*pair) for pair in powers)])
+
+    @cache
+    def split(powers: Powers) -> tuple[Powers, Powers]:
+        kept = tuple((places[i], exponent) for i, exponent in powers if i not in images)
+        return tuple(pair for pair in powers if pair[0] in images), kept
+
+    def compose(p: Polynomial) -> Entry:
+        groups: defaultdict[Powers, list[Term]] = defaultdict(list)
+        for powers, coefficient in field.backend.terms(p):
+            replaced, kept = split(powers)
+            groups[replaced].append((kept, coefficient))
+        cofactors = [target.ring.polynomial(terms) for terms in groups.values()]
+        return target.dot(cofactors, list(map(image, groups)))
+
+    return list(map(compose, polynomials))

@@ -1,0 +1,174 @@
+"""Read the values that users give: numbers, text, and other libraries' expressions."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from math import isfinite
+from numbers import Rational, Real
+from typing import Any, TypeAlias
+
+from gaussym.algebra import calls
+from gaussym.algebra.backend import Backend
+from gaussym.algebra.budget import derivation
+from gaussym.algebra.expression import (
+    MINUS_ONE,
+    Apply,
+    Indexed,
+    Node,
+    Number,
+    Power,
+    Product,
+    Sum,
+    Symbol,
+    located,
+)
+from gaussym.algebra.field import Element, Entry, Field
+from gaussym.algebra.folding import fold_in_pairs
+from gaussym.algebra.formula import Call, Formula, Generator
+from gaussym.algebra.functions import SPELLED
+from gaussym.algebra.relations import reduce_roots, vanishes
+from gaussym.algebra.transport import join, move, writer
+from gaussym.errors import ModelError, unknown
+
+Value: TypeAlias = Any
+"""A number, a string, a SymPy or SymEngine expression, a `Scalar`, a `Formula` or a `Node`."""
+
+
+@derivation
+def read_values(values: Iterable[Value], backend: Backend[Any]) -> tuple[Field, list[Entry]]:
+    """A field that holds all the values, and the values as its entries."""
+    values = list(values)
+    distinct = {_identity(value): value for value in values}
+    lowering = _Lowering(backend)
+    trees: dict[object, Node] = {}
+    elements: dict[Field, dict[object, Entry]] = {}
+    for key, value in distinct.items():
+        if isinstance(value, Element):
+            elements.setdefault(value.field, {})[key] = value.entry
+        else:
+            trees[key] = lowering.rational(to_tree(value))
+    field = join([Field(backend, lowering.generators), *elements])
+    evaluate = _Evaluation(field)
+    entries = {key: reduce_roots(field, evaluate(tree)) for key, tree in trees.items()}
+    for source, group in elements.items():
+        entries.update(zip(group, move(group.values(), source, field), strict=True))
+    return field, [entries[_identity(value)] for value in values]
+
+
+def to_tree(value: Value) -> Node:
+    """The expression tree of any value but a `Scalar`. A float means the decimal that it prints.
+
+    >>> to_tree(0.1).value
+    Fraction(1, 10)
+    """
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, str):
+        if value.isascii() and value.isidentifier():
+            return Symbol(value)
+        from gaussym.algebra.grammar import parse_expression
+
+        return parse_expression(value)
+    if isinstance(value, Formula):
+        return calls.tree(value)
+    if hasattr(value, "free_symbols") and not getattr(value, "is_Matrix", False):
+        from gaussym.algebra.exchange import from_sympy
+
+        return from_sympy(value)
+    if isinstance(value, Rational) and not isinstance(value, bool):
+        return Number(Fraction(int(value.numerator), int(value.denominator)))
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        if not isfinite(value):
+            raise ModelError(f"{value} cannot be a coefficient: a value must be finite, not NaN")
+        return Number(Fraction(str(value)))
+    raise ModelError(
+        f"{value!r:.60} cannot be a coefficient: give a real number, a string such as '1 - a^2', "
+        "or a SymPy expression"
+    )
+
+
+def _identity(value: Value) -> object:
+    return value if type(value) in (int, str) else (id(value),)
+
+
+class _Lowering:
+    """Replaces what is not rational by generators, and collects them all."""
+
+    def __init__(self, backend: Backend[Any]) -> None:
+        self.backend = backend
+        self.generators: list[Generator] = []
+        self._applied: dict[tuple[str, tuple[Node, ...]], Node] = {}
+
+    def rational(self, node: Node) -> Node:
+        match node:
+            case Number():
+                return node
+            case Symbol(name):
+                self.generators.append(name)
+                return node
+            case Sum(parts) | Product(parts):
+                return type(node)(tuple(map(self.rational, parts)), node.position)
+            case Power(base, Number(value) as exponent) if value.denominator == 1:
+                return Power(self.rational(base), exponent, node.position)
+            case Power(base, exponent):
+                return self._call("pow", (base, exponent), node)
+            case Apply("sqrt", (x,)):
+                return self._call("pow", (x, Number(Fraction(1, 2))), node)
+            case Apply("tan", (x,)):
+                secant = Power(Apply("cos", (x,)), MINUS_ONE, node.position)
+                return self.rational(Product((Apply("sin", (x,)), secant)))
+            case Apply(function, arguments):
+                if function not in SPELLED and arguments:
+                    hint = unknown("function", function, SPELLED)
+                    raise located(node.position, f"{hint} (a product needs a *)")
+                if len(arguments) > 1:
+                    raise located(node.position, f"{function} takes one argument")
+                return self._call(function, arguments, node)
+            case Indexed(name):
+                raise located(node.position, f"{name}[...] has no meaning here; write {name}1")
+
+    def _call(self, function: str, arguments: tuple[Node, ...], source: Node) -> Node:
+        if (function, arguments) not in self._applied:
+            field, entries = read_values(arguments, self.backend)
+            try:
+                node = calls.applied(function, tuple(map(writer(field), entries)))
+                first = len(self.generators)
+                self._applied[function, arguments] = self.rational(node)
+                for call in self.generators[first:]:
+                    if isinstance(call, Call):
+                        from gaussym.algebra.sampling import check_real
+
+                        check_real(call)
+            except ModelError as error:
+                raise located(source.position, str(error)) from None
+        return self._applied[function, arguments]
+
+
+class _Evaluation:
+    """Computes the trees that `_Lowering` has left."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self._leaves: dict[Generator | Fraction, Entry] = {}
+
+    def __call__(self, node: Node) -> Entry:
+        field, leaves = self.field, self._leaves
+        match node:
+            case Symbol(name):
+                if name not in leaves:
+                    leaves[name] = field.generator(name)
+                return leaves[name]
+            case Number(value):
+                if value not in leaves:
+                    leaves[value] = field.number(value)
+                return leaves[value]
+            case Sum(terms):
+                return field.sum(list(map(self, terms)))
+            case Product(factors):
+                return fold_in_pairs(field.multiply, list(map(self, factors)) or [field.one])
+            case Power(base, Number(value)):
+                x = self(base)
+                if value < 0 and vanishes(field, x):
+                    raise located(node.position, "division by zero: a denominator is always 0")
+                return field.power(x, int(value))
+        raise AssertionError(node)
