@@ -1,0 +1,1 @@
+"""Questions about a model: effects, treks, independence, identifiability, information."""

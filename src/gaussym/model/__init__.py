@@ -1,0 +1,1 @@
+"""Named Gaussian variables, and the equations behind them."""

@@ -1,0 +1,236 @@
+"""Named, jointly Gaussian variables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from gaussym.algebra import layout
+from gaussym.algebra.backend import Backend
+from gaussym.algebra.budget import derivation
+from gaussym.algebra.construction import accepted, accepting, block, identity, zeros
+from gaussym.algebra.expression import Symbol
+from gaussym.algebra.formula import natural
+from gaussym.algebra.matrix import Matrix, MatrixLike
+from gaussym.algebra.registry import BackendLike
+from gaussym.algebra.substitution import by_name, name_of
+from gaussym.algebra.values import Value
+from gaussym.errors import ModelError, unknown
+from gaussym.model import correlation, moments
+from gaussym.model.evidence import Evidence
+from gaussym.model.system import System, check_covariance
+
+if TYPE_CHECKING:
+    from gaussym.algebra.exchange import Expr
+
+Variables: TypeAlias = str | Iterable[Any]
+"""One name, or several."""
+
+
+class Gaussian:
+    """Variables with a mean and a covariance, which may be singular.
+
+    It is a view of a system of equations: `marginal`, `given` and `subs` derive nothing, and each
+    moment is derived from the equations that it depends on.
+
+    >>> pair = Gaussian.from_moments([0, 0], [[1, "r"], ["r", 1]], names=["x", "y"])
+    >>> pair.given("x").mean()["y"], pair.given("x").cov("y", "y")
+    (r*x, 1 - r**2)
+    """
+
+    def __init__(
+        self, system: System, variables: tuple[str, ...], evidence: Evidence | None = None
+    ) -> None:
+        self.system = system
+        self.variables = variables
+        self.evidence = evidence or Evidence((), zeros(0, 1, system.structure.backend))
+        self._informative = self.evidence.informative(system)
+
+    @staticmethod
+    def from_moments(
+        mean: MatrixLike,
+        covariance: MatrixLike,
+        names: Iterable[object] | None = None,
+        backend: BackendLike = None,
+    ) -> Gaussian:
+        """N(mean, covariance). The names default to the covariance's own, else x0, x1, …"""
+        errors = Matrix(covariance, backend)
+        labels = default_names(errors.row_names if names is None else names, errors.shape[0])
+        check_covariance(errors, "the covariance", labels)
+        structure = identity(len(labels), errors.backend)
+        return Gaussian(
+            System.checked(labels, structure, errors, Matrix(mean, errors.backend)), labels
+        )
+
+    @property
+    def backend(self) -> Backend[Any]:
+        return self.system.structure.backend
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """The names in the equations that these variables depend on, and in the values given."""
+        system = self.system.ancestral([*self.variables, *self.evidence.names])
+        matrices = (*system.matrices, self.evidence.values)
+        return tuple(sorted({name for m in matrices for name in m.parameters}, key=natural))
+
+    @derivation
+    def mean(self) -> Matrix:
+        """μ = L⁻¹c, as a column."""
+        column = moments.mean(*self._problem(self.variables), self._informative.values)
+        return accepting(column.named(self.variables), self._accepted)
+
+    def covariance(self) -> Matrix:
+        """V = L⁻¹ Ω L⁻ᵀ."""
+        return self._symmetric(moments.covariance)
+
+    def precision(self) -> Matrix:
+        """K = V⁻¹ = Lᵀ Ω⁻¹ L. Raises `SingularMatrixError` if an exact relation holds."""
+        return self._symmetric(moments.precision)
+
+    def cov(self, x: object, y: object) -> Expr:
+        """Cov(x, y), without deriving the other entries."""
+        names = self.resolve([x, y])
+        return self.marginal(dict.fromkeys(names).keys()).covariance()[names[0], names[1]]
+
+    def marginal(self, names: Variables) -> Gaussian:
+        """These variables alone, in this order."""
+        result = Gaussian(self.system, self.resolve(names, distinct=True))
+        result.evidence, result._informative = self.evidence, self._informative
+        return result
+
+    @derivation
+    def given(self, values: Variables | Mapping[Any, Value]) -> Gaussian:
+        """The other variables, given these.
+
+        A value that is not supplied is a symbol with the variable's name, or `name_obs` if a
+        parameter has that name.
+        """
+        supplied = by_name(values) if hasattr(values, "items") else {}  # type: ignore[arg-type]
+        names = self.resolve(supplied.keys() if hasattr(values, "items") else values, distinct=True)
+        supplied = {name: value for name, value in supplied.items() if value is not None}
+        taken = Matrix(list(supplied.values()), self.backend).parameters
+        symbols = self.value_symbols([name for name in names if name not in supplied], taken)
+        cells = {
+            (i, 0): supplied.get(name, Symbol(symbols.get(name, "")))
+            for i, name in enumerate(names)
+        }
+        column = Matrix.from_entries((len(names), 1), cells, self.backend)
+        evidence = Evidence(
+            self.evidence.names + names,
+            block([[self.evidence.values], [column]]),
+            self.evidence.placeholders.union(symbols.values()),
+        )
+        dropped = set(names)
+        return Gaussian(self.system, tuple(v for v in self.variables if v not in dropped), evidence)
+
+    @derivation
+    def subs(self, values: Mapping[Any, Value]) -> Gaussian:
+        """The distribution with parameters, or symbols for given values, replaced all at once."""
+        named = by_name(values, self._accepted)
+        return Gaussian(self.system.subs(named), self.variables, self.evidence.subs(named))
+
+    @derivation
+    def correlation(self) -> Matrix:
+        """Vᵢⱼ / √(Vᵢᵢ Vⱼⱼ)."""
+        return correlation.correlation(
+            self.covariance(), correlation.variance_parameters(self.system)
+        )
+
+    def partial_correlation(self, x: object, y: object, given: Variables | None = None) -> Expr:
+        """The correlation of x and y given some variables; by default, given all the others."""
+        pair = self.resolve([x, y])
+        others = [v for v in self.variables if v not in pair] if given is None else given
+        return self.given(others).marginal(dict.fromkeys(pair).keys()).correlation()[pair]
+
+    @derivation
+    def regression(self, y: Variables, on: Variables) -> Matrix:
+        """The slopes V₂₂⁻¹ V₂₁ of y on some variables: a row for each of those, by name.
+
+        >>> Gaussian.from_moments([0, 0], [["u", "c"], ["c", "v"]]).regression("x1", on="x0")["x0"]
+        c/u
+        """
+        outcomes, predictors = self.resolve(y, distinct=True), self.resolve(on, distinct=True)
+        if shared := [name for name in outcomes if name in predictors]:
+            raise ModelError(f"{shared[0]} cannot be regressed on itself; take it out of `on`")
+        system, kept, given = self._problem(outcomes + predictors)
+        slopes = moments.slopes(system, kept[: len(outcomes)], kept[len(outcomes) :], given)
+        return accepting(slopes.T.named(predictors, outcomes), self._accepted)
+
+    def log_density(self) -> Expr:
+        """log N(x; μ, V), in symbols named as by `given`."""
+        from gaussym.analysis.likelihood import log_density
+
+        return log_density(self)
+
+    def score(self) -> Matrix:
+        """The gradient of `log_density`: a column, by parameter."""
+        from gaussym.analysis.likelihood import score
+
+        return score(self)
+
+    def resolve(self, names: Variables, distinct: bool = False) -> tuple[str, ...]:
+        """The names, checked to be variables. A set gives them in the variables' own order."""
+        several = layout.is_sequence(names) or isinstance(names, set | frozenset)
+        result = tuple(name_of(name, "variable") for name in (names if several else [names]))
+        present = set(self.variables)
+        for name in sorted(set(result) - present):
+            if name in self.system.index:
+                how = "is given" if name in self.evidence.names else "was left out by marginal"
+                raise ModelError(f"the variable {name} {how}, so it cannot be asked for again")
+            raise ModelError(unknown("variable", name, self.variables))
+        if isinstance(names, set | frozenset):
+            return tuple(sorted(result, key=self.variables.index))
+        return layout.read_names(result, len(result), "variable") or () if distinct else result
+
+    def value_symbols(self, names: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
+        """For each variable, the name of the symbol for its value, which no parameter has."""
+        parameters = {*self._all_parameters, *taken}
+        used, symbols = {*parameters, *self.system.names}, {}
+        for name in names:
+            symbol = name
+            while symbol in (parameters if symbol == name else used):
+                symbol += "_obs"
+            used.add(symbol)
+            symbols[name] = symbol
+        return symbols
+
+    def to_json(self) -> str:
+        from gaussym.output.json import gaussian_to_json
+
+        return gaussian_to_json(self)
+
+    def __repr__(self) -> str:
+        from gaussym.output.models import gaussian_text
+
+        return gaussian_text(self)
+
+    @cached_property
+    def _all_parameters(self) -> frozenset[str]:
+        matrices = (*self.system.matrices, self.evidence.values)
+        return frozenset(name for matrix in matrices for name in matrix.parameters)
+
+    @property
+    def _accepted(self) -> frozenset[str]:
+        """What `subs` takes: the parameters, and those that have been replaced."""
+        matrices = (*self.system.matrices, self.evidence.values)
+        return frozenset[str]().union(*map(accepted, matrices))
+
+    def _problem(self, names: tuple[str, ...]) -> tuple[System, list[int], list[int]]:
+        given = self._informative.names
+        system = self.system.ancestral(names + given)
+        return (
+            system,
+            [system.index[name] for name in names],
+            [system.index[name] for name in given],
+        )
+
+    @derivation
+    def _symmetric(self, moment: Any) -> Matrix:
+        matrix: Matrix = moment(*self._problem(self.variables))
+        return accepting(matrix.named(self.variables, self.variables), self._accepted)
+
+
+def default_names(names: Iterable[object] | None, count: int) -> tuple[str, ...]:
+    """The names, checked; if there are none, x0, x1, …"""
+    return layout.read_names(names, count, "variable") or tuple(f"x{i}" for i in range(count))

@@ -1,0 +1,146 @@
+"""A Gaussian together with its equations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from gaussym.algebra.budget import derivation
+from gaussym.algebra.construction import accepting, diagonal, identity, zeros
+from gaussym.algebra.matrix import Matrix, MatrixLike
+from gaussym.algebra.registry import BackendLike
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.substitution import by_name
+from gaussym.algebra.values import Value
+from gaussym.errors import ModelError
+from gaussym.model.gaussian import Gaussian, Variables, default_names
+from gaussym.model.system import System
+
+if TYPE_CHECKING:
+    from gaussym.algebra.exchange import Expr
+    from gaussym.output.diagram import Diagram
+
+
+class Model(Gaussian):
+    """L x = c + e with e ~ N(0, Ω), in named variables of which some may be latent.
+
+    >>> model = Model.from_matrices([[1, 0], ["-b", 1]], [["u", 0], [0, "v"]], names=["x", "y"])
+    >>> model.cov("y", "y")
+    b**2*u + v
+
+    `definitions` are named functions of the parameters. `defaults` are the cells that a syntax
+    filled in unasked: ("coefficient", child, parent), ("covariance", x, y) or ("intercept", x).
+    """
+
+    def __init__(
+        self,
+        system: System,
+        latent: Variables = (),
+        definitions: Mapping[str, Scalar] | None = None,
+        defaults: Iterable[tuple[str, ...]] = (),
+    ) -> None:
+        super().__init__(system, system.names)
+        hidden = set(self.resolve(latent))
+        self.latent = tuple(name for name in self.variables if name in hidden)
+        self.observed = tuple(name for name in self.variables if name not in hidden)
+        self.definitions = dict(definitions or {})
+        self.defaults = frozenset(defaults)
+
+    @classmethod
+    @derivation
+    def from_matrices(
+        cls,
+        L: MatrixLike,
+        error_covariance: MatrixLike,
+        names: Iterable[object] | None = None,
+        *,
+        intercepts: MatrixLike = None,
+        latent: Variables = (),
+        backend: BackendLike = None,
+    ) -> Model:
+        """The model L x = intercepts + e, for any invertible L and any symmetric Var(e)."""
+        if backend is None:
+            given = (m for m in (L, error_covariance, intercepts) if isinstance(m, Matrix))
+            backend = next((matrix.backend for matrix in given), None)
+        structure = Matrix(L, backend)
+        size = structure.shape[0]
+        if size != structure.shape[1]:
+            raise ModelError("L has shape {}×{}, but it must be square".format(*structure.shape))
+        labels = default_names(structure.column_names if names is None else names, size)
+        column = zeros(size, 1, backend) if intercepts is None else Matrix(intercepts, backend)
+        return cls(
+            System.checked(labels, structure, Matrix(error_covariance, backend), column), latent
+        )
+
+    @staticmethod
+    def parse(
+        text: str, sizes: Mapping[str, int] | None = None, backend: BackendLike = None
+    ) -> Model:
+        """The model that some equations describe; `sizes` gives the ends of their ranges."""
+        from gaussym.syntax.equations import parse_model
+
+        return parse_model(text, sizes, backend)
+
+    @staticmethod
+    def from_lavaan(text: str, backend: BackendLike = None) -> Model:
+        """The model that lavaan's `sem(text, fixed.x = FALSE)` would fit."""
+        from gaussym.syntax.lavaan import parse_lavaan
+
+        return parse_lavaan(text, backend)
+
+    @staticmethod
+    def from_json(text: str, backend: BackendLike = None) -> Model:
+        from gaussym.output.json import model_from_json
+
+        return model_from_json(text, backend)
+
+    @property
+    def defined(self) -> dict[str, Expr]:
+        return {name: value.to_sympy() for name, value in self.definitions.items()}
+
+    def structure(self) -> Matrix:
+        """L."""
+        return self._labelled(self.system.structure, self.variables)
+
+    def error_covariance(self) -> Matrix:
+        """Ω."""
+        return self._labelled(self.system.errors, self.variables)
+
+    def intercepts(self) -> Matrix:
+        """c, as a column."""
+        return self._labelled(self.system.intercepts, None)
+
+    @derivation
+    def coefficients(self) -> Matrix:
+        """B[child, parent] = −L[child, parent] / L[child, child], with a zero diagonal."""
+        structure = self.system.structure
+        own = [structure.scalar(i, i) for i in range(len(self.variables))]
+        for name, x in zip(self.variables, own, strict=True):
+            if not x:
+                raise ModelError(
+                    f"L has a zero on its diagonal at {name}, so that row is no equation for "
+                    f"{name}; reorder the rows of L, or use structure()"
+                )
+        scaled = diagonal([1 / x for x in own], self.backend) @ structure
+        return self._labelled(identity(len(own), self.backend) - scaled, self.variables)
+
+    @derivation
+    def subs(self, values: Mapping[Any, Value]) -> Model:
+        """The model with parameters replaced, all at once."""
+        named = by_name(values, self._accepted)
+        definitions = {name: value.subs(named) for name, value in self.definitions.items()}
+        return Model(self.system.subs(named), self.latent, definitions, self.defaults)
+
+    def diagram(self) -> Diagram:
+        """The path diagram, a `graphviz.Digraph` that notebooks show inline."""
+        from gaussym.output.diagram import path_diagram
+
+        return path_diagram(self)
+
+    def __repr__(self) -> str:
+        from gaussym.output.models import model_text
+
+        return model_text(self)
+
+    def _labelled(self, matrix: Matrix, columns: tuple[str, ...] | None) -> Matrix:
+        return accepting(matrix.named(self.variables, columns), self._accepted)

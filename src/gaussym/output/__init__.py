@@ -1,0 +1,1 @@
+"""Text, LaTeX, JSON, diagrams and compiled functions."""

@@ -1,0 +1,1 @@
+"""Models from text: equations, and lavaan's syntax."""
