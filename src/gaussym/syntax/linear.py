@@ -1,0 +1,153 @@
+"""Split the right side of an equation into Σ coefficient·variable + intercept + N(0, variance)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TypeAlias
+
+from gaussym.algebra.expression import (
+    MINUS_ONE,
+    Apply,
+    Indexed,
+    Node,
+    Number,
+    Power,
+    Product,
+    Sum,
+    Symbol,
+    located,
+)
+from gaussym.syntax.statements import Reference
+
+IsVariable: TypeAlias = Callable[[Reference], bool]
+
+ONE, TWO = Number(Fraction(1)), Number(Fraction(2))
+_OTHER_NORMALS = frozenset({"n", "𝒩", "normal", "norm", "dnorm", "rnorm", "gaussian"})
+
+
+@dataclass(frozen=True, slots=True)
+class Linear:
+    """The parts of a right side, as trees without variables. An absent part is None.
+
+    `terms` holds (variable, coefficient). A variable may stand in several: add them up.
+    """
+
+    terms: tuple[tuple[Reference, Node], ...] = ()
+    intercept: Node | None = None
+    variance: Node | None = None
+
+
+def split(node: Node, is_variable: IsVariable) -> Linear:
+    """The linear form of a right side. Indices are left as they are written.
+
+    Each N(…) is an independent draw: s·N(m, u) + N(0, v) has intercept s·m and variance s²·u + v.
+
+    >>> from gaussym import Scalar
+    >>> from gaussym.algebra.grammar import parse_expression
+    >>> form = split(parse_expression("a*(x - mu) + s*N(0, 1)"), lambda node: node.name == "x")
+    >>> Scalar(form.terms[0][1]) == "a", Scalar(form.intercept) == "-a*mu"
+    (True, True)
+    >>> Scalar(form.variance) == "s^2"
+    True
+    """
+    return _random(node, is_variable) or Linear(intercept=node)
+
+
+def constant(node: Node, is_variable: IsVariable, place: str) -> Node:
+    """The node, unless it holds a variable or an error term. `place` is as in "a variance"."""
+    if form := _random(node, is_variable):
+        what, culprit = _culprit(form, node)
+        raise located(
+            culprit.position,
+            f"{what} stands inside {place}, so the model is not linear Gaussian; "
+            "use only parameters and numbers there",
+        )
+    return node
+
+
+def total(nodes: Sequence[Node]) -> Node | None:
+    """The sum of some trees, if there are any."""
+    return Sum(tuple(nodes), nodes[0].position) if len(nodes) > 1 else next(iter(nodes), None)
+
+
+def _random(node: Node, is_variable: IsVariable) -> Linear | None:
+    """The linear form, or None if nothing in the node is random."""
+    match node:
+        case Symbol() | Indexed():
+            return Linear(((node, ONE),)) if is_variable(node) else None
+        case Sum(terms):
+            forms = [_random(term, is_variable) for term in terms]
+            if any(forms):
+                return _added([f or Linear((), x) for f, x in zip(forms, terms, strict=True)])
+        case Product():
+            return _product(node, is_variable)
+        case Power(base, exponent):
+            constant(base, is_variable, "a denominator" if exponent is MINUS_ONE else "a power")
+            constant(exponent, is_variable, "an exponent")
+        case Apply("N"):
+            return _normal(node, is_variable)
+        case Apply(function, arguments):
+            if function.lower() in _OTHER_NORMALS and len(arguments) == 2:
+                raise located(node.position, f"write N(mean, variance) in place of {function}(…)")
+            for argument in arguments:
+                constant(argument, is_variable, f"{function}(…)")
+    return None
+
+
+def _normal(node: Apply, is_variable: IsVariable) -> Linear:
+    if len(node.arguments) != 2:
+        raise located(
+            node.position,
+            "N takes a mean and a variance, as in N(0, v); write a decimal with a point, as in 0.5",
+        )
+    mean, variance = node.arguments
+    if isinstance(variance, Number) and variance.value < 0:
+        raise located(variance.position, "this variance is negative; it must be 0 or more")
+    error = Linear(variance=constant(variance, is_variable, "a variance"))
+    if isinstance(mean, Number) and not mean.value:
+        return error
+    return _added([split(mean, is_variable), error])
+
+
+def _product(node: Product, is_variable: IsVariable) -> Linear | None:
+    form, scale = None, []
+    for factor in node.factors:
+        if (other := _random(factor, is_variable)) is None:
+            scale.append(factor)
+        elif form is None:
+            form = other
+        else:
+            (first, _), (second, culprit) = _culprit(form, node), _culprit(other, factor)
+            raise located(
+                culprit.position,
+                f"the product of {first} and {second} is not linear; a coefficient must be a "
+                "parameter, which is a name that no equation defines",
+            )
+    if form is None:
+        return None
+    factor = scale[0] if len(scale) == 1 else Product(tuple(scale), node.position)
+    return Linear(
+        tuple((variable, _times(factor, x)) for variable, x in form.terms),
+        form.intercept and _times(factor, form.intercept),
+        form.variance and _times(Power(factor, TWO, factor.position), form.variance),
+    )
+
+
+def _times(factor: Node, node: Node) -> Node:
+    return factor if node is ONE else Product((factor, node), factor.position)
+
+
+def _added(forms: Sequence[Linear]) -> Linear:
+    return Linear(
+        tuple(term for form in forms for term in form.terms),
+        total([form.intercept for form in forms if form.intercept]),
+        total([form.variance for form in forms if form.variance]),
+    )
+
+
+def _culprit(form: Linear, node: Node) -> tuple[str, Node]:
+    """What makes a form random, and where that stands."""
+    if form.terms:
+        variable = form.terms[0][0]
+        return f"the variable {variable.name}", variable
+    return "an error term", node
