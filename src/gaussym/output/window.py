@@ -1,0 +1,47 @@
+"""The part of a large matrix that is shown. Only that part is converted to formulas."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gaussym.algebra.formula import Formula
+from gaussym.algebra.matrix import Matrix
+
+ZERO = Formula(())
+MAX_SHOWN_TERMS = 5_000
+
+
+class Window(NamedTuple):
+    """Positions of rows and columns. None stands for those that are left out."""
+
+    rows: Sequence[int | None]
+    columns: Sequence[int | None]
+
+    @classmethod
+    def whole(cls, matrix: Matrix) -> "Window":
+        return cls(range(matrix.shape[0]), range(matrix.shape[1]))
+
+    @property
+    def has_gap(self) -> bool:
+        return None in self.rows or None in self.columns
+
+    def cells(self, matrix: Matrix) -> dict[tuple[int, int], Formula | int]:
+        """The non-zero entries in view; of one that is too long to convert, its number of terms."""
+        rows, columns = ([k for k in side if k is not None] for side in self)
+        part = matrix.take(rows, columns)
+        cells: dict[tuple[int, int], Formula | int] = {}
+        for i, j in part.nonzero():
+            entry = part.take([i], [j])
+            size = entry.size_in_terms()
+            cells[rows[i], columns[j]] = size if size > MAX_SHOWN_TERMS else entry.formulas()[0, 0]
+        return cells
+
+
+def ends(count: int, head: int, tail: int) -> Sequence[int | None]:
+    """The first and last positions, with None between them if that saves anything.
+
+    >>> ends(9, 2, 1)
+    [0, 1, None, 8]
+    """
+    if count <= head + tail + 1:
+        return range(count)
+    return [*range(head), None, *range(count - tail, count)]
