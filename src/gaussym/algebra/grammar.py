@@ -3,7 +3,8 @@
 The model syntaxes add their statements to `EXPRESSION` and their rules to `TreeBuilder`.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
@@ -58,12 +59,33 @@ SPACE: /([^\S\n]|[\ufeff\u200b])+/
 %ignore SPACE
 """
 
+_REMEDIES = {
+    "NUMBER": "a name, a number or ( must come here",
+    "RPAR": "close the bracket with )",
+    "RSQB": "close the bracket with ]",
+}
+_STRAY = {
+    "{}": "group with (…), and write an index as x[t-1]",
+    "√": "write sqrt(…)",
+    "½¼¾": "write a fraction as 1/2",
+    ":": "write a range as 1..n, and a definition with :=",
+    "%!": "begin a comment with #",
+    "<>←→": "write an equation with =; there are no inequalities",
+    "\\$": "write names and formulas without LaTeX, as in beta*x",
+}
+_LINE_END = re.compile(r"\r\n?|[\v\x85\u2028\u2029]")
+# Brackets around brackets leave no trace in the tree, so `check_depth` cannot see them.
+_DEEP_BRACKETS = re.compile(rf"(?:\([\s+]*+){{{MAX_DEPTH}}}\(")
+_TOO_DEEP = f"an expression is nested deeper than the limit of {MAX_DEPTH} levels; flatten it"
+
 
 @v_args(inline=True)
 class TreeBuilder(Transformer[Token, Any]):
     """Builds the nodes of `expression` while the text is parsed."""
 
     def number(self, token: Token) -> Node:
+        if token.isdecimal() and len(token) < 20:
+            return Number(Fraction(int(token)), position(token))
         digits, _, exponent = token.replace("−", "-").lower().partition("e")
         if len(exponent) > 6 or len(digits) + abs(int(exponent or 0)) > MAX_DIGITS:
             raise TooLargeError(f"a number has more than the limit of {MAX_DIGITS:,} digits")
@@ -105,7 +127,7 @@ def parse_expression(text: str) -> Node:
     True
     """
     try:
-        node: Node = parse(_expression_parser(), text.replace("\n", " "))
+        node: Node = parse(_expression_parser(), cleaned(text).replace("\n", " "))
     except ModelError as error:
         shown = text if len(text) < 60 else text[:57] + "..."
         reason = str(error).removeprefix("line 1, ")
@@ -119,15 +141,27 @@ def make_parser(rules: str, builder: TreeBuilder) -> Lark:
     return Lark(rules + EXPRESSION, parser="lalr", transformer=builder)
 
 
-def parse(parser: Lark, text: str) -> Any:
-    """What the parser's builder makes of the text; a mistake gets its place and a remedy."""
+def parse(parser: Lark, text: str, remedies: Mapping[str, str] | None = None) -> Any:
+    """What the parser's builder makes of the text; a mistake gets its place and a remedy.
+
+    `remedies` says what to write where a terminal of the parser's own rules was expected.
+    """
+    text = cleaned(text)
+    if _DEEP_BRACKETS.search(text):
+        raise TooLargeError(_TOO_DEEP)
     try:
-        return parser.parse(normalize("NFC", text))
+        return parser.parse(text)
     except UnexpectedCharacters as error:
         where = Position(error.line, error.column)
-        raise located(where, f"unexpected character {error.char!r}; remove it") from None
+        remedy = next((x for chars, x in _STRAY.items() if error.char in chars), "remove it")
+        raise located(where, f"unexpected character {error.char!r}; {remedy}") from None
     except UnexpectedToken as error:
-        raise located(position(error.token), _mistake(error)) from None
+        raise located(position(error.token), _mistake(error, remedies or {})) from None
+
+
+def cleaned(text: str) -> str:
+    """The text with accents composed, and with every kind of line end as a line feed."""
+    return _LINE_END.sub("\n", normalize("NFC", text))
 
 
 def check_depth(nodes: Iterable[Node]) -> None:
@@ -135,7 +169,7 @@ def check_depth(nodes: Iterable[Node]) -> None:
     for _ in range(MAX_DEPTH):
         if not (nodes := [child for node in nodes for child in children(node)]):
             return
-    raise TooLargeError(f"an expression is nested deeper than the limit of {MAX_DEPTH} levels")
+    raise TooLargeError(_TOO_DEEP)
 
 
 def position(token: Token) -> Position:
@@ -147,12 +181,21 @@ def _expression_parser() -> Lark:
     return make_parser("?start: expression\n", TreeBuilder())
 
 
-def _mistake(error: UnexpectedToken) -> str:
+def _mistake(error: UnexpectedToken, remedies: Mapping[str, str]) -> str:
     token, before = error.token, (error.token_history or [None])[-1]
-    if token.type == "$END" or not token.strip():
-        return "something is missing at the end; finish the expression and close its brackets"
+    expected = error.accepts or error.expected
     if before is not None and before.type == "NUMBER" and token == ",":
         return "unexpected ','; write a decimal with a point, as in 0.5"
-    if "TIMES" in error.expected and (token.type in ("NAME", "NUMBER") or token == "("):
+    if token.type == "$END" or not token.strip():
+        return f"something is missing at the end; {_remedy(expected, remedies)}"
+    operand = token.type in ("NAME", "NUMBER") or token == "("
+    if operand and "TIMES" in expected:
         return f"an operator is missing before {str(token)!r}; write a product with *, as in 2*a"
-    return f"unexpected {str(token)!r}"
+    if token in (")", "]") and not expected & {"RPAR", "RSQB", "NAME"}:
+        return f"unexpected {str(token)!r}; no bracket is open, so remove it or add its partner"
+    return f"unexpected {str(token)!r:.40}; {_remedy(expected, remedies)}"
+
+
+def _remedy(expected: Collection[str], remedies: Mapping[str, str]) -> str:
+    choices = (*_REMEDIES.items(), *remedies.items())
+    return next((remedy for terminal, remedy in choices if terminal in expected), "remove it")

@@ -17,6 +17,8 @@ from gaussym.algebra.expression import (
     Symbol,
     located,
 )
+from gaussym.algebra.functions import SPELLED
+from gaussym.errors import unknown
 from gaussym.syntax.statements import Reference
 
 IsVariable: TypeAlias = Callable[[Reference], bool]
@@ -89,6 +91,11 @@ def _random(node: Node, is_variable: IsVariable) -> Linear | None:
         case Apply(function, arguments):
             if function.lower() in _OTHER_NORMALS and len(arguments) == 2:
                 raise located(node.position, f"write N(mean, variance) in place of {function}(…)")
+            if is_variable(Symbol(function)) and function not in SPELLED:
+                raise located(node.position, f"an index takes square brackets: {function}[t-1]")
+            if function not in SPELLED:
+                hint = unknown("function", function, ("N", *SPELLED))
+                raise located(node.position, f"{hint} (a product needs a *: {function}*(…))")
             for argument in arguments:
                 constant(argument, is_variable, f"{function}(…)")
     return None

@@ -1,16 +1,19 @@
 """Read the text of equations into statements, whose indices and sizes are still open."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, TypeAlias
 
 from lark import Lark, Token, v_args
 
 from gaussym.algebra import grammar
-from gaussym.algebra.expression import Apply, Indexed, Node, Position, Symbol, children, located
-from gaussym.errors import ModelError
+from gaussym.algebra.expression import Apply, Indexed, Node, Position, Symbol, located
+from gaussym.errors import ModelError, TooLargeError
+from gaussym.syntax.abbreviations import Abbreviations
+from gaussym.syntax.trees import symbols, walk
+
+MAX_RANGES = 10
 
 Reference: TypeAlias = Symbol | Indexed
 """x or x[t-1]."""
@@ -82,17 +85,30 @@ LATENT.2: /latent(?=[^\S\n]+[^\W\d])/
 _FOR.2: /for\b/
 _IN.2: /in\b|∈/
 _DOTS.2: /\.\.\.?|…/
-_END: /[\n;]/
+_END.2: /[\n;]/
 COMMENT: /#[^\n]*/
+
+// A line without = or ~ continues an unfinished one, or any if it starts with +, -, ) or `for`.
+UNFINISHED: /\n(?![^\S\n]*(latent\b|[#\n]|$))/ NO_STATEMENT
+CONTINUED.3: /\n(?=[^\S\n]*([-−–+)]|for\b))/ NO_STATEMENT
+NO_STATEMENT: /(?![^\n#;=~∼]*[=~∼])/
 %ignore COMMENT
+%ignore UNFINISHED
+%ignore CONTINUED
 """
 
-_LAVAAN_OPERATOR = re.compile(r"^[^#\n]*?(=~|~~|<~|~\*~)", re.MULTILINE)
-_USE_LAVAAN = "read lavaan text with Model.from_lavaan or --syntax lavaan"
+_EXPECTED = {
+    "EQUAL": "write a statement as y = b*x + N(0, v), y ~ N(b*x, v), cov(x, y) = c or latent x",
+    "_IN": "write a range as for t in 1..n",
+    "_DOTS": "write a range as for t in 1..n",
+    "_END": "end the statement here, with a new line or ;",
+}
+_LAVAAN_OPERATOR = re.compile(r"=~|~~|<~|~\*~|~(?![^~]*\()")
+_USE_LAVAAN = "write y ~ N(b*x, v), or read lavaan text with Model.from_lavaan or --syntax lavaan"
 
 
 def parse_statements(text: str) -> tuple[Statement, ...]:
-    """The statements of a text, in order.
+    """The statements of a text, in order. A name defined by := is written out where it is used.
 
     >>> (equation,) = parse_statements("x[t] = a*x[t-1] + N(0, v)  for t in 1..n")
     >>> equation.target.name, equation.ranges[0].index, equation.ranges[0].last.name
@@ -100,9 +116,13 @@ def parse_statements(text: str) -> tuple[Statement, ...]:
     """
     if not isinstance(text, str):
         raise ModelError(f"equations must be text, not {type(text).__name__}; read the file first")
-    statements: tuple[Statement, ...] = grammar.parse(_parser(), text)
+    try:
+        statements: tuple[Statement, ...] = grammar.parse(_parser(), text, _EXPECTED)
+    except ModelError:
+        _refuse_lavaan(grammar.cleaned(text))
+        raise
     grammar.check_depth(node for statement in statements for node in expressions(statement))
-    return statements
+    return _written_out(statements)
 
 
 def expressions(statement: Statement) -> tuple[Node, ...]:
@@ -119,12 +139,44 @@ def expressions(statement: Statement) -> tuple[Node, ...]:
     return (*own, *(end for span in statement.ranges for end in (span.first, span.last)))
 
 
-def walk(*nodes: Node) -> Iterator[Node]:
-    """These nodes and all those below them, in the order of the text."""
-    pending = list(reversed(nodes))
-    while pending:
-        yield (node := pending.pop())
-        pending += reversed(children(node))
+def _refuse_lavaan(text: str) -> None:
+    for number, line in enumerate(text.split("\n"), start=1):
+        if found := _LAVAAN_OPERATOR.search(line.partition("#")[0]):
+            message = f"{found[0]} is lavaan syntax, not an equation; {_USE_LAVAAN}"
+            raise located(Position(number, found.start() + 1), message) from None
+
+
+def _written_out(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+    """The statements with the value of each := definition in place of its name."""
+    values: dict[str, Node] = {}
+    variables = {x.target.name for x in statements if isinstance(x, Equation)}
+    for x in statements:
+        if isinstance(x, Definition):
+            if x.name in values or x.name in variables:
+                raise located(x.position, f"{x.name} is defined twice; rename or remove one")
+            values[x.name] = x.value
+    if not values:
+        return statements
+    abbreviations = Abbreviations(values)
+    # Under a range, such a name would silently turn from a parameter into the index.
+    taken = {*values, *symbols(*values.values())}
+
+    def expanded(part: Any) -> Any:
+        if isinstance(part, Range) and part.index in taken:
+            message = f"the index {part.index} is also used in a := definition; rename one of them"
+            raise located(part.position, message)
+        if isinstance(part, Statement | Range):
+            return type(part)(*(expanded(getattr(part, f.name)) for f in fields(part)))
+        if type(part) is tuple:
+            return tuple(map(expanded, part))
+        return abbreviations.expanded(part) if isinstance(part, Node) else part
+
+    for x in statements:
+        named = (x.first, x.second) if isinstance(x, Covariance) else getattr(x, "targets", ())
+        for use in named:
+            if isinstance(use, Symbol) and use.name in values:
+                raise located(use.position, f"{use.name} is no variable; define a variable with =")
+    return tuple(map(expanded, statements))
 
 
 @v_args(inline=True)
@@ -145,11 +197,11 @@ class _StatementBuilder(grammar.TreeBuilder):
     def distribution(
         self, left: Node, tilde: Token, right: Node, ranges: tuple[Range, ...]
     ) -> Statement:
-        if not any(isinstance(node, Apply) and len(node.arguments) == 2 for node in walk(right)):
+        calls = (node for node in walk(right) if isinstance(node, Apply))
+        if not any(call.function == "N" or call.arguments[1:] for call in calls):
             raise located(
                 grammar.position(tilde),
-                f"~ without N(mean, variance) is lavaan syntax; write y ~ N(b*x, v), or "
-                f"{_USE_LAVAAN}",
+                f"~ without N(mean, variance) is lavaan syntax; {_USE_LAVAAN}",
             )
         return Equation(_reference(left, "the left side"), right, ranges, _start(left))
 
@@ -163,6 +215,8 @@ class _StatementBuilder(grammar.TreeBuilder):
         return Latent(targets, rest[-1], grammar.position(keyword))
 
     def ranges(self, *ranges: Range) -> tuple[Range, ...]:
+        if len(ranges) > MAX_RANGES:
+            raise TooLargeError(f"a statement has more than the limit of {MAX_RANGES} ranges")
         for i, span in enumerate(ranges):
             if any(span.index == outer.index for outer in ranges[:i]):
                 raise located(span.position, f"the index {span.index} has two ranges; rename one")

@@ -1,0 +1,229 @@
+"""Build the model that some equations describe."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from gaussym.algebra.budget import derivation, steps
+from gaussym.algebra.construction import identity
+from gaussym.algebra.expression import Node, located
+from gaussym.algebra.layout import read_size
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.registry import BackendLike, get_backend
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.substitution import name_of
+from gaussym.errors import ModelError, unknown
+from gaussym.model.model import Model
+from gaussym.model.system import System
+from gaussym.syntax.indices import Scope, check_extent, ranges_of, scopes, size_uses
+from gaussym.syntax.linear import constant, split, total
+from gaussym.syntax.names import Member, Names
+from gaussym.syntax.statements import (
+    Covariance,
+    Definition,
+    Equation,
+    Latent,
+    Statement,
+    expressions,
+    parse_statements,
+)
+from gaussym.syntax.trees import symbols
+
+Cells: TypeAlias = dict[tuple[int, int], Node]
+
+
+def parse_model(
+    text: str, sizes: Mapping[str, int] | None = None, backend: BackendLike = None
+) -> Model:
+    """The model of a text of equations.
+
+    >>> text = "x[0] = N(0, v); x[t] = a[t]*x[t-1] + N(0, v) for t in 1..n"
+    >>> parse_model(text, {"n": 3}).cov("x0", "x3")
+    a1*a2*a3*v
+    """
+    return build_model(parse_statements(text), sizes, backend)
+
+
+def open_sizes(text: str) -> tuple[str, ...]:
+    """The sizes that a text needs before it is a model.
+
+    >>> open_sizes("y[i, j] = N(0, v) for i in 1..m, j in 1..n")
+    ('m', 'n')
+    """
+    statements = parse_statements(text)
+    return _needed_sizes(statements, Names(statements))
+
+
+@derivation
+def build_model(
+    statements: Sequence[Statement],
+    sizes: Mapping[str, int] | None = None,
+    backend: BackendLike = None,
+) -> Model:
+    """x = B x + c + e with Var(e) = Ω, from statements and the sizes that they leave open."""
+    builder = _Builder(statements, sizes, backend)
+    names, size = builder.names, len(builder.names.variables)
+    slopes, intercepts, errors = builder.equations()
+    errors |= builder.covariances(errors)
+    system = System.checked(
+        tuple(names.variables),
+        identity(size, builder.backend) - builder.matrix(slopes, size),
+        builder.matrix(errors, size),
+        builder.matrix(intercepts, 1),
+    )
+    return Model(system, builder.latent(), builder.definitions())
+
+
+class _Builder:
+    """Writes out the ranges. All variables are defined first, so any line may use any of them."""
+
+    def __init__(self, statements: Sequence[Statement], sizes: Any, backend: BackendLike) -> None:
+        self.statements, self.backend = statements, get_backend(backend)
+        self.names = names = Names(statements)
+        if not names.families:
+            raise ModelError("the text has no equations; write one such as y = b*x + N(0, v)")
+        self.sizes = _read_sizes(sizes, statements, names)
+        check_extent(statements, self.sizes)
+        self._equations = [
+            (x.target, split(x.right, names.is_variable), x.ranges)
+            for x in statements
+            if isinstance(x, Equation)
+        ]
+        for target, _, ranges in self._equations:
+            for scope in scopes(ranges, self.sizes):
+                names.define(target, scope)
+        if not names.variables:
+            raise ModelError("the model has no variables: every range is empty; raise the sizes")
+
+    def matrix(self, cells: Cells, width: int) -> Matrix:
+        return Matrix.from_entries((len(self.names.variables), width), cells, self.backend)
+
+    def scalar(self, node: Node) -> Scalar:
+        return Scalar(node, self.backend)
+
+    def equations(self) -> tuple[Cells, Cells, Cells]:
+        """The entries of B and c, and the diagonal of Ω."""
+        names, slopes, intercepts, variances = self.names, Cells(), Cells(), Cells()
+        rows = (
+            (form, scope)
+            for _, form, ranges in self._equations
+            for scope in scopes(ranges, self.sizes)
+        )
+        for i, (form, scope) in zip(
+            steps(range(len(names.variables)), "equations"), rows, strict=True
+        ):
+            parents: dict[int, list[Node]] = {}
+            for parent, slope in form.terms:
+                parents.setdefault(names.row(parent, scope), []).append(
+                    names.resolved(slope, scope)
+                )
+            slopes.update({(i, j): total(parts) or parts[0] for j, parts in parents.items()})
+            if form.intercept:
+                intercepts[i, 0] = names.resolved(form.intercept, scope)
+            if form.variance:
+                variances[i, i] = names.resolved(form.variance, scope)
+        return slopes, intercepts, variances
+
+    def covariances(self, variances: Cells) -> Cells:
+        """The entries of Ω off its diagonal."""
+        names, cells = self.names, Cells()
+        lines: dict[frozenset[int], int] = {}
+        for statement in self.statements:
+            if not isinstance(statement, Covariance):
+                continue
+            constant(statement.value, names.is_variable, "a covariance")
+            for scope in scopes(statement.ranges, self.sizes):
+                i, j = names.row(statement.first, scope), names.row(statement.second, scope)
+                x, y = names.variables[i], names.variables[j]
+                value = names.resolved(statement.value, scope)
+                line = lines.setdefault(frozenset((i, j)), statement.position.line)
+                if i == j:
+                    raise located(
+                        statement.position,
+                        f"cov({x}, {x}) is a variance, which goes in the equation as N(0, v); "
+                        "for distinct pairs, use ranges such as i in 1..n, j in i+1..n",
+                    )
+                for k, reference in (i, statement.first), (j, statement.second):
+                    if (k, k) not in variances and self.scalar(value):
+                        raise located(
+                            reference.position,
+                            f"cov is between error terms, and {names.variables[k]} has none; "
+                            "add + N(0, v) to its equation",
+                        )
+                earlier = cells.setdefault((i, j), value)
+                if earlier != value and self.scalar(earlier) != self.scalar(value):
+                    raise located(
+                        statement.position,
+                        f"cov({x}, {y}) has another value on line {line}; give each pair one value",
+                    )
+                cells[j, i] = earlier
+        return cells
+
+    def latent(self) -> list[str]:
+        return [
+            self.names.variables[row]
+            for statement in self.statements
+            if isinstance(statement, Latent)
+            for scope in scopes(statement.ranges, self.sizes)
+            for target in statement.targets
+            for row in self.names.rows(target, scope)
+        ]
+
+    def definitions(self) -> dict[str, Scalar]:
+        names, result = self.names, {}
+        definitions = [x for x in self.statements if isinstance(x, Definition)]
+        if not definitions:
+            return {}
+        # A parameter that stands only in an empty range is still no misspelling.
+        rest = (x for x in self.statements if not isinstance(x, Definition))
+        written = symbols(*(node for statement in rest for node in expressions(statement)))
+        indices = {span.index for statement in self.statements for span in ranges_of(statement)}
+        known = names.parameters | (written.keys() - names.families - indices)
+        for definition in definitions:
+            names.claim(Member(definition.name, ()), definition.position)
+            value = constant(definition.value, names.is_variable, "a := definition")
+            value = names.resolved(value, self.sizes)
+            for name, use in symbols(value).items():
+                if name not in known:
+                    raise located(use.position, unknown("parameter", name, sorted(known)))
+            result[definition.name] = self.scalar(value)
+        return result
+
+
+def _needed_sizes(statements: Sequence[Statement], names: Names) -> tuple[str, ...]:
+    uses = size_uses(statements)
+    places = [(span.index, span.position) for x in statements for span in ranges_of(x)]
+    for name, position in (*places, *((name, use.position) for name, use in uses.items())):
+        if name in names.families:
+            raise located(
+                position,
+                f"{name} is a variable, so it cannot be an index or a size; rename one of them",
+            )
+    return tuple(uses)
+
+
+def _read_sizes(sizes: Any, statements: Sequence[Statement], names: Names) -> Scope:
+    if not isinstance(sizes, Mapping | None):
+        raise ModelError(f"sizes must be a mapping such as {{'n': 3}}, not {sizes!r:.40}")
+    named = {name_of(name, "size"): value for name, value in (sizes or {}).items()}
+    given = {name: read_size(value, f"the size {name}") for name, value in named.items()}
+    needed = _needed_sizes(statements, names)
+    for name in needed:
+        if name not in given:
+            option = "-n 5" if name == "n" else f"--size {name}=5"
+            raise located(
+                size_uses(statements)[name].position,
+                f"the size {name} is missing; give it with sizes={{{name!r}: 5}} or {option}, or "
+                f"if {name} is an index, give it a range: for {name} in 1..5",
+            )
+    for name in given:
+        if name not in needed and not _is_free(name, statements, names):
+            raise ModelError(f"{unknown('size', name, needed)} (leave out a size that is not used)")
+    return given
+
+
+def _is_free(name: str, statements: Sequence[Statement], names: Names) -> bool:
+    """Whether the name stands in some coefficient, as n does in N(0, v/n)."""
+    return name not in names.families and any(
+        name in symbols(*expressions(x)) and all(span.index != name for span in ranges_of(x))
+        for x in statements
+    )

@@ -1,0 +1,124 @@
+"""What the names in a text of equations stand for, once its sizes are known."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from gaussym.algebra.expression import Indexed, Node, Number, Position, Symbol, located
+from gaussym.errors import unknown
+from gaussym.syntax.indices import Scope, flat_name, index_value
+from gaussym.syntax.statements import Equation, Reference, Statement
+from gaussym.syntax.trees import rewritten
+
+
+class Member(NamedTuple):
+    """A name with the values of its indices, if it has any."""
+
+    name: str
+    indices: tuple[int, ...]
+
+    @classmethod
+    def of(cls, reference: Reference, scope: Scope) -> "Member":
+        indices = reference.indices if isinstance(reference, Indexed) else ()
+        return cls(str(reference.name), tuple([index_value(x, scope) for x in indices]))
+
+    def __str__(self) -> str:
+        return f"{self.name}[{', '.join(map(str, self.indices))}]" if self.indices else self.name
+
+
+class Names:
+    """The variables and parameters of a model. No two spellings may share a flat name."""
+
+    def __init__(self, statements: Sequence[Statement]) -> None:
+        self.families: dict[str, list[Member]] = {
+            str(x.target.name): [] for x in statements if isinstance(x, Equation)
+        }
+        self.variables: list[str] = []
+        self.parameters: set[str] = set()
+        self._rows: dict[Member, int] = {}
+        self._spellings: dict[str, tuple[Member, Position | None]] = {}
+
+    def is_variable(self, reference: Reference) -> bool:
+        return reference.name in self.families
+
+    def define(self, target: Reference, scope: Scope) -> None:
+        """Give the variable on an equation's left side the next row."""
+        member = Member.of(target, scope)
+        name = self.claim(member, target.position)
+        if member in self._rows:
+            first = self._spellings[name][1]
+            raise located(
+                target.position,
+                f"{member} is defined twice by this range; put each index on the left side"
+                if first == target.position
+                else f"{member} is defined twice, first {_line(first)}; keep one equation for it",
+            )
+        self._rows[member] = len(self.variables)
+        self.variables.append(name)
+        self.families[member.name].append(member)
+
+    def row(self, reference: Reference, scope: Scope) -> int:
+        """The row of a variable."""
+        member = Member.of(reference, scope)
+        if member not in self._rows:
+            self.claim(member, reference.position)
+            raise located(reference.position, self._undefined(member))
+        return self._rows[member]
+
+    def rows(self, reference: Reference, scope: Scope) -> list[int]:
+        """The row of a variable, or the rows of all the variables that have this bare name."""
+        if isinstance(reference, Symbol) and self.is_variable(reference):
+            return [self._rows[member] for member in self.families[str(reference.name)]]
+        return [self.row(reference, scope)]
+
+    def resolved(self, node: Node, scope: Scope) -> Node:
+        """A tree without variables, with a[t] as a3, and with numbers for indices and sizes."""
+        if isinstance(node, Number):
+            return node
+        if not isinstance(node, Symbol | Indexed):
+            return rewritten(node, lambda child: self.resolved(child, scope))
+        if isinstance(node, Symbol):
+            if node.name in scope:
+                return Number(Fraction(scope[str(node.name)]), node.position)
+            if node.name in self.parameters and not self._spellings[str(node.name)][0].indices:
+                return node
+        name = self.claim(Member.of(node, scope), node.position)
+        self.parameters.add(name)
+        return node if isinstance(node, Symbol) else Symbol(name, node.position)
+
+    def claim(self, member: Member, position: Position | None) -> str:
+        """The member's flat name, unless another spelling has it."""
+        name = flat_name(*member)
+        other, first = self._spellings.setdefault(name, (member, position))
+        if other != member:
+            raise located(
+                position,
+                f"{member} and {other} ({_line(first)}) would both be named {name}; write {other} "
+                "if they are the same, or else rename one",
+            )
+        return name
+
+    def _undefined(self, member: Member) -> str:
+        if member.name not in self.families:
+            return (
+                f"{unknown('variable', member.name, list(self.families))} "
+                "(a variable needs an equation)"
+            )
+        family = self.families[member.name]
+        if not family:
+            return f"{member} is not defined: the range of {member.name} is empty; raise its size"
+        alike = sorted(x for x in family if len(x.indices) == len(member.indices))
+        if not alike:
+            return (
+                f"{member} has the wrong number of indices for the variable {member.name}; "
+                f"write it like {family[0]}, or give a parameter another name"
+            )
+        extent = f"runs from {alike[0]} to {alike[-1]}" if alike[1:] else f"has only {alike[0]}"
+        return (
+            f"{member} is outside its family, which {extent}; give {member} an equation, "
+            "or change the index or the range"
+        )
+
+
+def _line(position: Position | None) -> str:
+    return f"on line {position.line}" if position else "earlier"
