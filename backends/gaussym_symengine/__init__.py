@@ -105,6 +105,10 @@ class SymengineBackend(Backend[Expanded]):
     def bytes_per_term(self, generators: int) -> int:
         return 240 + 48 * min(generators, 12)
 
+    def clear_caches(self) -> None:
+        _monomial.cache_clear()
+        _powers.cache_clear()
+
     def _borrow(self, operation: Any, p: Expanded, q: Expanded) -> Expanded | None:
         start, result = perf_counter(), None
         for x in (p, q):

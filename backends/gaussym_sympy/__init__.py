@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any
 
 from sympy import ZZ
+from sympy.core.cache import clear_cache
 from sympy.polys.rings import PolyRing
 
 from gaussym.algebra.backend import Backend, Term
@@ -69,3 +70,6 @@ class SympyBackend(Backend[Any]):
 
     def derivative(self, p: Any, generator: int, generators: int) -> Any:
         return p.diff(p.ring.gens[generator])
+
+    def clear_caches(self) -> None:
+        clear_cache()

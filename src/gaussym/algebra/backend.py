@@ -149,31 +149,36 @@ class Backend(ABC, Generic[P]):
         self, polynomials: Iterable[P], values: Mapping[int, Fraction], generators: int
     ) -> list[tuple[P, int]]:
         """For each p, a pair (q, d) with d > 0 such that q/d is p at xᵢ = values[i]."""
-        images: dict[Powers, tuple[Powers, Fraction]] = {}
+        images: dict[Powers, tuple[Powers, int, int]] = {}
         results = []
         for p in polynomials:
-            sums: defaultdict[Powers, Fraction] = defaultdict(Fraction)
-            for powers, coefficient in self.terms(p):
+            terms = self.terms(p)
+            for powers, _ in terms:
                 if powers not in images:
                     images[powers] = _specialize_monomial(powers, values)
-                rest, factor = images[powers]
-                sums[rest] += factor * coefficient
-            scale = lcm(*(value.denominator for value in sums.values()))
-            terms = [(rest, int(value * scale)) for rest, value in sums.items() if value]
-            results.append((self.polynomial(terms, generators), scale))
+            scale = lcm(*{images[powers][2] for powers, _ in terms})
+            sums: defaultdict[Powers, int] = defaultdict(int)
+            for powers, coefficient in terms:
+                rest, above, below = images[powers]
+                sums[rest] += coefficient * above * (scale // below)
+            results.append((self.polynomial([t for t in sums.items() if t[1]], generators), scale))
         return results
 
     def bytes_per_term(self, generators: int) -> int:
         """Roughly the memory of one term with a small coefficient, for the size budget."""
         return 160 + 8 * generators
 
+    def clear_caches(self) -> None:  # noqa: B027
+        """Forget what earlier calls left behind, so that a timing repeats all the work."""
+
     def __repr__(self) -> str:
         return f"<gaussym backend {self.name!r}>"
 
 
-def _specialize_monomial(powers: Powers, values: Mapping[int, Fraction]) -> tuple[Powers, Fraction]:
-    factor = Fraction(1)
+def _specialize_monomial(powers: Powers, values: Mapping[int, Fraction]) -> tuple[Powers, int, int]:
+    above = below = 1
     for generator, exponent in powers:
         if generator in values:
-            factor *= values[generator] ** exponent
-    return tuple(pair for pair in powers if pair[0] not in values), factor
+            above *= values[generator].numerator ** exponent
+            below *= values[generator].denominator ** exponent
+    return tuple([pair for pair in powers if pair[0] not in values]), above, below

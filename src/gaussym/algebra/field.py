@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from gaussym.algebra import denominator
@@ -12,7 +13,15 @@ from gaussym.algebra.backend import Backend
 from gaussym.algebra.denominator import Denominator, Factor
 from gaussym.algebra.folding import fold_in_pairs
 from gaussym.algebra.formula import Call, Generator, ordered
+from gaussym.algebra.registry import BackendLike, get_backend, portable
 from gaussym.algebra.ring import Polynomial, Ring
+
+
+@lru_cache(maxsize=256)
+def _ring(backend: Backend[Any], generators: int) -> tuple[Ring, Denominator]:
+    """One ring for each size, so that fields of equal generators share entries as they are."""
+    ring = Ring(backend, generators)
+    return ring, Denominator(ring.one, {})
 
 
 class Quotient:
@@ -46,13 +55,12 @@ class Field:
         self.index = {generator: i for i, generator in enumerate(self.generators)}
         self.calls = tuple(g for g in self.generators if isinstance(g, Call))
         self.known = frozenset(known).union(g for g in self.generators if isinstance(g, str))
-        self.ring = Ring(backend, len(self.generators))
+        self.ring, self.unit = _ring(backend, len(self.generators))
         self.zero: Entry = self.ring.zero
         self.one: Entry = self.ring.one
-        self.unit = Denominator(self.ring.one, {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Field, (self.backend, self.generators, sorted(self.known))
+        return _unpickle, (portable(self.backend), self.generators, sorted(self.known))
 
     def knowing(self, names: Iterable[str]) -> Field:
         """The same field, with more `known` names."""
@@ -64,6 +72,9 @@ class Field:
         field = object.__new__(Field)
         vars(field).update(vars(self))
         return field
+
+    def holds_entries_of(self, other: Field) -> bool:
+        return self.ring is other.ring and self.generators == other.generators
 
     def number(self, value: Fraction | int) -> Entry:
         numerator = self.ring.integer(value.numerator)
@@ -208,6 +219,10 @@ class Field:
             return self.quotient(self.ring.sum(numerators), denominators[0])
         below, multipliers = denominator.common(self.ring, denominators)
         return self.quotient(self.ring.dot(multipliers, numerators), below)
+
+
+def _unpickle(backend: BackendLike, generators: Iterable[Generator], known: Iterable[str]) -> Field:
+    return Field(get_backend(backend), generators, known)
 
 
 class Element:

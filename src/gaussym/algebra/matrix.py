@@ -328,7 +328,7 @@ class Matrix:
 
     @derivation
     def to_numpy(self, values: Mapping[Any, Value] | None = None) -> NDArray[Any]:
-        """The matrix at these values, computed exactly and rounded once to floats."""
+        """The matrix at these values, as floats. Terms that cancel cost no accuracy."""
         import numpy
 
         reserve(8 * len(self._rows) * self._width)
@@ -431,7 +431,7 @@ def unify(*matrices: Matrix) -> tuple[Field, list[Rows]]:
     field = transport.join([matrix._field for matrix in matrices])
     return field, [
         m._rows
-        if m._field.ring is field.ring
+        if field.holds_entries_of(m._field)
         else sparse.refilled(field, m._rows, transport.move(m._entries(), m._field, field))
         for m in matrices
     ]

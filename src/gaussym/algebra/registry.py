@@ -42,6 +42,12 @@ def get_backend(backend: BackendLike = None) -> Backend[Any]:
     return _load(backend)
 
 
+def portable(backend: Backend[Any]) -> BackendLike:
+    """What to store for a backend: its name if it is the registry's own, else itself."""
+    name = getattr(backend, "name", None)
+    return name if name in _entry_points() and _load(name) is backend else backend
+
+
 @cache
 def _entry_points() -> dict[str, EntryPoint]:
     from importlib.metadata import entry_points

@@ -53,7 +53,7 @@ def approximate(formula: Formula) -> float:
     """The value of a formula without parameters."""
     if _cancels(formula.numerator, {}) is not False:
         return 0.0
-    above, below = (_value(side, {}, 2 * _precision(side, {})[0]) for side in formula)
+    above, below = (_value(side, {}, 2 * _precision(side, {})[0])[0] for side in formula)
     return float(above / below)
 
 
@@ -122,15 +122,18 @@ def _cancels(terms: Terms, point: Point) -> bool | None:
     None if it seems to cancel but might only be too small to see, as 1 − tanh(10⁶) is.
     """
     bits, enough = _precision(terms, point)
-    rough, fine = _value(terms, point, bits), _value(terms, point, 2 * bits)
-    if fine and abs(fine - rough) < abs(fine) / 1024:
+    (rough, _), (fine, largest) = _value(terms, point, bits), _value(terms, point, 2 * bits)
+    if abs(fine) * 2**bits > largest and abs(fine - rough) < abs(fine) / 1024:
         return False
     return enough or None
 
 
-def _value(terms: Terms, point: Point, bits: int) -> Real:
+def _value(terms: Terms, point: Point, bits: int) -> tuple[Real, Real]:
+    """The sum, and the size of its largest term."""
     with _context().workprec(bits):
-        return _Values(_context(), point).of(terms)
+        values = _Values(_context(), point)
+        parts = [values.of((term,)) for term in terms]
+        return _context().fsum(parts), max(map(abs, parts), default=0)
 
 
 def _precision(terms: Terms, point: Point) -> tuple[int, bool]:

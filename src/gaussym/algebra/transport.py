@@ -30,7 +30,7 @@ def join(fields: Sequence[Field]) -> Field:
 def move(entries: Iterable[Entry], source: Field, target: Field) -> list[Entry]:
     """The entries in another field, which has every generator that occurs in them."""
     entries = list(entries)
-    if source.ring is target.ring:
+    if target.holds_entries_of(source):
         return entries
     if type(source.backend) is not type(target.backend):
         read, write = reader(target), writer(source)

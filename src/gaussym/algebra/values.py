@@ -75,6 +75,8 @@ def to_tree(value: Value) -> Node:
         from gaussym.algebra.exchange import from_sympy
 
         return from_sympy(value)
+    if getattr(value, "shape", None) == () and hasattr(value, "dtype"):
+        value = value[()]  # a NumPy array of no dimensions holds one scalar
     if isinstance(value, Rational) and not isinstance(value, bool):
         return Number(Fraction(int(value.numerator), int(value.denominator)))
     if isinstance(value, Real | Decimal) and not isinstance(value, bool):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cache
+from functools import cache, cmp_to_key
 from typing import Any, TypeAlias
 
 import sympy
@@ -19,7 +19,12 @@ _FUNCTIONS = {f.sympy: name for name, f in FUNCTIONS.items()} | {"tan": "tan"}
 
 def to_sympy(formulas: Iterable[Formula]) -> list[Expr]:
     """The formulas as SymPy expressions. What they share is converted once."""
-    return list(map(_converter(), formulas))
+    formulas = list(formulas)
+    distinct = {id(formula): formula for formula in formulas}
+    converted = dict(
+        zip(distinct, map(_converter(distinct.values()), distinct.values()), strict=True)
+    )
+    return [converted[id(formula)] for formula in formulas]
 
 
 def to_sympy_matrix(shape: tuple[int, int], cells: dict[tuple[int, int], Formula]) -> Any:
@@ -69,7 +74,7 @@ def _compound(expression: Expr, depth: int) -> Node:
     return Power(parts[0], parts[1]) if kind == "Pow" else Apply(_FUNCTIONS[kind], parts)
 
 
-def _converter() -> Callable[[Formula], Expr]:
+def _converter(formulas: Iterable[Formula]) -> Callable[[Formula], Expr]:
     @cache
     def generator(g: Generator) -> Expr:
         if not isinstance(g, Call):
@@ -81,9 +86,20 @@ def _converter() -> Callable[[Formula], Expr]:
     def power(g: Generator, exponent: int) -> Expr:
         return generator(g) ** exponent
 
+    monomials = {monomial for formula in formulas for side in formula for monomial, _ in side}
+    pairs = {pair for monomial in monomials for pair in monomial if isinstance(pair[0], str)}
+    canonical = cmp_to_key(sympy.Basic.compare)
+    ranks = {pair: k for k, pair in enumerate(sorted(pairs, key=lambda p: canonical(power(*p))))}
+
     @cache
     def term(monomial: Monomial, coefficient: int) -> Expr:
-        return sympy.Mul(coefficient, *(power(*pair) for pair in monomial))
+        if len(monomial) < 2 or not all(pair in ranks for pair in monomial):
+            return sympy.Mul(coefficient, *(power(*pair) for pair in monomial))
+        # Powers of distinct symbols do not combine, so Mul would only sort them, term by term.
+        factors = [power(*pair) for pair in sorted(monomial, key=ranks.__getitem__)]
+        if coefficient != 1:
+            factors.insert(0, sympy.Integer(coefficient))
+        return sympy.Mul(*factors, evaluate=False)
 
     @cache
     def polynomial(terms: Terms) -> Expr:

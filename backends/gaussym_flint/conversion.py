@@ -1,0 +1,68 @@
+"""Between FLINT's polynomials and lists of terms.
+
+python-flint passes a Python object for each generator of the context in each term, used or not,
+so contexts of many generators take other ways. Printing would be one, but `str` leaks memory.
+"""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import chain, compress
+from math import prod
+from typing import Any
+
+from flint import fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+
+from gaussym.algebra.backend import Powers, Term
+
+WIDE = 24
+_FEW_TERMS = 6
+_WIDEST_PACKED = 4096  # the table for packing takes n²/2 bytes
+
+
+@cache
+def context(generators: int) -> Any:
+    # Generators go by position: FLINT takes ASCII names only, and keeps each context for good.
+    return fmpz_mpoly_ctx.get(("x", max(generators, 1)), "lex")
+
+
+def from_terms(terms: Sequence[Term], generators: int) -> Any:
+    ring = context(generators)
+    if len(terms) < 2 or (generators > WIDE and len(terms) < _FEW_TERMS):
+        products = (
+            prod((ring.gen(i) ** e for i, e in powers), start=ring.constant(c))
+            for powers, c in terms
+        )
+        return sum(products, ring.constant(0))
+    if generators > 4 * WIDE:
+        parts = (f"({fmpz(c)})" + "".join(f"*x{i}^{e}" for i, e in powers) for powers, c in terms)
+        return fmpz_mpoly("+".join(parts), ring)
+    dense = {}
+    for powers, coefficient in terms:
+        exponents = [0] * generators
+        for i, exponent in powers:
+            exponents[i] = exponent
+        dense[tuple(exponents)] = coefficient
+    return ring.from_dict(dense)
+
+
+def monomials(p: Any) -> list[Powers]:
+    width = p.context().nvars()
+    if width <= 8:
+        exponents = map(int, chain.from_iterable(p.monoms()))
+        return list(map(_sparse, zip(*[exponents] * width, strict=True)))
+    places = range(width)
+    if len(p) > _FEW_TERMS and width <= _WIDEST_PACKED and p.total_degree() < 256:
+        # xᵢ → y^(256^(n − 1 − i)) keeps the terms' order, and makes each exponent one byte.
+        packed = (int(e).to_bytes(width) for (e,) in p.compose(*_packing(width)).monoms())
+        return [tuple(zip(compress(places, b), b.replace(b"\0", b""), strict=True)) for b in packed]
+    return [tuple([(i, int(m[i])) for i in compress(places, m)]) for m in p.monoms()]
+
+
+@lru_cache(maxsize=1 << 14)
+def _sparse(exponents: tuple[int, ...]) -> Powers:
+    return tuple(compress(enumerate(exponents), exponents))
+
+
+@lru_cache(maxsize=8)
+def _packing(width: int) -> list[Any]:
+    return [context(1).term(exp_vec=(256**i,)) for i in reversed(range(width))]

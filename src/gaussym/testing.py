@@ -1,0 +1,176 @@
+"""The conformance suite for backends. Subclass it in a test file, and run pytest.
+
+class TestMine(BackendConformance):
+    backend = "mine"
+"""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from math import gcd, prod
+from random import Random
+from typing import Any
+
+import gaussym as gs
+from gaussym.algebra.backend import Backend, Powers, Term, lexicographic
+from gaussym.algebra.registry import BackendLike
+
+# A ring of no generators holds numbers; a wide one takes other paths in some engines.
+_WIDTHS = (0, 1, 3, 40)
+
+
+class BackendConformance:
+    """Checks each law of `Backend` against arithmetic on plain lists of terms."""
+
+    backend: BackendLike = None
+    """A name or an instance."""
+
+    def test_terms_come_back_in_order_as_python_ints(self) -> None:
+        for engine, n, p, _ in self._pairs():
+            terms = engine.terms(engine.polynomial(p[::-1], n))
+            assert terms == p
+            assert all(type(x) is int for m, c in terms for x in (c, *sum(m, ())))
+
+    def test_descriptions(self) -> None:
+        for engine, n, p, _ in self._pairs():
+            x = engine.polynomial(p, n)
+            assert engine.size(x) == len(p)
+            assert engine.coefficients(x) == [c for _, c in p]
+            assert engine.degrees(x) == dict(sorted(pair for m, _ in p for pair in m))
+            assert engine.integer(x) == (None if any(m for m, _ in p) else sum(c for _, c in p))
+
+    def test_arithmetic_leaves_its_operands_alone(self) -> None:
+        for engine, n, p, q in self._pairs():
+            x, y = engine.polynomial(p, n), engine.polynomial(q, n)
+            for result, expected in (
+                (engine.add(x, y), _collect(p + q)),
+                (engine.sum([x, y, x]), _collect(p + q + p)),
+                (engine.negate(x), [(m, -c) for m, c in p]),
+                (engine.add(x, engine.negate(x)), []),
+                (engine.multiply(x, y), _product(p, q)),
+                (engine.power(x, 3), _product(p, _product(p, p))),
+                (x, p),
+                (y, q),
+            ):
+                assert engine.terms(result) == expected
+                assert engine.size(result) == len(expected)
+                assert engine.equal(result, engine.polynomial(expected, n))
+            assert engine.equal(x, y) == (p == q)
+
+    def test_division_is_exact_over_the_integers(self) -> None:
+        for engine, n, p, q in self._pairs(nonzero=True):
+            multiple, divisor = _product(p, q), engine.polynomial(q, n)
+            quotient = engine.divide(engine.polynomial(multiple, n), divisor)
+            assert quotient is not None
+            assert engine.terms(quotient) == p
+            if q not in ([((), 1)], [((), -1)]):
+                assert (
+                    engine.divide(engine.polynomial(_collect([*multiple, ((), 1)]), n), divisor)
+                    is None
+                )
+            odd, two = _collect([*_product(p, [((), 2)]), ((), 1)]), engine.polynomial([((), 2)], n)
+            assert engine.divide(engine.polynomial(odd, n), two) is None
+
+    def test_gcd_finds_a_planted_factor(self) -> None:
+        for engine, n, g, q in self._pairs(nonzero=True):
+            # q and q² + 1 have no common divisor.
+            other = _collect([*_product(q, q), ((), 1)])
+            found = engine.gcd(*(engine.polynomial(_product(g, x), n) for x in (q, other)))
+            assert engine.terms(found) == _product(g, [((), 1 if g[0][1] > 0 else -1)])
+
+    def test_gcd_where_a_heuristic_fails(self) -> None:
+        engine = gs.get_backend(self.backend)
+        x, y = ([(((i, e),), c) for e, c in ((11, 1), (9, -3), (7, 3), (5, -1))] for i in (0, 1))
+        assert engine.terms(engine.gcd(engine.polynomial(x, 2), engine.polynomial(y, 2))) == [
+            ((), 1)
+        ]
+
+    def test_content(self) -> None:
+        for engine, n, p, _ in self._pairs(nonzero=True):
+            lowest = [(i, min(dict(m).get(i, 0) for m, _ in p)) for i in range(n)]
+            number = gcd(*(c for _, c in p)) * (1 if p[0][1] > 0 else -1)
+            expected = tuple(pair for pair in lowest if pair[1]), number
+            assert engine.terms(engine.content(engine.polynomial(p, n), n)) == [expected]
+
+    def test_derivative(self) -> None:
+        for engine, n, p, _ in self._pairs():
+            for i in {i for m, _ in p for i, _ in m} | set(range(min(n, 1))):
+                slopes = [(m, c * dict(m).get(i, 0)) for m, c in p]
+                expected = _product(_collect(slopes), [(((i, -1),), 1)])
+                assert engine.terms(engine.derivative(engine.polynomial(p, n), i, n)) == expected
+
+    def test_embedding_spreads_shifts_and_narrows(self) -> None:
+        for engine, n, p, _ in self._pairs():
+            used = sorted({i for m, _ in p for i, _ in m})
+            packed = [used.index(i) if i in used else -1 for i in range(n)]
+            for places, width in ((range(1, 2 * n, 2), 2 * n), (packed, n), (packed, len(used))):
+                (moved,) = engine.embed([engine.polynomial(p, n)], places, width)
+                expected = [(tuple((places[i], e) for i, e in m), c) for m, c in p]
+                assert engine.equal(moved, engine.polynomial(expected, width))
+
+    def test_specialization(self) -> None:
+        for engine, n, p, _ in self._pairs():
+            for chosen in (range(n), range(0, n, 2)):
+                values = {i: Fraction(i % 5 - 2, 3) for i in chosen}
+                ((q, scale),) = engine.specialize([engine.polynomial(p, n)], values, n)
+                expected = _collect(
+                    (
+                        tuple((i, e) for i, e in m if i not in values),
+                        c * scale * prod(values[i] ** e for i, e in m if i in values),
+                    )
+                    for m, c in p
+                )
+                assert scale > 0
+                assert engine.terms(q) == expected
+
+    def test_matrices(self) -> None:
+        matrix = gs.Matrix([[0, "a"], ["1/b", "c"]], self.backend)
+        assert matrix.inv() == gs.Matrix([["-b*c/a", "b"], ["1/a", 0]], self.backend)
+        assert gs.Matrix([["a + 1", "a^2 + 2*a + 1"], [1, "a + 1"]], self.backend).rank() == 1
+        assert pickle.loads(pickle.dumps(matrix)) == matrix
+
+    def test_models(self) -> None:
+        smoother = gs.dlm(3, backend=self.backend).given(["y1", "y2", "y3"])
+        assert smoother.covariance() @ smoother.precision() == gs.identity(4, self.backend)
+        expected = [["v2", "a*v2"], ["a*v2", "(1 + a^2)*v2"]]
+        assert gs.ar1(1, backend=self.backend).covariance() == expected
+
+    def _pairs(
+        self, nonzero: bool = False
+    ) -> Iterator[tuple[Backend[Any], int, list[Term], list[Term]]]:
+        assert self.backend is not None, "set `backend` to the name or instance under test"
+        engine, random = gs.get_backend(self.backend), Random(0)
+        for width in _WIDTHS:
+            for _ in range(25):
+                used = sorted(random.sample(range(width), min(width, 3)))
+                p, q = _random(random, used), _random(random, used)
+                if (p and q) or not nonzero:
+                    yield engine, width, p, q
+
+
+def _random(random: Random, generators: list[int]) -> list[Term]:
+    return _collect(
+        (
+            tuple((i, random.randint(1, 3)) for i in generators if random.random() < 0.5),
+            random.choice([1, 1, -1, 2, -6, 2**70 + 1]),
+        )
+        for _ in range(random.choice([0, 1, 1, 2, 4, 10]))
+    )
+
+
+def _collect(terms: Iterable[tuple[Powers, Any]]) -> list[Term]:
+    sums: Counter[Powers] = Counter()
+    for monomial, coefficient in terms:
+        sums[monomial] += coefficient
+    return sorted((term for term in sums.items() if term[1]), key=lexicographic)
+
+
+def _product(p: list[Term], q: list[Term]) -> list[Term]:
+    return _collect((tuple(_collect_powers(m + n)), c * d) for m, c in p for n, d in q)
+
+
+def _collect_powers(powers: Powers) -> Iterator[tuple[int, int]]:
+    for generator in sorted(dict(powers)):
+        if exponent := sum(e for i, e in powers if i == generator):
+            yield generator, exponent
