@@ -156,7 +156,7 @@ def parse(parser: Lark, text: str, remedies: Mapping[str, str] | None = None) ->
         remedy = next((x for chars, x in _STRAY.items() if error.char in chars), "remove it")
         raise located(where, f"unexpected character {error.char!r}; {remedy}") from None
     except UnexpectedToken as error:
-        raise located(position(error.token), _mistake(error, remedies or {})) from None
+        raise _mistake(error, text, remedies or {}) from None
 
 
 def cleaned(text: str) -> str:
@@ -181,21 +181,25 @@ def _expression_parser() -> Lark:
     return make_parser("?start: expression\n", TreeBuilder())
 
 
-def _mistake(error: UnexpectedToken, remedies: Mapping[str, str]) -> str:
-    token, before = error.token, (error.token_history or [None])[-1]
-    expected = error.accepts or error.expected
-    if before is not None and before.type == "NUMBER" and token == ",":
-        return "unexpected ','; write a decimal with a point, as in 0.5"
-    if token.type == "$END" or not token.strip():
-        return f"something is missing at the end; {_remedy(expected, remedies)}"
-    operand = token.type in ("NAME", "NUMBER") or token == "("
-    if operand and "TIMES" in expected:
-        return f"an operator is missing before {str(token)!r}; write a product with *, as in 2*a"
-    if token in (")", "]") and not expected & {"RPAR", "RSQB", "NAME"}:
-        return f"unexpected {str(token)!r}; no bracket is open, so remove it or add its partner"
-    return f"unexpected {str(token)!r:.40}; {_remedy(expected, remedies)}"
+def _mistake(error: UnexpectedToken, text: str, remedies: Mapping[str, str]) -> ModelError:
+    token, expected = error.token, error.accepts or error.expected
+    where, shown, start = position(token), repr(token[:30]), token.start_pos or 0
+    remedy = _remedy(expected, _REMEDIES) or _remedy(expected, remedies)
+    if token.type == "$END":
+        where = Position(token.end_line or 1, token.end_column or 1)
+    if not token.strip():
+        message = f"something is missing at the end; {remedy or 'finish the statement'}"
+    elif token == "," and text[start - 1 : start + 2].replace(",", "").isdigit():
+        message = "unexpected ','; write a decimal with a point, as in 0.5"
+    elif "TIMES" in expected and (token.type in ("NAME", "NUMBER") or token == "("):
+        other = f", or {remedy}" if remedy in remedies.values() else ""
+        message = f"an operator is missing before {shown}; write a product with *, as in 2*a{other}"
+    elif token in (")", "]") and expected.isdisjoint(_REMEDIES):
+        message = f"unexpected {shown}; no bracket is open, so remove it or add its partner"
+    else:
+        message = f"unexpected {shown}; {remedy or 'remove it'}"
+    return located(where, message)
 
 
-def _remedy(expected: Collection[str], remedies: Mapping[str, str]) -> str:
-    choices = (*_REMEDIES.items(), *remedies.items())
-    return next((remedy for terminal, remedy in choices if terminal in expected), "remove it")
+def _remedy(expected: Collection[str], remedies: Mapping[str, str]) -> str | None:
+    return next((remedy for terminal, remedy in remedies.items() if terminal in expected), None)

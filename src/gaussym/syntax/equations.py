@@ -209,16 +209,20 @@ def _read_sizes(sizes: Any, statements: Sequence[Statement], names: Names) -> Sc
     needed = _needed_sizes(statements, names)
     for name in needed:
         if name not in given:
-            option = "-n 5" if name == "n" else f"--size {name}=5"
-            raise located(
-                size_uses(statements)[name].position,
-                f"the size {name} is missing; give it with sizes={{{name!r}: 5}} or {option}, or "
-                f"if {name} is an index, give it a range: for {name} in 1..5",
-            )
+            raise _missing(name, statements)
     for name in given:
         if name not in needed and not _is_free(name, statements, names):
             raise ModelError(f"{unknown('size', name, needed)} (leave out a size that is not used)")
     return given
+
+
+def _missing(name: str, statements: Sequence[Statement]) -> ModelError:
+    option = "-n 5" if name == "n" else f"--size {name}=5"
+    message = f"the size {name} is missing; give it with sizes={{{name!r}: 5}} or {option}"
+    ends = (end for x in statements for span in ranges_of(x) for end in (span.first, span.last))
+    if name not in symbols(*ends):
+        message += f", or if {name} is an index, add its range: for {name} in 1..5"
+    return located(size_uses(statements)[name].position, message)
 
 
 def _is_free(name: str, statements: Sequence[Statement], names: Names) -> bool:

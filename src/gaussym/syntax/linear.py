@@ -18,7 +18,6 @@ from gaussym.algebra.expression import (
     located,
 )
 from gaussym.algebra.functions import SPELLED
-from gaussym.errors import unknown
 from gaussym.syntax.statements import Reference
 
 IsVariable: TypeAlias = Callable[[Reference], bool]
@@ -89,16 +88,24 @@ def _random(node: Node, is_variable: IsVariable) -> Linear | None:
         case Apply("N"):
             return _normal(node, is_variable)
         case Apply(function, arguments):
-            if function.lower() in _OTHER_NORMALS and len(arguments) == 2:
-                raise located(node.position, f"write N(mean, variance) in place of {function}(…)")
-            if is_variable(Symbol(function)) and function not in SPELLED:
-                raise located(node.position, f"an index takes square brackets: {function}[t-1]")
-            if function not in SPELLED:
-                hint = unknown("function", function, ("N", *SPELLED))
-                raise located(node.position, f"{hint} (a product needs a *: {function}*(…))")
-            for argument in arguments:
-                constant(argument, is_variable, f"{function}(…)")
+            if function not in SPELLED or len(arguments) > 1:
+                raise located(node.position, _bad_call(node, is_variable))
+            constant(arguments[0], is_variable, f"{function}(…)")
     return None
+
+
+def _bad_call(node: Apply, is_variable: IsVariable) -> str:
+    name = node.function
+    if name in SPELLED:
+        return f"{name} takes one argument; write a decimal with a point, as in 0.5"
+    if name.lower() in _OTHER_NORMALS and len(node.arguments) == 2:
+        return f"write N(mean, variance) in place of {name}(…)"
+    if is_variable(Symbol(name)):
+        return f"{name} is a variable; write an index in square brackets, as in {name}[t-1]"
+    return (
+        f"{name} is not a function; write a product as {name}*(…), or use N(mean, variance) or "
+        f"one of {', '.join(SPELLED)}"
+    )
 
 
 def _normal(node: Apply, is_variable: IsVariable) -> Linear:

@@ -101,10 +101,10 @@ _EXPECTED = {
     "EQUAL": "write a statement as y = b*x + N(0, v), y ~ N(b*x, v), cov(x, y) = c or latent x",
     "_IN": "write a range as for t in 1..n",
     "_DOTS": "write a range as for t in 1..n",
-    "_END": "end the statement here, with a new line or ;",
+    "COMMA": "put a comma between two names or two ranges",
 }
 _LAVAAN_OPERATOR = re.compile(r"=~|~~|<~|~\*~|~(?![^~]*\()")
-_USE_LAVAAN = "write y ~ N(b*x, v), or read lavaan text with Model.from_lavaan or --syntax lavaan"
+_USE_LAVAAN = "write an equation, y ~ N(b*x, v), or read lavaan text with Model.from_lavaan or --syntax lavaan"
 
 
 def parse_statements(text: str) -> tuple[Statement, ...]:
@@ -142,7 +142,7 @@ def expressions(statement: Statement) -> tuple[Node, ...]:
 def _refuse_lavaan(text: str) -> None:
     for number, line in enumerate(text.split("\n"), start=1):
         if found := _LAVAAN_OPERATOR.search(line.partition("#")[0]):
-            message = f"{found[0]} is lavaan syntax, not an equation; {_USE_LAVAAN}"
+            message = f"this {found[0]} is lavaan syntax; {_USE_LAVAAN}"
             raise located(Position(number, found.start() + 1), message) from None
 
 
