@@ -1,0 +1,1 @@
+"""One derivation on every backend: how long each takes, and whether they agree."""
