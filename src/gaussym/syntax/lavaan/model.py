@@ -1,0 +1,146 @@
+"""From lavaan text to a `Model`, or to its parameter table."""
+
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+from gaussym.algebra.budget import derivation
+from gaussym.algebra.expression import Node, Sum, Symbol, located, negative
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.registry import BackendLike, get_backend
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.values import to_tree
+from gaussym.model.model import Model
+from gaussym.model.system import System
+from gaussym.syntax.lavaan.constraints import Scope, solve
+from gaussym.syntax.lavaan.grammar import Constraint, Relation, parse_statements
+from gaussym.syntax.lavaan.naming import row_values
+from gaussym.syntax.lavaan.rows import ONE, Row
+from gaussym.syntax.lavaan.table import Table, complete_table
+from gaussym.syntax.statements import Definition
+
+
+class ParameterRow(NamedTuple):
+    """A row of lavaan's `parTable`.
+
+    `value` is what stands for the row in gaussym's formulas: a parameter's name, a fixed number,
+    or what a constraint made of it. `written` is false where a default added the row.
+    """
+
+    lhs: str
+    op: str
+    rhs: str
+    value: str
+    label: str
+    free: bool
+    written: bool
+
+
+@derivation
+def parse_lavaan(text: str, backend: BackendLike = None) -> Model:
+    """The model that lavaan's `sem(text, fixed.x = FALSE)` would fit.
+
+    The observed variables come first, in lavaan's order, then the latent ones.
+
+    >>> model = parse_lavaan("f =~ x1 + x2 + x3")
+    >>> model.variables, model.cov("x2", "x3")
+    (('x1', 'x2', 'x3', 'f'), lambda_x2*lambda_x3*v_f)
+    """
+    table, _, values, definitions = _read(text, backend := get_backend(backend))
+    names = (*table.observed, *table.latent)
+    index, size = {name: i for i, name in enumerate(names)}, len(names)
+    # A loading and a regression may share a cell of L, and then they add up.
+    terms = defaultdict[tuple[int, int], list[Node]](list, {(i, i): [ONE] for i in range(size)})
+    errors: dict[tuple[int, int], Node] = {}
+    intercepts: dict[tuple[int, int], Node] = {}
+    for row, value in zip(table.rows, values, strict=True):
+        i, j = index[row.lhs], index.get(row.rhs, 0)
+        if row.op == "~~":
+            errors[i, j] = errors[j, i] = value
+        elif row.op == "~1":
+            intercepts[i, 0] = value
+        else:
+            terms[(i, j) if row.op == "~" else (j, i)].append(negative(value))
+    system = System.checked(
+        names,
+        Matrix.from_entries((size, size), {k: Sum(tuple(x)) for k, x in terms.items()}, backend),
+        Matrix.from_entries((size, size), errors, backend),
+        Matrix.from_entries((size, 1), intercepts, backend),
+    )
+    defaults = (cell for row in table.rows for cell in _default_cells(row))
+    return Model(system, table.latent, definitions, defaults)
+
+
+@derivation
+def parameter_table(text: str, backend: BackendLike = None) -> list[ParameterRow]:
+    """The rows of lavaan's parameter table, in its order, with gaussym's name or value for each.
+
+    >>> for row in parameter_table("y ~ 0.5*x"):
+    ...     print(row.lhs, row.op, row.rhs, row.value, row.written)
+    y ~ x 1/2 True
+    y ~~ y v_y False
+    x ~~ x v_x False
+    """
+    table, free, values, _ = _read(text, backend)
+
+    @cache
+    def shown(value: Node) -> str:
+        return str(value.name if isinstance(value, Symbol) else Scalar(value, backend))
+
+    return [
+        ParameterRow(
+            row.lhs, row.op, row.rhs, shown(value), row.label or "", is_free, bool(row.position)
+        )
+        for row, is_free, value in zip(table.rows, free, values, strict=True)
+    ]
+
+
+class _Reading(NamedTuple):
+    table: Table
+    free: list[bool]
+    values: list[Node]
+    definitions: dict[str, Scalar]
+
+
+def _read(text: str, backend: BackendLike) -> _Reading:
+    statements = parse_statements(text)
+    definitions = [s for s in statements if isinstance(s, Definition)]
+    table = complete_table(s for s in statements if isinstance(s, Relation))
+    values = row_values(table, (definition.name for definition in definitions), backend)
+    free = [isinstance(value, Symbol) for value in values]
+    scope = Scope(_labels(table, values), definitions, backend)
+    if solved := solve([s for s in statements if isinstance(s, Constraint)], scope):
+        trees: dict[Node, Node] = {Symbol(name): to_tree(x.formula()) for name, x in solved.items()}
+        values = [trees.get(value, value) for value in values]
+        scope = Scope(_labels(table, values), definitions, backend)
+    _check_variances(table, values, backend)
+    defined = {d.name: scope.evaluate(d.value, d.position) for d in definitions}
+    return _Reading(table, free, values, defined)
+
+
+def _labels(table: Table, values: list[Node]) -> dict[str, Node]:
+    """lavaan labels its rows .p1., .p2., …, beside the labels that the user gave."""
+    numbered = {f".p{i}.": value for i, value in enumerate(values, start=1)}
+    pairs = zip(table.rows, values, strict=True)
+    return numbered | {row.label: value for row, value in pairs if row.label}
+
+
+def _check_variances(table: Table, values: list[Node], backend: BackendLike) -> None:
+    constant = cache(lambda value: Scalar(value, backend).constant or 0)
+    for row, value in zip(table.rows, values, strict=True):
+        is_variance = row.op == "~~" and row.lhs == row.rhs
+        if is_variance and not isinstance(value, Symbol) and constant(value) < 0:
+            raise located(
+                row.position,
+                f"the variance of {row.lhs} is negative: {constant(value)}; it must be 0 or more",
+            )
+
+
+def _default_cells(row: Row) -> list[tuple[str, ...]]:
+    if row.marker:
+        return [("coefficient", row.rhs, row.lhs)]
+    if row.position:
+        return []
+    if row.op == "~1":
+        return [("intercept", row.lhs)]
+    return [("covariance", row.lhs, row.rhs), ("covariance", row.rhs, row.lhs)]
