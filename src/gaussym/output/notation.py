@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
-from math import gcd
+from math import gcd, log10
 
 from gaussym.algebra.expression import Symbol
 from gaussym.algebra.formula import ONE, Call, Formula, Generator, Monomial, Terms
 from gaussym.errors import GaussymError
 
+MAX_BRIEF_DIGITS = 200
+
 
 class Notation:
     """Writes formulas in the expression grammar; a subclass spells the parts another way.
 
-    A sum of more than `most` terms keeps its ends only. One instance serves a whole matrix,
-    whose entries share most of their monomials.
+    With `most`, a sum of more terms keeps its ends only, and a long number its first digits. One
+    instance serves a whole matrix, whose entries share most of their monomials.
     """
 
     times = "*"
@@ -67,6 +69,14 @@ class Notation:
             return text
         return self.power(self.group(text) if is_power(generator) else text, digits(exponent))
 
+    def integer(self, value: int) -> str:
+        if self.most is None or log10(value) < min(MAX_BRIEF_DIGITS, 10 * self.most):
+            return digits(value)
+        self.has_cut = True
+        dropped = int(log10(value)) - 8
+        head = str(value // 10**dropped)
+        return f"{head[:6]}{self.ellipsis}{self.remark(f'{len(head) + dropped:,} digits')}"
+
     def operand(self, formula: Formula) -> str:
         """The formula, in brackets unless it is one name or one whole number."""
         text = self.formula(formula)
@@ -79,8 +89,8 @@ class Notation:
     def name(self, name: str) -> str:
         return name if is_plain(name) else f"`{printable(name)}`"
 
-    def integer(self, value: int) -> str:
-        return digits(value)
+    def remark(self, text: str) -> str:
+        return f"<{text}>"
 
     def group(self, text: str) -> str:
         return f"({text})"
@@ -98,7 +108,7 @@ class Notation:
         if is_power(call):
             return self.power(*map(self.operand, call.arguments))
         if not call.arguments:
-            return call.function
+            return f"{call.function}()"
         return f"{'sqrt' if call.root else call.function}({self.formula(call.arguments[0])})"
 
 

@@ -9,25 +9,13 @@ from gaussym.algebra.formula import Formula
 from gaussym.algebra.layout import Names, read_size
 from gaussym.algebra.matrix import Matrix
 from gaussym.output.notation import Notation, printable
-from gaussym.output.window import ZERO, Window, ends
+from gaussym.output.window import Cell, Window, all_formulas, ends, spelled
 
 MAX_SIDE = 40
 MAX_LINES = 100
 MAX_TERMS = 60
-MAX_DIGITS = 60
 MIN_WIDTH = 20
 GAP = "  "
-
-
-class Brief(Notation):
-    """Cuts the middle out of long sums and long numbers."""
-
-    def integer(self, value: int) -> str:
-        text = super().integer(value)
-        if len(text) <= MAX_DIGITS:
-            return text
-        self.has_cut = True
-        return f"{text[:6]}...({len(text):,} digits)"
 
 
 def formula_text(formula: Formula, most: int | None = None) -> str:
@@ -37,7 +25,7 @@ def formula_text(formula: Formula, most: int | None = None) -> str:
     >>> formula_text(gs.Scalar("-a/(v - a^2*v)").formula())
     '-a/(v*(1 - a^2))'
     """
-    return (Notation() if most is None else Brief(most)).formula(formula)
+    return Notation(most).formula(formula)
 
 
 @derivation
@@ -68,12 +56,12 @@ def matrix_text(
     whole = Window.whole(matrix)
     if full:
         reserve(100 * height * columns)
-        return "\n".join(table.lines(whole, matrix.formulas(), Notation()))
+        return "\n".join(table.lines(whole, all_formulas(matrix), Notation()))
     if height <= MAX_LINES and columns <= MAX_SIDE and table.may_fit():
-        notation = Brief(MAX_TERMS)
-        lines = table.lines(whole, cells := whole.cells(matrix), notation)
+        notation = Notation(MAX_TERMS)
+        lines = table.lines(whole, whole.cells(matrix), notation)
         if len(lines) <= MAX_LINES:
-            if notation.has_cut or any(isinstance(cell, int) for cell in cells.values()):
+            if notation.has_cut:
                 lines += wrapped(f"Long entries are cut; {hint} shows everything.", width)
             return "\n".join(lines)
     note = f"{height:,}×{columns:,}, abbreviated; {hint} shows everything."
@@ -96,9 +84,12 @@ def text_width(text: str) -> int:
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    """Lines of at most `width` cells. A sum is broken before a sign, where it can be."""
+    """Lines of at most `width` cells. A formula is broken at its bar, and before signs."""
     if text_width(text) <= width:
         return [text]
+    above, bar, below = text.partition(")/(")
+    if bar and above.count("(") == above.count(")") + 1:
+        return wrapped(above + ")", width) + wrapped("/(" + below, width)
     lines, used = [""], 0
     for word in text.replace(" + ", " +\0").replace(" - ", " -\0").split(" "):
         for piece in _chopped(word.replace("\0", " "), width):
@@ -138,7 +129,7 @@ class _Table:
     def glimpse(self) -> list[str]:
         """The corners of the matrix, with as many columns as fit side by side."""
         height, columns = self.matrix.shape
-        rows, notation = ends(height, 5, 2), Brief(2)
+        rows, notation = ends(height, 5, 2), Notation(2)
         cells = Window(rows, ends(columns, 6, 1)).cells(self.matrix)
         for head in range(6, 0, -1):
             lines = self.lines(Window(rows, ends(columns, head, 1)), cells, notation)
@@ -147,18 +138,12 @@ class _Table:
         return lines
 
     def lines(
-        self, window: Window, cells: Mapping[tuple[int, int], Formula | int], notation: Notation
+        self, window: Window, cells: Mapping[tuple[int, int], Cell], notation: Notation
     ) -> list[str]:
-        texts: dict[int, str] = {id(ZERO): self.zero}
+        texts = spelled(cells, notation)
 
         def entry(i: int | None, j: int | None) -> str:
-            if i is None or j is None:
-                return "..."
-            cell = cells.get((i, j), ZERO)
-            if id(cell) not in texts:
-                too_long = isinstance(cell, int)
-                texts[id(cell)] = f"<{cell:,} terms>" if too_long else notation.formula(cell)  # type: ignore[arg-type]
-            return texts[id(cell)]
+            return "..." if i is None or j is None else texts.get((i, j), self.zero)
 
         columns = [[entry(i, j) for i in window.rows] for j in window.columns]
         matrix = self.matrix

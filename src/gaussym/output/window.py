@@ -1,13 +1,19 @@
 """The part of a large matrix that is shown. Only that part is converted to formulas."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
+from gaussym.algebra.budget import reserve, steps
 from gaussym.algebra.formula import Formula
 from gaussym.algebra.matrix import Matrix
+from gaussym.output.notation import Notation
 
 ZERO = Formula(())
 MAX_SHOWN_TERMS = 5_000
+BYTES_PER_TERM = 100
+
+Cell: TypeAlias = Formula | int
+"""An entry or, if it is too long to convert, its number of terms."""
 
 
 class Window(NamedTuple):
@@ -24,11 +30,11 @@ class Window(NamedTuple):
     def has_gap(self) -> bool:
         return None in self.rows or None in self.columns
 
-    def cells(self, matrix: Matrix) -> dict[tuple[int, int], Formula | int]:
-        """The non-zero entries in view; of one that is too long to convert, its number of terms."""
+    def cells(self, matrix: Matrix) -> dict[tuple[int, int], Cell]:
+        """The non-zero entries in view."""
         rows, columns = ([k for k in side if k is not None] for side in self)
         part = matrix.take(rows, columns)
-        cells: dict[tuple[int, int], Formula | int] = {}
+        cells: dict[tuple[int, int], Cell] = {}
         for i, j in part.nonzero():
             entry = part.take([i], [j])
             size = entry.size_in_terms()
@@ -45,3 +51,22 @@ def ends(count: int, head: int, tail: int) -> Sequence[int | None]:
     if count <= head + tail + 1:
         return range(count)
     return [*range(head), None, *range(count - tail, count)]
+
+
+def all_formulas(matrix: Matrix) -> dict[tuple[int, int], Formula]:
+    """Every non-zero entry, if the budget has room: plain terms are larger than an engine's."""
+    reserve(BYTES_PER_TERM * matrix.size_in_terms())
+    return matrix.formulas()
+
+
+def spelled(
+    cells: Mapping[tuple[int, int], Cell], notation: Notation
+) -> dict[tuple[int, int], str]:
+    """The cells in a notation. One that stands twice, as in a symmetric matrix, is written once."""
+    texts = {}
+    for cell in steps(list({id(cell): cell for cell in cells.values()}.values()), "writing"):
+        if isinstance(cell, Formula):
+            texts[id(cell)] = notation.formula(cell)
+        else:
+            texts[id(cell)], notation.has_cut = notation.remark(f"{cell:,} terms"), True
+    return {position: texts[id(cell)] for position, cell in cells.items()}

@@ -1,0 +1,248 @@
+"""Matrices, Gaussians and models as JSON. docs/output.md describes the format."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from gaussym.algebra.budget import derivation, steps
+from gaussym.algebra.construction import accepted, accepting
+from gaussym.algebra.formula import natural
+from gaussym.algebra.layout import read_names, read_size
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.registry import BackendLike, get_backend
+from gaussym.algebra.scalar import Scalar
+from gaussym.errors import ModelError
+from gaussym.model.evidence import Evidence
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.model import Model
+from gaussym.model.system import System
+from gaussym.output.stored import Reader, Stored
+from gaussym.output.window import all_formulas, spelled
+
+Document: TypeAlias = dict[str, Any]
+
+VERSION = 1
+MATRIX, GAUSSIAN, MODEL = "gaussym.matrix", "gaussym.gaussian", "gaussym.model"
+_READERS = {MATRIX: "Matrix.from_json", GAUSSIAN: "Gaussian.from_json", MODEL: "Model.from_json"}
+_EQUATIONS = ("structure", "error_covariance", "intercepts")
+_DEFAULTS = {"coefficient": 2, "covariance": 2, "intercept": 1}
+_KINDS = {list: "a list", dict: "an object", str: "a string", int: "a whole number"}
+
+
+def matrix_to_json(matrix: Matrix) -> str:
+    """The matrix with its names, and its non-zero entries as strings.
+
+    >>> print(matrix_to_json(Matrix([["1 - a^2", 0]])))
+    {
+      "format": "gaussym.matrix",
+      "version": 1,
+      "shape": [1, 2],
+      "row_names": null,
+      "column_names": null,
+      "parameters": ["a"],
+      "entries": [
+        [0, 0, "1 - a^2"]
+      ]
+    }
+    """
+    return dumps(matrix_to_dict(matrix))
+
+
+def gaussian_to_json(gaussian: Gaussian) -> str:
+    """A Gaussian or a model, as its equations. Nothing is derived."""
+    return dumps(gaussian_to_dict(gaussian))
+
+
+def matrix_from_json(text: str | bytes, backend: BackendLike = None) -> Matrix:
+    return matrix_from_dict(loads(text), backend)
+
+
+def gaussian_from_json(text: str | bytes, backend: BackendLike = None) -> Gaussian:
+    """The saved Gaussian; a `Model` if it was one."""
+    return gaussian_from_dict(loads(text), backend)
+
+
+def model_from_json(text: str | bytes, backend: BackendLike = None) -> Model:
+    return model_from_dict(loads(text), backend)
+
+
+def dumps(document: Any, margin: str = "") -> str:
+    """JSON with each innermost list on one line, and no control character in it."""
+    inner = margin + "  "
+    if isinstance(document, dict) and document:
+        ends, lines = "{}", [f"{dumps(k)}: {dumps(v, inner)}" for k, v in document.items()]
+    elif isinstance(document, list) and document and isinstance(document[0], list | dict):
+        ends, lines = "[]", [dumps(item, inner) for item in document]
+    else:
+        text = json.dumps(document, ensure_ascii=False)
+        return text if text.isprintable() else json.dumps(document)
+    return f"{ends[0]}\n{inner}" + f",\n{inner}".join(lines) + f"\n{margin}{ends[1]}"
+
+
+def loads(text: str | bytes) -> Any:
+    if not isinstance(text, str | bytes):
+        raise ModelError(f"JSON must be text, not {type(text).__name__}; read the file first")
+    try:
+        return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise ModelError(f"this is not JSON: {error}; give the text that to_json wrote") from None
+
+
+@derivation
+def matrix_to_dict(matrix: Matrix) -> Document:
+    """The matrix as plain data, to be nested in a larger document."""
+    return {
+        "format": MATRIX,
+        "version": VERSION,
+        "shape": list(matrix.shape),
+        "row_names": matrix.row_names and list(matrix.row_names),
+        "column_names": matrix.column_names and list(matrix.column_names),
+        **_parameters(matrix),
+        "entries": _entries(matrix),
+    }
+
+
+@derivation
+def gaussian_to_dict(gaussian: Gaussian) -> Document:
+    system, evidence = gaussian.system, gaussian.evidence
+    document = {
+        "format": MODEL if isinstance(gaussian, Model) else GAUSSIAN,
+        "version": VERSION,
+        "names": list(system.names),
+        **_parameters(*system.matrices, evidence.values),
+        **dict(zip(_EQUATIONS, map(_entries, system.matrices), strict=True)),
+    }
+    if isinstance(gaussian, Model):
+        return document | {
+            "latent": list(gaussian.latent),
+            "definitions": {name: scalar_text(x) for name, x in gaussian.definitions.items()},
+            "defaults": sorted(map(list, gaussian.defaults)),
+        }
+    return document | {
+        "variables": list(gaussian.variables),
+        "given": {x: scalar_text(evidence.values.scalar(i)) for i, x in enumerate(evidence.names)},
+        "placeholders": sorted(evidence.placeholders),
+    }
+
+
+def scalar_text(value: Scalar) -> str:
+    """One formula as a document holds it."""
+    return Stored().formula(value.formula())
+
+
+@derivation
+def matrix_from_dict(document: Any, backend: BackendLike = None) -> Matrix:
+    _check_header(document, MATRIX)
+    shape = [read_size(size, "a matrix's size") for size in _field(document, "shape", list)]
+    if len(shape) != 2:
+        raise _damaged("'shape' must hold the numbers of rows and of columns")
+    rows, columns = (
+        None if document.get(key) is None else _names(document, key)
+        for key in ("row_names", "column_names")
+    )
+    return _matrix(document, "entries", shape[0], shape[1], backend).named(rows, columns)
+
+
+@derivation
+def model_from_dict(document: Any, backend: BackendLike = None) -> Model:
+    _check_header(document, MODEL)
+    system, read = _system(document, backend), Reader()
+    definitions = {
+        name: Scalar(read(text), system.structure.backend)
+        for name, text in _field(document, "definitions", dict).items()
+    }
+    for cell in (defaults := _field(document, "defaults", list)):
+        match cell:
+            case [str(kind), *names] if len(names) == _DEFAULTS.get(kind) and all(
+                isinstance(name, str) and name in system.index for name in names
+            ):
+                continue
+        raise _damaged(f"{cell!r:.60} in 'defaults' is no coefficient, covariance or intercept")
+    return Model(system, _names(document, "latent"), definitions, map(tuple, defaults))
+
+
+@derivation
+def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
+    if _check_header(document, GAUSSIAN, MODEL) == MODEL:
+        return model_from_dict(document, backend)
+    system, read = _system(document, backend), Reader()
+    variables, given = _names(document, "variables"), _field(document, "given", dict)
+    Gaussian(system, system.names).resolve([*variables, *given], distinct=True)
+    cells = {(i, 0): read(text) for i, text in enumerate(given.values())}
+    values = Matrix.from_entries((len(given), 1), cells, system.structure.backend)
+    placeholders = frozenset(_names(document, "placeholders"))
+    return Gaussian(system, variables, Evidence(tuple(given), values, placeholders))
+
+
+def _parameters(*matrices: Matrix) -> Document:
+    occurring = {name for matrix in matrices for name in matrix.parameters}
+    absent = frozenset[str]().union(*map(accepted, matrices)) - occurring
+    listed = {"parameters": sorted(occurring, key=natural)}
+    return listed | ({"absent_parameters": sorted(absent, key=natural)} if absent else {})
+
+
+def _entries(matrix: Matrix) -> list[list[Any]]:
+    return [[i, j, text] for (i, j), text in spelled(all_formulas(matrix), Stored()).items()]
+
+
+def _system(document: Document, backend: BackendLike) -> System:
+    names = _names(document, "names")
+    widths = (len(names), len(names), 1)
+    matrices = (
+        _matrix(document, key, len(names), width, backend)
+        for key, width in zip(_EQUATIONS, widths, strict=True)
+    )
+    return System.checked(names, *matrices)
+
+
+def _matrix(document: Document, key: str, height: int, width: int, backend: BackendLike) -> Matrix:
+    read, cells = Reader(), {}
+    for entry in steps(_field(document, key, list), "reading"):
+        match entry:
+            case [i, j, str(text)] if type(i) is type(j) is int and (i, j) not in cells:
+                cells[i, j] = read(text)
+            case _:
+                raise _damaged(
+                    f"{key!r} must hold [row, column, formula] once for each entry, "
+                    f"not {entry!r:.60}"
+                )
+    matrix = Matrix.from_entries((height, width), cells, get_backend(backend))
+    key = "absent_parameters"
+    return accepting(matrix, _names(document, key)) if key in document else matrix
+
+
+def _check_header(document: Any, *formats: str) -> str:
+    found = document.get("format") if isinstance(document, dict) else None
+    if not isinstance(found, str) or found not in _READERS:
+        raise ModelError(
+            f'this JSON lacks "format": "{formats[0]}"; give the text that to_json wrote'
+        )
+    if found not in formats:
+        raise ModelError(f"this JSON holds a {found}; read it with {_READERS[found]}")
+    if (version := _field(document, "version", int)) > VERSION:
+        raise ModelError(
+            f"this JSON is in version {version} of the format, and this gaussym reads up to "
+            f"version {VERSION}; upgrade gaussym"
+        )
+    if version < 1:
+        raise _damaged(f"there is no version {version}")
+    return found
+
+
+def _field(document: Mapping[str, Any], key: str, kind: type) -> Any:
+    if type(document.get(key)) is not kind:
+        raise _damaged(
+            f"{key!r} must be {_KINDS[kind]}" if key in document else f"{key!r} is missing"
+        )
+    return document[key]
+
+
+def _names(document: Document, key: str) -> tuple[str, ...]:
+    names = _field(document, key, list)
+    if not all(isinstance(name, str) for name in names):
+        raise _damaged(f"{key!r} must be a list of strings")
+    return read_names(names, len(names), f"{key!r}") or ()
+
+
+def _damaged(fault: str) -> ModelError:
+    return ModelError(f"this JSON is damaged: {fault}; mend it, or save it again with to_json")

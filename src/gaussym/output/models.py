@@ -1,0 +1,163 @@
+"""Models as their equations, and Gaussians as a description. Nothing here derives a moment."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from gaussym.algebra.budget import derivation
+from gaussym.algebra.formula import ONE, Formula
+from gaussym.errors import listing
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.model import Model
+from gaussym.output import equations
+from gaussym.output.notation import Notation, joined, negated, printable, reading_order
+from gaussym.output.window import ends
+
+T = TypeVar("T")
+
+MAX_LINES = 60
+MAX_TERMS = 30
+MAX_COMMENT_COLUMN = 56
+
+
+class ModelNotation(Notation):
+    """Gives a parameter a suffix if a variable has its name, so that the two stay apart."""
+
+    def __init__(self, model: Model, most: int | None) -> None:
+        super().__init__(most)
+        self.model = model
+        self.renamed: dict[str, str] = {}
+
+    def variable(self, name: str) -> str:
+        return super().name(name)
+
+    def name(self, name: str) -> str:
+        model, spelled = self.model, name
+        if name in model.system.index:
+            inside = (p for value in model.definitions.values() for p in value.parameters)
+            taken = {*model.variables, *model.parameters, *model.definitions, *inside}
+            while spelled in taken:
+                spelled += "_par"
+            self.renamed[name] = spelled
+        return super().name(spelled)
+
+
+def gaussian_text(gaussian: Gaussian) -> str:
+    """The variables, what they are conditioned on, and the parameters.
+
+    >>> import gaussym as gs
+    >>> gs.dlm(1).given({"y1": 2})
+    Gaussian in x0 and x1
+    given y1 = 2
+    with parameters a, b, v2 and w2
+    """
+    notation, evidence = Notation(most=4), gaussian.evidence
+    lines = [f"Gaussian in {listing(map(notation.name, gaussian.variables)) or 'no variables'}"]
+    if evidence.names:
+        given = list(map(notation.name, evidence.names))
+        for i, name in enumerate(given[:8]):
+            if (value := notation.formula(evidence.values.scalar(i).formula())) != name:
+                given[i] += f" = {value}"
+        lines.append(f"given {listing(given, most=8)}")
+    if names := gaussian.parameters:
+        lines.append(f"with parameter{'s' * (len(names) > 1)} {listing(map(notation.name, names))}")
+    return "\n".join(lines)
+
+
+@derivation
+def model_text(model: Model, *, full: bool = False, hint: str = "text(full=True)") -> str:
+    """The equations, as `Model.parse` reads them. A comment marks what the defaults added.
+
+    Unless `full` is set, a long model is abbreviated and says that `hint` shows it all.
+
+    >>> import gaussym as gs
+    >>> print(model_text(gs.dlm(1)))
+    x0 = N(0, v2)
+    x1 = a*x0 + N(0, v2)
+    y1 = b*x1 + N(0, w2)
+    """
+    writer = _Writer(model, full)
+    lines = [
+        *writer.some(range(len(model.variables)), writer.equation),
+        *writer.some(equations.correlated(model.system), writer.covariance),
+        *writer.latent(),
+        *writer.some(list(model.definitions), writer.definition),
+    ]
+    column = min(max((len(text) for text, note in lines if note), default=0), MAX_COMMENT_COLUMN)
+    printed = [f"{text:{column}}  # {note}" if note else text for text, note in lines]
+    notation = writer.notation
+    for name, spelled in notation.renamed.items():
+        printed.append(printable(f"# {spelled} is the parameter {name}, not the variable"))
+    if notation.has_cut:
+        printed.append(
+            f"# {len(model.variables):,} variables, abbreviated; {hint} shows everything."
+        )
+    return "\n".join(printed) or "# no variables"
+
+
+class _Writer:
+    """Writes each statement as its text and its comment."""
+
+    def __init__(self, model: Model, full: bool) -> None:
+        self.model, self.full = model, full
+        self.notation = ModelNotation(model, None if full else MAX_TERMS)
+
+    def some(
+        self, items: Sequence[T], write: Callable[[T], tuple[str, str]]
+    ) -> list[tuple[str, str]]:
+        if self.full or len(items) <= MAX_LINES:
+            return list(map(write, items))
+        self.notation.has_cut = True
+        return [("...", "") if k is None else write(items[k]) for k in ends(len(items), 8, 3)]
+
+    def equation(self, i: int) -> tuple[str, str]:
+        model, names = self.model, self.model.variables
+        left, parents, intercept, variance = equations.equation(model.system, i)
+        terms = [self.notation.formula(intercept)] if intercept.numerator else []
+        terms += self._terms(parents)
+        if variance.numerator:
+            terms.append(f"N(0, {self.notation.formula(variance)})")
+        parts: dict[tuple[str, ...], str] = {
+            ("intercept", names[i]): "intercept",
+            **{("coefficient", names[i], names[j]): f"path from {self._name(j)}" for j in parents},
+            ("covariance", names[i], names[i]): "variance",
+        }
+        note = _marked(words for cell, words in parts.items() if cell in model.defaults)
+        return f"{joined(self._terms(left))} = {joined(terms)}", note if i in left else _UNSOLVED
+
+    def covariance(self, pair: tuple[int, int]) -> tuple[str, str]:
+        value = self.notation.formula(equations.covariance(self.model.system, *pair))
+        x, y = (self.model.variables[k] for k in pair)
+        added = not self.model.defaults.isdisjoint([("covariance", x, y), ("covariance", y, x)])
+        return f"cov({', '.join(map(self._name, pair))}) = {value}", "default" if added else ""
+
+    def latent(self) -> list[tuple[str, str]]:
+        names = self.some(self.model.latent, lambda name: (self.notation.variable(name), ""))
+        return [(f"latent {', '.join(name for name, _ in names)}", "")] if names else []
+
+    def definition(self, name: str) -> tuple[str, str]:
+        value = self.notation.formula(self.model.definitions[name].formula())
+        return f"{self.notation.variable(name)} := {value}", ""
+
+    def _name(self, i: int) -> str:
+        return self.notation.variable(self.model.variables[i])
+
+    def _terms(self, coefficients: Mapping[int, Formula]) -> list[str]:
+        terms = self.some(list(coefficients), lambda j: (self._term(coefficients[j], j), ""))
+        return [text for text, _ in terms]
+
+    def _term(self, coefficient: Formula, j: int) -> str:
+        above, below = coefficient
+        if reading_order(above)[0][1] < 0:
+            return "-" + self._term(Formula(negated(above), below), j)
+        if coefficient == Formula(ONE):
+            return self._name(j)
+        text = self.notation.formula(coefficient)
+        is_product = below == ONE and len(above) == 1
+        return f"{text if is_product else self.notation.group(text)}*{self._name(j)}"
+
+
+_UNSOLVED = "a row of L that lacks its own variable"
+
+
+def _marked(parts: Iterable[str]) -> str:
+    return f"default: {words}" if (words := listing(parts)) else ""

@@ -1,0 +1,125 @@
+"""Formulas as the strings of a JSON file, which are read back exactly.
+
+They are in the expression grammar, with three additions: any name between backquotes, `pi()` for
+the number π, and integers of any length.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+
+from gaussym.algebra.expression import Apply, Node, Number, Power, Product, Sum, Symbol
+from gaussym.algebra.formula import ONE, Formula, Monomial, Terms, natural
+from gaussym.algebra.ring import MAX_BITS
+from gaussym.errors import ModelError, TooLargeError
+from gaussym.output.notation import Notation, is_plain
+
+_ADDITION = re.compile(r"`(?:[^`]|``)*`|(?<![\w.])(?:pi\(\)|[0-9]{600,}(?![\w.]))")
+_SIGN = re.compile(r" ([-+]) ")
+_FRACTION = re.compile(r"(?:\(([^()/]+)\)|([^()/ ]+))/(?:\(([^()/]+)\)|([^()/ *-]+))")
+_FACTOR = re.compile(r"([^^]+)(?:\^([1-9][0-9]{0,4}))?")
+
+
+class Stored(Notation):
+    """Writes both sides of a fraction expanded, which is quickest to read back."""
+
+    def formula(self, formula: Formula) -> str:
+        above, below = formula
+        if below == ONE:
+            return self.sum(above)
+        return self.fraction(self.sum(above), self.sum(below), formula)
+
+    def name(self, name: str) -> str:
+        return name if is_plain(name) else f"`{name.replace('`', '``')}`"
+
+
+class Reader:
+    """Reads such strings as values. One instance serves a file, whose entries share their terms.
+
+    >>> Reader()("2*a^3 - 1").numerator, Reader()("`GDP per head`").name
+    ((((('a', 3),), 2), ((), -1)), 'GDP per head')
+    """
+
+    def __init__(self) -> None:
+        self._value = cache(self._read)
+        self._term = cache(self._read_term)
+        self._factor = cache(_read_factor)
+        self._denominator = cache(self._expanded)
+
+    def __call__(self, text: object) -> Formula | Node:
+        if not isinstance(text, str):
+            raise ModelError(f"a formula must be a string, not {text!r:.60}")
+        return self._value(text)
+
+    def _read(self, text: str) -> Formula | Node:
+        # Nearly every entry is a ratio of expanded polynomials, which splitting reads many times
+        # faster than the parser. Anything else, mistakes included, is left to the parser.
+        if fraction := _FRACTION.fullmatch(text) if "/" in text else None:
+            above = self._expanded(fraction[1] or fraction[2])
+            below = self._denominator(fraction[3] or fraction[4])
+        else:
+            above, below = self._expanded(text), ONE
+        return Formula(above, below) if above and below else _parsed(text)
+
+    def _expanded(self, text: str) -> Terms | None:
+        parts = ["-" if text.startswith("-") else "+", *_SIGN.split(text.removeprefix("-"))]
+        terms = [term for term in map(self._term, parts[::2], parts[1::2]) if term]
+        return tuple(terms) if 2 * len(dict(terms)) == len(parts) else None
+
+    def _read_term(self, sign: str, text: str) -> tuple[Monomial, int] | None:
+        parts = text.split("*")
+        size = _integer(parts.pop(0)) if parts[0].isascii() and parts[0].isdigit() else 1
+        factors = dict(factor for factor in map(self._factor, parts) if factor)
+        if not size or len(factors) < len(parts):
+            return None
+        monomial = tuple((name, exponent) for (_, name), exponent in sorted(factors.items()))
+        return monomial, size if sign == "+" else -size
+
+
+def _read_factor(text: str) -> tuple[tuple[str, str], int] | None:
+    """The name's sort key, which ends in the name, and its exponent."""
+    found = _FACTOR.fullmatch(text)
+    return (natural(found[1]), int(found[2] or 1)) if found and is_plain(found[1]) else None
+
+
+def _parsed(text: str) -> Node:
+    """The tree of the text. The additions pass through the parser under unused names."""
+    from gaussym.algebra.grammar import parse_expression
+
+    stem = "_" + max(re.findall("_+", text), key=len, default="")
+    hidden: dict[object, Node] = {}
+
+    def hide(found: re.Match[str]) -> str:
+        name, atom = f"{stem}{len(hidden)}", found[0]
+        if atom.startswith("`"):
+            hidden[name] = Symbol(atom[1:-1].replace("``", "`"))
+        else:
+            hidden[name] = Apply("pi", ()) if atom == "pi()" else Number(Fraction(_integer(atom)))
+        return f" {name} "
+
+    def restored(node: Node) -> Node:
+        match node:
+            case Symbol(name):
+                return hidden.get(name, node)
+            case Sum(parts) | Product(parts):
+                return type(node)(tuple(map(restored, parts)))
+            case Power(base, exponent):
+                return Power(restored(base), restored(exponent))
+            case Apply(_, arguments):
+                return replace(node, arguments=tuple(map(restored, arguments)))
+        return node
+
+    return restored(parse_expression(_ADDITION.sub(hide, text)))
+
+
+def _integer(digits: str) -> int:
+    """`int(digits)`, which itself refuses very long ones."""
+    if len(digits) < 600:
+        return int(digits)
+    if 3 * len(digits) > MAX_BITS:
+        raise TooLargeError(f"a number is above the limit of {MAX_BITS:,} bits")
+    half = len(digits) // 2
+    return _integer(digits[:-half]) * int(10**half) + _integer(digits[-half:])
