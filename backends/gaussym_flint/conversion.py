@@ -54,7 +54,9 @@ def monomials(p: Any) -> list[Powers]:
     if len(p) > _FEW_TERMS and width <= _WIDEST_PACKED and p.total_degree() < 256:
         # xᵢ → y^(256^(n − 1 − i)) keeps the terms' order, and makes each exponent one byte.
         packed = (int(e).to_bytes(width) for (e,) in p.compose(*_packing(width)).monoms())
-        return [tuple(zip(compress(places, b), b.replace(b"\0", b""), strict=True)) for b in packed]
+        return [
+            tuple(zip(compress(places, b), b.translate(None, b"\0"), strict=True)) for b in packed
+        ]
     return [tuple([(i, int(m[i])) for i in compress(places, m)]) for m in p.monoms()]
 
 

@@ -349,6 +349,12 @@ class Matrix:
 
         return matrix_from_json(text, backend)
 
+    def text(self, *, full: bool = False, width: int | None = None, dots: bool = False) -> str:
+        """What `print` shows; with `full`, nothing is abbreviated."""
+        from gaussym.output.text import matrix_text
+
+        return matrix_text(self, full=full, width=width, dots=dots)
+
     def latex(self, *, factor: bool = False, dots: bool = False, labels: bool = False) -> str:
         """LaTeX; optionally with a common factor pulled out, zeros as dots, and the names."""
         from gaussym.output.latex import matrix_latex
@@ -362,9 +368,7 @@ class Matrix:
         return compile_matrix(self)
 
     def __repr__(self) -> str:
-        from gaussym.output.text import matrix_text
-
-        return matrix_text(self)
+        return self.text()
 
     def _repr_latex_(self) -> str | None:
         from gaussym.output.latex import notebook_latex

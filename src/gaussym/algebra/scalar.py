@@ -69,6 +69,11 @@ class Scalar(Element):
 
         return to_sympy([self.formula()])[0]
 
+    def latex(self) -> str:
+        from gaussym.output.latex import formula_latex
+
+        return formula_latex(self.formula())
+
     def to_float(self, values: Mapping[Any, Value] | None = None) -> float:
         return to_floats(self.field, [self.entry], by_name({} if values is None else values))[0]
 

@@ -7,7 +7,7 @@ from gaussym.algebra import denominator
 from gaussym.algebra.backend import Powers
 from gaussym.algebra.denominator import Denominator, Factor
 from gaussym.algebra.field import Entry, Field
-from gaussym.algebra.formula import Formula, Monomial, Terms, ordered
+from gaussym.algebra.formula import Formula, Generator, Monomial, Terms, ordered
 from gaussym.algebra.ring import Polynomial
 
 
@@ -57,8 +57,12 @@ def writer(field: Field) -> Callable[[Entry], Formula]:
     """A function from entries to formulas, which shares their monomials and denominators."""
 
     @cache
+    def named(power: tuple[int, int]) -> tuple[Generator, int]:
+        return field.generators[power[0]], power[1]
+
+    @cache
     def monomial(powers: Powers) -> Monomial:
-        return tuple((field.generators[i], exponent) for i, exponent in powers)
+        return tuple(map(named, powers))
 
     def terms(p: Polynomial, sign: int) -> Terms:
         return tuple([(monomial(powers), sign * c) for powers, c in field.backend.terms(p)])

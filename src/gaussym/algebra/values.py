@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from math import isfinite
 from numbers import Rational, Real
 from typing import Any, TypeAlias
@@ -27,7 +28,7 @@ from gaussym.algebra.folding import fold_in_pairs
 from gaussym.algebra.formula import Call, Formula, Generator
 from gaussym.algebra.functions import SPELLED
 from gaussym.algebra.relations import reduce_roots, vanishes
-from gaussym.algebra.transport import join, move, writer
+from gaussym.algebra.transport import join, move, reader, writer
 from gaussym.errors import ModelError, unknown
 
 Value: TypeAlias = Any
@@ -41,15 +42,26 @@ def read_values(values: Iterable[Value], backend: Backend[Any]) -> tuple[Field, 
     distinct = {_identity(value): value for value in values}
     lowering = _Lowering(backend)
     trees: dict[object, Node] = {}
+    stored: dict[object, Formula] = {}
     elements: dict[Field, dict[object, Entry]] = {}
     for key, value in distinct.items():
         if isinstance(value, Element):
             elements.setdefault(value.field, {})[key] = value.entry
+        elif isinstance(value, Formula):
+            stored[key] = value
         else:
             trees[key] = lowering.rational(to_tree(value))
+    monomials = {
+        monomial for formula in stored.values() for side in formula for monomial, _ in side
+    }
+    lowering.generators += (generator for monomial in monomials for generator, _ in monomial)
     field = join([Field(backend, lowering.generators), *elements])
     evaluate = _Evaluation(field)
     entries = {key: reduce_roots(field, evaluate(tree)) for key, tree in trees.items()}
+    read = reader(field)
+    over = cache(lambda terms: field.reciprocal(read(Formula(terms))))
+    for key, (above, below) in stored.items():
+        entries[key] = reduce_roots(field, field.multiply(read(Formula(above)), over(below)))
     for source, group in elements.items():
         entries.update(zip(group, move(group.values(), source, field), strict=True))
     return field, [entries[_identity(value)] for value in values]

@@ -63,6 +63,12 @@ class Gaussian:
             System.checked(labels, structure, errors, Matrix(mean, errors.backend)), labels
         )
 
+    @staticmethod
+    def from_json(text: str, backend: BackendLike = None) -> Gaussian:
+        from gaussym.output.json import gaussian_from_json
+
+        return gaussian_from_json(text, backend)
+
     @property
     def backend(self) -> Backend[Any]:
         return self.system.structure.backend

@@ -30,7 +30,7 @@ def to_sympy(formulas: Iterable[Formula]) -> list[Expr]:
 def to_sympy_matrix(shape: tuple[int, int], cells: dict[tuple[int, int], Formula]) -> Any:
     """The SymPy matrix with these entries, and zeros elsewhere."""
     values = dict(zip(cells, to_sympy(cells.values()), strict=True))
-    return sympy.Matrix(sympy.SparseMatrix(*shape, values))
+    return sympy.Matrix.from_dok(*shape, values)
 
 
 def from_sympy(expression: Expr, depth: int = 0) -> Node:

@@ -1,7 +1,7 @@
 """The covariance of x = B x + e with B strictly lower triangular, without an inverse."""
 
 from gaussym.algebra.budget import steps
-from gaussym.algebra.field import Field, Row
+from gaussym.algebra.field import Entry, Field, Row
 from gaussym.algebra.linalg import sparse
 from gaussym.algebra.linalg.sparse import Rows
 
@@ -13,16 +13,30 @@ def recursive_covariance(field: Field, parents: dict[int, Row], errors: Rows) ->
     """
     covariance: list[Row] = [{} for _ in errors]
     done: list[int] = []
+    has_children = {j for weights in parents.values() for j in weights}
+    siblings: dict[frozenset[tuple[int, int]], tuple[int, Entry]] = {}
     for i, weights in steps(list(parents.items()), "covariances"):
-        row = sparse.combination(field, list(weights.values()), [covariance[j] for j in weights])
-        own = errors[i].get(i, field.zero)
-        if any(k != i for k in errors[i]):
-            with_error = _with_error(field, parents, done, errors[i])
-            (row,) = sparse.add(field, [row], [with_error])
-            own = field.add(own, _dot(field, weights, with_error))
+        own, independent = errors[i].get(i, field.zero), all(k == i for k in errors[i])
+        family = frozenset((j, id(weight)) for j, weight in weights.items())
+        if independent and family in siblings:
+            # A childless variable with these parents and coefficients has the same covariances.
+            twin, explained = siblings[family]
+            row = covariance[twin] | {twin: explained}
+            if not field.size(explained):
+                del row[twin]
+        else:
+            parts = [covariance[j] for j in weights]
+            row = sparse.combination(field, list(weights.values()), parts)
+            if not independent:
+                with_error = _with_error(field, parents, done, errors[i])
+                (row,) = sparse.add(field, [row], [with_error])
+                own = field.add(own, _dot(field, weights, with_error))
+            explained = _dot(field, weights, row)
+            if independent and i not in has_children:
+                siblings[family] = i, explained
         for k, x in row.items():
             covariance[k][i] = x
-        if field.size(variance := field.add(_dot(field, weights, row), own)):
+        if field.size(variance := field.add(explained, own)):
             row[i] = variance
         covariance[i] = row
         done.append(i)
@@ -40,6 +54,6 @@ def _with_error(field: Field, parents: dict[int, Row], done: list[int], error: R
     return result
 
 
-def _dot(field: Field, weights: Row, row: Row) -> object:
+def _dot(field: Field, weights: Row, row: Row) -> Entry:
     shared = [j for j in weights if j in row]
     return field.dot([weights[j] for j in shared], [row[j] for j in shared])

@@ -11,6 +11,7 @@ from gaussym.algebra.linalg.recursion import recursive_covariance
 from gaussym.algebra.linalg.sparse import Rows
 from gaussym.algebra.linalg.structure import blocks, reachable
 from gaussym.algebra.relations import vanishes
+from gaussym.algebra.transport import once_each
 
 
 class SingularBlockError(Exception):
@@ -82,10 +83,12 @@ def _recursive_form(field: Field, matrix: Rows, inner: Rows) -> tuple[dict[int, 
     parents: dict[int, Row] = {}
     mixing = sparse.identity(field, len(matrix))
     mixed = False
+    entries = sparse.entries(matrix)
+    negatives = dict(zip(map(id, entries), once_each(field.negate, entries), strict=True))
     for block in blocks(matrix):
         inside = set(block)
         outside = [
-            {j: field.negate(x) for j, x in matrix[i].items() if j not in inside} for i in block
+            {j: negatives[id(x)] for j, x in matrix[i].items() if j not in inside} for i in block
         ]
         own = sparse.take(matrix, block, block)
         if len(block) > 1 or not field.equal(own[0].get(0, field.zero), field.one):
