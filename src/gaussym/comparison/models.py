@@ -7,9 +7,9 @@ from typing import TypeAlias
 from gaussym.algebra.construction import symmetric, vector
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import BackendLike
+from gaussym.bayes.normal import normal_posterior
 from gaussym.builders.chains import ar1, dlm
 from gaussym.builders.naive_bayes import naive_bayes
-from gaussym.builders.posterior import normal_posterior
 from gaussym.errors import ModelError, listing, unknown
 from gaussym.model.gaussian import Gaussian
 
