@@ -4,14 +4,13 @@ from collections.abc import Collection
 from fractions import Fraction
 from math import gcd
 
-from gaussym.algebra.construction import diagonal
+from gaussym.algebra.construction import block, compact, identity, together, zeros
 from gaussym.algebra.expression import Node, Number, Power, Product, Symbol
-from gaussym.algebra.forms import congruence
 from gaussym.algebra.formula import Formula, Generator, Terms
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.errors import ModelError
-from gaussym.model.system import System
+from gaussym.model.system import ALL, System
 
 
 def variance_parameters(system: System) -> frozenset[str]:
@@ -34,12 +33,47 @@ def standard_deviations(covariance: Matrix, positive: Collection[str]) -> list[S
     return deviations
 
 
-def correlation(covariance: Matrix, positive: Collection[str]) -> Matrix:
-    """Vᵢⱼ / (√Vᵢᵢ √Vⱼⱼ)."""
-    scales = diagonal(
-        [1 / x for x in standard_deviations(covariance, positive)], covariance.backend
-    )
-    return congruence(scales, covariance).named(covariance.row_names, covariance.row_names)
+def correlation(
+    covariance: Matrix,
+    positive: Collection[str],
+    system: System | None = None,
+    given: Collection[str] = (),
+) -> Matrix:
+    """Vᵢⱼ / (√Vᵢᵢ √Vⱼⱼ), for the covariance of some of a system's variables given others."""
+    size, names = covariance.shape[0], covariance.row_names
+    variances = (covariance.scalar(i, i) for i in range(size))
+    if system and given and not all(_splits(x, positive) for x in variances):
+        # This factor is positive, which its terms do not show, and it clears the denominators.
+        covariance = covariance * generalized_variance(system, given)
+    # Over one set of generators, the products below convert nothing.
+    roots = Matrix(standard_deviations(covariance, positive), covariance.backend)
+    covariance, roots = together(covariance, roots)
+
+    def entry(i: int, j: int, x: Scalar) -> Scalar:
+        """Where a variance divides the covariance, slope × √Vᵢᵢ / √Vⱼⱼ is the shorter form."""
+        above, below = map(len, x.formula())
+        for k, other in ((i, j), (j, i)) if above > 1 else ():
+            slope = x / covariance.scalar(k, k)
+            top, bottom = map(len, slope.formula())
+            if top < above and bottom <= below:
+                return slope * roots.scalar(k) / roots.scalar(other)
+        return x / (roots.scalar(i) * roots.scalar(j))
+
+    cells = {(i, j): entry(i, j, x) for (i, j), x in covariance.entries().items() if i < j}
+    upper = Matrix.from_entries((size, size), cells, covariance.backend)
+    return (upper + upper.T + identity(size, covariance.backend)).named(names, names)
+
+
+def generalized_variance(system: System, names: Collection[str]) -> Scalar:
+    """det V[names, names], from sparse matrices. With H the other variables' columns of L, it is
+
+    det [[Ω, H], [−Hᵀ, 0]] / det(L)².
+    """
+    system = system.ancestral(list(names))
+    border = system.structure.take(ALL, [i for i, x in enumerate(system.names) if x not in names])
+    corner = zeros(border.shape[1], border.shape[1], border.backend)
+    bordered = compact(block([[system.errors, border], [-border.T, corner]]))
+    return bordered.determinant() / system.structure.determinant() ** 2
 
 
 def square_root(x: Scalar, positive: Collection[str]) -> Scalar:
@@ -49,14 +83,38 @@ def square_root(x: Scalar, positive: Collection[str]) -> Scalar:
 
     >>> square_root(Scalar("4*v*(1 + a^2)"), {"v"}).to_sympy()
     2*sqrt(v)*sqrt(a**2 + 1)
+    >>> square_root(Scalar("v/(1 - a*b)^2"), {"v"}).to_sympy()
+    sqrt(v)/Abs(a*b - 1)
     """
-    backend = x.field.backend
-    (above_root, above), (below_root, below) = (_peeled(side, positive) for side in x.formula())
-    root = Scalar(above_root, backend) / Scalar(below_root, backend)
+    backend, squared = x.field.backend, _squared_factor(x.denominator, positive)
+    sides = (x * squared**2).formula()
+    (above_root, above), (below_root, below) = (_peeled(side, positive) for side in sides)
+    root = Scalar(above_root, backend) / Scalar(below_root, backend) / squared.apply("abs")
     if _evident(above, positive) or _evident(below, positive):
         top, bottom = (Scalar(Formula(side), backend).apply("sqrt") for side in (above, below))
         return root * top / bottom
     return root * (Scalar(Formula(above), backend) / Formula(below)).apply("sqrt")
+
+
+def _splits(x: Scalar, positive: Collection[str]) -> bool:
+    sides = (x * _squared_factor(x.denominator, positive) ** 2).formula()
+    return any(_evident(side, positive) for side in sides)
+
+
+def _squared_factor(polynomial: Scalar, positive: Collection[str]) -> Scalar:
+    """A factor whose square divides the polynomial, as det L does under feedback; else 1.
+
+    In lowest terms, p / (∂p/∂a) has on top each factor with a in it, once.
+    """
+    factor, formula = polynomial**0, polynomial.formula()
+    if _evident(formula.numerator, positive) or formula.generators != formula.parameters:
+        return factor
+    for name in formula.parameters:
+        if slope := polynomial.diff(name):
+            radical = (polynomial / slope).numerator
+            if (rest := polynomial / radical**2).denominator.constant is not None:
+                factor, polynomial = factor * radical, rest
+    return factor
 
 
 def _peeled(terms: Terms, positive: Collection[str]) -> tuple[Node, Terms]:

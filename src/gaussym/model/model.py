@@ -18,6 +18,12 @@ from gaussym.model.system import System
 
 if TYPE_CHECKING:
     from gaussym.algebra.exchange import Expr
+    from gaussym.analysis.effects import Effects
+    from gaussym.analysis.identification import Identification
+    from gaussym.analysis.independence import Independence
+    from gaussym.analysis.standardization import Standardized
+    from gaussym.analysis.tetrads import Tetrads
+    from gaussym.analysis.treks import Treks
     from gaussym.output.diagram import Diagram
 
 
@@ -131,11 +137,101 @@ class Model(Gaussian):
         definitions = {name: value.subs(named) for name, value in self.definitions.items()}
         return Model(self.system.subs(named), self.latent, definitions, self.defaults)
 
+    def do(self, values: Variables | Mapping[Any, Value]) -> Model:
+        """The model with the equations of some variables replaced by x = value."""
+        from gaussym.analysis.effects import do
+
+        return do(self, values)
+
+    def effect(
+        self, cause: object, outcome: object, part: str = "total", through: Variables | None = None
+    ) -> Expr:
+        """The slope of E[outcome] under do(cause); or its "direct", "indirect" or mediated part."""
+        from gaussym.analysis.effects import effect
+
+        return effect(self, cause, outcome, part, through)
+
+    def effects(self, cause: object, outcome: object) -> Effects:
+        """The total effect, with its direct part, its indirect part and that of each mediator."""
+        from gaussym.analysis.effects import effects
+
+        return effects(self, cause, outcome)
+
+    def treks(self, x: object, y: object) -> Treks:
+        """The treks whose products sum to Cov(x, y): a lazy listing with a `count`."""
+        from gaussym.analysis.treks import Treks
+
+        return Treks(self, x, y)
+
+    def independent(self, x: Variables, y: Variables, given: Variables | None = ()) -> bool:
+        """Whether x and y are independent given some variables, for all parameter values."""
+        from gaussym.analysis.independence import independent
+
+        return independent(self, x, y, given)
+
+    def independencies(self) -> list[Independence]:
+        """A basis of the conditional independencies among the observed variables."""
+        from gaussym.analysis.independence import independencies
+
+        return independencies(self)
+
+    def tetrads(self) -> Tetrads:
+        """The vanishing tetrads of the observed variables: a lazy listing with a `count`."""
+        from gaussym.analysis.tetrads import Tetrads
+
+        return Tetrads(self)
+
+    def standardized(self) -> Standardized:
+        """The coefficients, error covariances, intercepts and definitions as lavaan's `std.all`."""
+        from gaussym.analysis.standardization import standardized
+
+        return standardized(self)
+
+    def jacobian(self) -> Matrix:
+        """The derivatives of the observed moments (rows) in the parameters (columns)."""
+        from gaussym.analysis.likelihood import jacobian
+
+        return jacobian(self)
+
+    def identify(self, expressions: Value | Iterable[Value] = (), seed: int = 0) -> Identification:
+        """Which parameters, defined names and further expressions are locally identified."""
+        from gaussym.analysis.identification import identify
+
+        return identify(self, expressions, seed)
+
+    def fisher_information(self, at: Mapping[Any, Value] | None = None) -> Matrix:
+        """The information in one observation of the observed variables, by parameter names."""
+        from gaussym.analysis.information import fisher_information
+
+        return fisher_information(self, at)
+
+    def delta_variance(
+        self, expression: Value, at: Mapping[Any, Value] | None = None, n: Value = "n"
+    ) -> Expr:
+        """The large-sample variance of an expression or defined name, from n observations."""
+        from gaussym.analysis.delta import delta_variance
+
+        return delta_variance(self, expression, at, n)
+
+    def standard_errors(
+        self, at: Mapping[Any, Value], n: Value, of: Value | Iterable[Value] | None = None
+    ) -> dict[str, float]:
+        """Expected-information standard errors; by default of all parameters and defined names."""
+        from gaussym.analysis.delta import standard_errors
+
+        return standard_errors(self, at, n, of)
+
     def diagram(self) -> Diagram:
         """The path diagram, a `graphviz.Digraph` that notebooks show inline."""
         from gaussym.output.diagram import path_diagram
 
         return path_diagram(self)
+
+    def text(self, *, full: bool = False) -> str:
+        """The equations, as `parse` reads them; a long model is abbreviated unless `full`."""
+        from gaussym.output.models import model_text
+
+        return model_text(self, full=full)
 
     def __repr__(self) -> str:
         from gaussym.output.models import model_text

@@ -1,0 +1,212 @@
+"""Local identification, from the rank of the Jacobian of the observed moments.
+
+The Jacobian is never formed. Each row used here is the gradient of a random moment uᵀV u + wᵀμ,
+which takes a few sparse solves; as many such rows as parameters span the same space.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import log2
+from typing import NamedTuple
+
+import numpy as np
+import rustworkx
+
+from gaussym.algebra import modular
+from gaussym.algebra.budget import derivation, reserve, steps
+from gaussym.algebra.formula import Call
+from gaussym.algebra.layout import is_sequence, read_size
+from gaussym.algebra.modular import Residues
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.values import Value
+from gaussym.analysis.elementary import gradient
+from gaussym.analysis.parameters import Part, has_means, read_expression, slopes
+from gaussym.analysis.points import Point, Sampler, UndecidableError
+from gaussym.analysis.residues import Equations, points_needed
+from gaussym.errors import TooLargeError
+from gaussym.model.model import Model
+
+MAX_PARAMETERS = 2_000
+
+
+@dataclass(frozen=True, repr=False)
+class Identification:
+    """What the moments of the observed variables determine near generic parameter values."""
+
+    parameters: tuple[str, ...]
+    moments: int
+    means: bool
+    """Whether the means count among the moments."""
+    basis: tuple[str, ...]
+    """`rank` parameters that would be identified if the others were fixed."""
+    tradeoffs: tuple[tuple[str, ...], ...]
+    """The unidentified parameters, in the smallest groups that change apart from each other."""
+    expressions: dict[str, bool | None]
+    """Whether each defined name or expression is identified; None if that cannot be decided."""
+    error_bound: float | None
+    """At least the chance that a verdict is wrong. 0 for a proof; None if calls allow no bound."""
+    seed: int
+    model: Model = field(compare=False)
+
+    @property
+    def rank(self) -> int:
+        return len(self.basis)
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        """Moments less rank: the number of constraints that data can test."""
+        return self.moments - self.rank
+
+    @property
+    def unidentified(self) -> tuple[str, ...]:
+        loose = {name for group in self.tradeoffs for name in group}
+        return tuple(name for name in self.parameters if name in loose)
+
+    @property
+    def identified(self) -> tuple[str, ...]:
+        loose = set(self.unidentified)
+        return tuple(name for name in self.parameters if name not in loose)
+
+    def __bool__(self) -> bool:
+        return not self.tradeoffs
+
+    def identifies(self, expression: Value) -> bool:
+        """Whether a function of the parameters, or a defined name, is locally identified."""
+        value = read_expression(self.model, expression)
+        if set(value.parameters).isdisjoint(self.unidentified):
+            return True
+        return not _Jacobian(self.model, [value], self.seed).examine()[0].unidentified
+
+    def __repr__(self) -> str:
+        from gaussym.output.answers import identification_text
+
+        return identification_text(self)
+
+
+@derivation
+def identify(
+    model: Model, expressions: Value | Iterable[Value] = (), seed: int = 0
+) -> Identification:
+    """Which parameters, defined names and further expressions are locally identified.
+
+    >>> bow = Model.from_matrices([[1, 0], ["-b", 1]], [["u", "c"], ["c", "v"]])
+    >>> found = identify(bow, "b + c/u")
+    >>> found.rank, found.identified, found.tradeoffs, found.expressions
+    (3, ('u',), (('b', 'c', 'v'),), {'b + c/u': True})
+    """
+    names = model.parameters
+    if len(names) > MAX_PARAMETERS:
+        raise TooLargeError(
+            f"identification takes at most {MAX_PARAMETERS:,} parameters, and the model has "
+            f"{len(names):,}; put numbers in for some, or try a shorter model of the same kind"
+        )
+    seed = read_size(seed, "the seed")
+    asked = [*model.definitions, *(expressions if is_sequence(expressions) else [expressions])]
+    values = {str(x): read_expression(model, x) for x in asked}
+    # An expression with calls gets points of its own, so that it cannot spoil the other verdicts.
+    rational = [text for text, x in values.items() if not _has_calls(x)]
+    jacobian = _Jacobian(model, [values[text] for text in rational], seed)
+    found, bound = jacobian.examine()
+    verdicts: dict[str, bool | None] = dict.fromkeys(values)
+    verdicts |= {text: k not in found.unidentified for k, text in enumerate(rational)}
+    groups = _groups(found, len(names))
+    loose = {names[k] for group in groups for k in group}
+    for text in (text for text in values if text not in rational):
+        if loose.isdisjoint(values[text].parameters):
+            verdicts[text] = True
+            continue
+        with suppress(UndecidableError):
+            verdicts[text] = not _Jacobian(model, [values[text]], seed).examine()[0].unidentified
+            bound = None
+    basis = tuple(names[k] for k in found.basis)
+    tradeoffs = tuple(tuple(names[k] for k in group) for group in groups)
+    return Identification(
+        names, jacobian.moments, has_means(model), basis, tradeoffs, verdicts, bound, seed, model
+    )
+
+
+class _Findings(NamedTuple):
+    basis: tuple[int, ...]
+    exchanges: frozenset[tuple[int, int]]
+    """(i, j) if column j can take the place of column i in the basis."""
+    unidentified: frozenset[int]
+    """The expressions whose gradients are outside the row space."""
+
+
+class _Jacobian:
+    def __init__(self, model: Model, expressions: Sequence[Scalar], seed: int) -> None:
+        self.names, count = model.parameters, len(model.observed)
+        self.observed = [model.system.index[name] for name in model.observed]
+        self.moments = count * (count + 1) // 2 + count * has_means(model)
+        self.equations = Equations(model.system)
+        self.slopes = [(slope, slope.value.formula()) for slope in slopes(model)]
+        self.gradients = list(map(gradient, expressions))
+        self.derivatives = [x for _, x in self.slopes]
+        self.derivatives += [x for row in self.gradients for x in row.values()]
+        self.sampler = Sampler([*self.equations.formulas, *self.derivatives], model.backend, seed)
+
+    def examine(self) -> tuple[_Findings, float | None]:
+        """The findings at enough points, and a bound on the chance that they are wrong.
+
+        A point can only hide a minor that is not 0. Each finding needs the minor of the basis, one
+        other minor, and no pole; at most one finding is needed per parameter and expression.
+        """
+        size = len(self.names)
+        minor = (size + 1) * (self.equations.weight(3, self.derivatives) + log2(size + 1))
+        count, bound = points_needed(3 * minor, 1 + size + len(self.gradients))
+        reserve(8 * size * (6 * self.equations.size + 4 * size))
+        found = []
+        for _ in steps(range(count), "ranking the Jacobian"):
+            found.append(self.sampler.agreed(self._findings))
+            if len(found[-1].basis) == size:
+                return found[-1], 0.0
+        basis = min((x.basis for x in found), key=lambda basis: (-len(basis), basis))
+        best = [x for x in found if x.basis == basis]
+        exchanges = frozenset(pair for x in best for pair in x.exchanges)
+        unidentified = frozenset(k for x in best for k in x.unidentified)
+        return _Findings(basis, exchanges, unidentified), None if self.sampler.calls else bound
+
+    def _findings(self, point: Point) -> _Findings:
+        rows, basis = modular.echelon(self._rows(point), point.prime)
+        down, across = (indices.tolist() for indices in rows.nonzero())
+        exchanges = {(basis[i], j) for i, j in zip(down, across, strict=True) if basis[i] != j}
+        unidentified = set()
+        for k, formulas in enumerate(self.gradients):
+            row = np.array([point(formulas[p]) if p in formulas else 0 for p in self.names], int)
+            if (row != modular.combination(row[basis], rows, point.prime)).any():
+                unidentified.add(k)
+        return _Findings(tuple(basis), frozenset(exchanges), frozenset(unidentified))
+
+    def _rows(self, point: Point) -> Residues:
+        """d(uᵀV u + wᵀμ) = aᵀ dΩ a − 2 aᵀ dL V u + bᵀ (dc − dL μ), for a = L⁻ᵀu and b = L⁻ᵀw."""
+        system, prime = self.equations.at(point), point.prime
+        height = min(len(self.names), self.moments)
+        columns = np.zeros((len(self.names), height), dtype=np.int64)
+        if height:
+            random = np.random.default_rng(point.random.getrandbits(64))
+            weights = random.integers(prime, size=(len(self.observed), 2 * height))
+            a, b = np.hsplit(system.loadings(self.observed, weights), 2)
+            spread, mean = system.covariances(a), system.mean()
+            for (k, part, i, j, _), formula in self.slopes:
+                if part is Part.STRUCTURE:
+                    change = -2 * (a[i] * spread[j] % prime) - b[i] * mean[j]
+                else:
+                    change = a[i] * a[j] if part is Part.ERRORS else b[i]
+                columns[k] = (columns[k] + change % prime * point(formula)) % prime
+        return np.ascontiguousarray(columns.T)
+
+
+def _groups(found: _Findings, size: int) -> list[list[int]]:
+    """The components of the columns' matroid, but for the columns that every basis has."""
+    graph: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
+    graph.add_nodes_from([None] * size)
+    graph.add_edges_from_no_data(list(found.exchanges))
+    basis = set(found.basis)
+    return sorted(sorted(c) for c in rustworkx.connected_components(graph) if not c <= basis)
+
+
+def _has_calls(x: Scalar) -> bool:
+    return any(isinstance(g, Call) for g in x.formula().generators)

@@ -1,0 +1,196 @@
+"""The conditional independencies that hold for all values of a model's parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import rustworkx
+
+from gaussym.algebra import forms, modular
+from gaussym.algebra.budget import derivation, steps
+from gaussym.algebra.modular import Residues
+from gaussym.analysis.points import Point, Sampler, UndecidableError
+from gaussym.analysis.residues import Equations
+from gaussym.errors import ModelError, TooLargeError
+from gaussym.model.gaussian import Variables
+from gaussym.model.model import Model
+from gaussym.model.system import System
+
+MAX_OBSERVED = 500
+
+
+class Independence(NamedTuple):
+    """x and y are independent given some other variables."""
+
+    x: str
+    y: str
+    given: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        from gaussym.output.answers import independence_text
+
+        return independence_text(self)
+
+
+@derivation
+def independent(model: Model, x: Variables, y: Variables, given: Variables | None = ()) -> bool:
+    """Whether Cov(x, y | given) is 0 for all values of the parameters. x and y may be lists.
+
+    Separation in the graph proves that it is, and a value other than 0 at a point that it is not.
+    Only if neither speaks is the formula derived.
+
+    >>> import gaussym as gs
+    >>> independent(gs.ar1(2), "x0", "x2"), independent(gs.ar1(2), "x0", "x2", given="x1")
+    (False, True)
+    """
+    groups = [
+        tuple(dict.fromkeys(model.resolve(v))) for v in (x, y, () if given is None else given)
+    ]
+    if twice := [name for name in groups[0] + groups[1] if name in groups[2]]:
+        raise ModelError(f"{twice[0]} is both asked about and given; take it out of `given`")
+    system = model.system.ancestral([name for group in groups for name in group])
+    left, right, known = ([system.index[name] for name in group] for group in groups)
+    graph = _EquationGraph(system)
+    if graph.reach(left, set(range(len(system.names))), known).isdisjoint(right):
+        return True
+    conditional = model.given(groups[2])
+    known = [system.index[name] for name in conditional.evidence.informative(system).names]
+    equations = Equations(system)
+
+    def dependent(point: Point) -> bool:
+        joint = equations.at(point).covariance([*known, *left, *right])
+        # The rank of V[known + x, known + y] is that of V[known, known] plus that of the answer.
+        columns = [*range(len(known)), *range(len(known) + len(left), len(joint))]
+        rank = len(modular.echelon(joint[: len(known) + len(left), columns], point.prime)[1])
+        return rank > len(known)
+
+    with suppress(UndecidableError):
+        if all(Sampler(equations.formulas, model.backend).sample(dependent)):
+            return False
+    covariance = conditional.marginal(dict.fromkeys(groups[0] + groups[1]).keys()).covariance()
+    return not any(covariance.take(groups[0], groups[1]).entries().values())
+
+
+@derivation
+def independencies(model: Model) -> list[Independence]:
+    """A minimal separator for each pair of observed variables that the graph separates, and a
+    statement for each pair that only the values in the equations make independent.
+
+    >>> import gaussym as gs
+    >>> independencies(gs.ar1(3))
+    [x0 ⊥ x2 | x1, x0 ⊥ x3 | x2, x1 ⊥ x3 | x2]
+    """
+    system, observed = model.system, set(observed_positions(model))
+    equations, graph = Equations(system), _EquationGraph(system)
+    order = [i for i in graph.causal_order() if i in observed]
+    ancestors = cache(lambda i: set(forms.dependencies(system.structure, [i])))
+    found = set()
+    for i, j in steps(list(combinations(order, 2)), "separating pairs"):
+        separator = graph.separator(i, j, ancestors(i) | ancestors(j), observed)
+        if separator is not None:
+            found.add((min(i, j), max(i, j), tuple(sorted(separator))))
+
+    def named(i: int, j: int, given: Collection[int]) -> Independence:
+        names = system.names
+        return Independence(names[i], names[j], tuple(names[k] for k in given))
+
+    def candidates(point: Point) -> list[tuple[int, int, list[int]]]:
+        actual, generic = equations.at(point), equations.unconstrained(point)
+        return list(_coincidences(actual.covariance(order), generic.covariance(order), point.prime))
+
+    explained = set()
+    for branch in Sampler(equations.formulas, model.backend).sample(candidates):
+        for x, y, given in branch:
+            i, j = sorted((order[x], order[y]))
+            statement = i, j, tuple(sorted(order[k] for k in given))
+            if (i, j) not in explained and independent(model, *named(*statement)):
+                explained.add((i, j))
+                found.add(statement)
+    return [named(*statement) for statement in sorted(found)]
+
+
+def observed_positions(model: Model) -> list[int]:
+    if len(model.observed) > MAX_OBSERVED:
+        raise TooLargeError(
+            f"implications are listed for at most {MAX_OBSERVED} observed variables, and the model "
+            f"has {len(model.observed):,}; ask about single pairs with independent(x, y, given)"
+        )
+    return [model.system.index[name] for name in model.observed]
+
+
+def _coincidences(
+    actual: Residues, generic: Residues, prime: int
+) -> Iterator[tuple[int, int, list[int]]]:
+    """The (x, y, given) with a zero covariance under `actual` but not under `generic`.
+
+    Given are: nothing, one variable, all that precede y, or all. A variable that is then constant
+    is independent of everything, which is not worth listing.
+    """
+    size = len(actual)
+
+    def pairs(own: Residues, other: Residues) -> list[list[int]]:
+        varying = own.diagonal() != 0
+        found = np.triu((own == 0) & (other != 0) & varying & varying[:, None], 1)
+        return list(np.argwhere(found).tolist())
+
+    yield from ((x, y, []) for x, y in pairs(actual, generic))
+    for z in np.flatnonzero(actual.diagonal()).tolist():
+        own, other = ((v * v[z, z] - np.outer(v[z], v[z])) % prime for v in (actual, generic))
+        yield from ((x, y, [z]) for x, y in pairs(own, other))
+    # After pivots on some variables, the other columns hold the slopes on those; and V⁻¹ at last.
+    own, other = (np.hstack([v, np.eye(size, dtype=np.int64)]) for v in (actual, generic))
+    earlier = list[int]()
+    for y in range(size):
+        if own[y, y]:
+            zero = [x for x in earlier if other[x, y] and not own[x, y]]
+            yield from ((x, y, [z for z in earlier if z != x]) for x in zero)
+            earlier.append(y)
+            modular.pivot(own, y, y, prime)
+            modular.pivot(other, y, y, prime)
+    for x, y in pairs(own[:, size:], other[:, size:]):
+        if x in earlier and y in earlier:
+            yield x, y, [z for z in earlier if z not in (x, y)]
+
+
+class _EquationGraph:
+    """Equations joined to their variables, and to the equations whose errors covary with theirs.
+
+    On a set that holds its own ancestors, the density is a product over the connected groups of
+    equations, so separation here is d-separation. Variable i is node i; its equation is n + i.
+    """
+
+    def __init__(self, system: System) -> None:
+        self.system, self.size = system, len(system.names)
+        size = self.size
+        self.graph: rustworkx.PyGraph[int, None] = rustworkx.PyGraph()
+        self.graph.add_nodes_from(range(2 * size))
+        edges = [(size + i, j) for i, j in system.structure.nonzero()]
+        edges += [(size + i, size + j) for i, j in system.errors.nonzero() if i < j]
+        self.graph.add_edges_from_no_data(edges)
+        self.neighbours = [set(self.graph.neighbors(i)) for i in range(size)]
+
+    def causal_order(self) -> list[int]:
+        """Causes before their effects."""
+        return [i for block in forms.diagonal_blocks(self.system.structure) for i in block]
+
+    def reach(self, start: Sequence[int], among: set[int], blocked: Collection[int]) -> set[int]:
+        """The nodes that `start` reaches in the equations of `among`, around `blocked`."""
+        nodes = [*among.difference(blocked).union(start), *(self.size + i for i in among)]
+        part = self.graph.subgraph(nodes)
+        labels = part.nodes()
+        components = (rustworkx.node_connected_component(part, labels.index(i)) for i in start)
+        return {labels[k] for component in components for k in component}
+
+    def separator(self, x: int, y: int, among: set[int], observed: set[int]) -> set[int] | None:
+        """The minimal observed separator next to y, if there is one: in a DAG, some parents."""
+        near = self.reach([y], among, observed)
+        if not self.neighbours[x].isdisjoint(near):
+            return None
+        border = {i for i in among & observed if i != y and not self.neighbours[i].isdisjoint(near)}
+        far = self.reach([x], among, border)
+        return {i for i in border if not self.neighbours[i].isdisjoint(far)}

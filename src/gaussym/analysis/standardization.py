@@ -1,0 +1,110 @@
+"""A model on the scale where every variable has variance 1: lavaan's `std.all`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from gaussym.algebra.budget import derivation, steps
+from gaussym.algebra.construction import accepted, accepting, compact
+from gaussym.algebra.formula import ONE, Formula
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.scalar import Scalar
+from gaussym.errors import ModelError
+from gaussym.model.correlation import square_root, standard_deviations, variance_parameters
+from gaussym.model.model import Model
+
+if TYPE_CHECKING:
+    from gaussym.algebra.exchange import Expr
+
+Cells = dict[tuple[int, int], Scalar]
+
+
+@dataclass(frozen=True, repr=False)
+class Standardized:
+    """Formulas in the model's own parameters. `result[child, parent]` is a coefficient."""
+
+    coefficients: Matrix
+    """B[child, parent] · sd(parent) / sd(child)."""
+    covariances: Matrix
+    """On the diagonal, the error's share of each variance; off it, the errors' correlations."""
+    intercepts: Matrix
+    """Each intercept over its variable's standard deviation."""
+    definitions: dict[str, Scalar]
+    """Each defined name whose parameters are whole cells, with those cells standardized."""
+
+    @property
+    def defined(self) -> dict[str, Expr]:
+        return {name: value.to_sympy() for name, value in self.definitions.items()}
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.coefficients[key]
+
+    def __repr__(self) -> str:
+        from gaussym.output.answers import standardized_text
+
+        return standardized_text(self)
+
+
+@derivation
+def standardized(model: Model) -> Standardized:
+    """Every coefficient, error variance and covariance, intercept and definition, standardized.
+
+    >>> import gaussym as gs
+    >>> standardized(gs.ar1(1))["x1", "x0"]
+    a/sqrt(a**2 + 1)
+    """
+    system, names, size = model.system, model.variables, len(model.variables)
+    coefficients = model.coefficients().entries()
+    own = [system.structure.scalar(i, i) for i in range(size)]
+    errors = {(i, j): x / (own[i] * own[j]) for (i, j), x in system.errors.entries().items()}
+    intercepts = {(i, j): x / own[i] for (i, j), x in system.intercepts.entries().items()}
+    variances = [_variance(model, name) for name in steps(names, "deriving variances")]
+    positive = variance_parameters(system)
+    deviations = [standard_deviations(variance, positive)[0] for variance in variances]
+
+    @cache
+    def error_deviation(i: int) -> Scalar:
+        if not (variance := errors.get((i, i))):
+            raise ModelError(
+                f"the error of {names[i]} has a covariance but no variance, so it has no "
+                "correlation; give it a variance"
+            )
+        return square_root(variance, positive)
+
+    def covariance(i: int, j: int, x: Scalar) -> Scalar:
+        return x / (variances[i].scalar(0) if i == j else error_deviation(i) * error_deviation(j))
+
+    raw = coefficients, errors, intercepts
+    scaled = (
+        {(i, j): x * deviations[j] / deviations[i] for (i, j), x in coefficients.items()},
+        {(i, j): covariance(i, j, x) for (i, j), x in errors.items()},
+        {(i, j): x / deviations[i] for (i, j), x in intercepts.items()},
+    )
+    known = accepted(model.structure())
+
+    def matrix(cells: Cells, columns: tuple[str, ...] | None) -> Matrix:
+        shape = size, 1 if columns is None else size
+        result = Matrix.from_entries(shape, cells, model.backend)
+        return accepting(result.named(names, columns), known)
+
+    labels: dict[str, Scalar] = {}
+    for before, after in zip(raw, scaled, strict=True):
+        for cell, x in before.items():
+            match x.formula():
+                case Formula([([(str(name), 1)], 1)], below) if below == ONE:
+                    labels.setdefault(name, after[cell])
+    definitions = {
+        name: value.subs(labels)
+        for name, value in model.definitions.items()
+        if labels.keys() >= set(value.parameters)
+    }
+    return Standardized(
+        matrix(scaled[0], names), matrix(scaled[1], names), matrix(scaled[2], None), definitions
+    )
+
+
+def _variance(model: Model, name: str) -> Matrix:
+    """Var(name) alone, over only its own parameters, which keeps the roots of it cheap."""
+    return compact(model.marginal(name).covariance())

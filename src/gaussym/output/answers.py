@@ -1,0 +1,156 @@
+"""The answers of the analysis layer as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from gaussym.algebra.layout import read_size
+from gaussym.algebra.scalar import Scalar
+from gaussym.errors import TooLargeError
+from gaussym.output.notation import printable
+from gaussym.output.text import formula_text, line_width, text_width, wrapped
+
+if TYPE_CHECKING:
+    from gaussym.analysis.effects import Effects
+    from gaussym.analysis.identification import Identification
+    from gaussym.analysis.independence import Independence
+    from gaussym.analysis.standardization import Standardized
+    from gaussym.analysis.tetrads import Tetrad, Tetrads
+    from gaussym.analysis.treks import Trek, Treks
+
+MAX_ITEMS = 20
+MAX_TERMS = 60
+
+_VERDICTS = {True: "identified", False: "not identified", None: "cannot be decided"}
+
+
+def effects_text(effects: Effects) -> str:
+    """The total effect and its parts, one on each line."""
+    rows = [*effects.parts.items(), *((f"through {k}", x) for k, x in effects.mediated.items())]
+    heading = printable(f"Effect of {effects.cause} on {effects.outcome}")
+    return "\n".join([heading, *_table((f"  {label}", _formula(x)) for label, x in rows)])
+
+
+def trek_text(trek: Trek) -> str:
+    """As in `m ← x → y: a*c*v`. Two sources whose errors covary are joined by ↔."""
+    return f"{_route(trek)}: {_formula(trek.scalar())}"
+
+
+def treks_text(treks: Treks, most: int | None = MAX_ITEMS) -> str:
+    """The count, and the first `most` treks with their products; None lists all."""
+    shown = list(islice(treks, _limit(most)))
+    try:
+        heading, more = _counted(treks.count, "trek"), treks.count > len(shown)
+    except TooLargeError:
+        heading, more = "Too many treks to count", True
+    lines = [printable(f"{heading} between {treks.x} and {treks.y}")]
+    lines += _table((f"  {_route(trek)}", _formula(trek.scalar())) for trek in shown)
+    return "\n".join(lines + ["  ..."] * more)
+
+
+def independence_text(statement: Independence) -> str:
+    given = f" | {', '.join(statement.given)}" if statement.given else ""
+    return printable(f"{statement.x} ⊥ {statement.y}{given}")
+
+
+def tetrad_text(tetrad: Tetrad) -> str:
+    a, b, c, d = tetrad
+    return printable(f"cov({a}, {c})*cov({b}, {d}) = cov({a}, {d})*cov({b}, {c})")
+
+
+def tetrads_text(tetrads: Tetrads, most: int | None = MAX_ITEMS) -> str:
+    """The count, and the first `most` tetrads; None lists all."""
+    lines = [f"  {tetrad_text(tetrad)}" for tetrad in islice(tetrads, _limit(most))]
+    more = ["  ..."] * (tetrads.count > len(lines))
+    return "\n".join([_counted(tetrads.count, "vanishing tetrad"), *lines, *more])
+
+
+def identification_text(found: Identification) -> str:
+    """The counts, the verdicts, and how far they go."""
+    moments = _counted(found.moments, "moment") + " with the means" * found.means
+    freedom = f"{_counted(found.degrees_of_freedom, 'degree')} of freedom"
+    counts = f"{_counted(len(found.parameters), 'parameter')}, {moments}, rank {found.rank:,}"
+    rows = [("identified", _names(found.identified))]
+    if found.tradeoffs:
+        rows.append(("not identified", _names(found.unidentified)))
+    basis = set(found.basis)
+    for group in found.tradeoffs:
+        if len(group) == 1:
+            rows.append(("no effect", f"{_names(group)} changes no observed moment"))
+        else:
+            rows.append(("trade off", f"{_names(group)} ({len(set(group) - basis)} too many)"))
+    rows += [(text, _VERDICTS[verdict]) for text, verdict in found.expressions.items()]
+    if found.error_bound is None:
+        certainty = "The rank is exact at random points; with calls, no error bound is known."
+    elif found.error_bound:
+        # Rounded up, so that it is still a bound.
+        bound = min(1, 1.06 * found.error_bound)
+        certainty = (
+            f"The chance that the random points gave a wrong verdict is at most {bound:.1e}."
+        )
+    else:
+        certainty = "The rank is proved, by exact arithmetic at a point."
+    notes = [
+        certainty,
+        "Local is not global: values far apart, such as a flipped sign, may still give the same "
+        "moments, and special values, such as a coefficient of 0, may lose identification.",
+    ]
+    return "\n".join(
+        [
+            "Locally identified" if found else "Not identified",
+            f"  {counts}, {freedom}",
+            *_table((f"  {label}", text) for label, text in rows),
+            *(line for note in notes for line in wrapped(note, line_width(None))),
+        ]
+    )
+
+
+def standardized_text(result: Standardized, full: bool = False) -> str:
+    """A line for each cell that is not 0, in lavaan's notation. Long sums are cut unless `full`."""
+    names = result.coefficients.row_names or ()
+    slopes, spreads = result.coefficients.entries(), result.covariances.entries()
+    rows = [(f"{names[i]} ~ {names[j]}", x) for (i, j), x in slopes.items()]
+    rows += [(f"{names[i]} ~~ {names[j]}", x) for (i, j), x in spreads.items() if i <= j]
+    rows += [(f"{names[i]} ~ 1", x) for (i, _), x in result.intercepts.entries().items()]
+    rows += [(f"{name} :=", x) for name, x in result.definitions.items()]
+    most = None if full else MAX_TERMS
+    return "\n".join(_table((label, formula_text(x.formula(), most)) for label, x in rows))
+
+
+def _route(trek: Trek) -> str:
+    up = " ← ".join(reversed(trek.left))
+    if trek.left[0] == trek.right[0]:
+        return printable(" → ".join([up, *trek.right[1:]]))
+    return printable(f"{up} ↔ {' → '.join(trek.right)}")
+
+
+def _formula(x: Scalar) -> str:
+    return formula_text(x.formula())
+
+
+def _names(names: Sequence[str]) -> str:
+    return printable(", ".join(names)) or "none"
+
+
+def _counted(count: int, noun: str) -> str:
+    if count.bit_length() > 200:
+        return f"Over 10^{(count.bit_length() - 1) * 30102 // 100000} {noun}s"
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _limit(most: int | None) -> int | None:
+    return None if most is None else read_size(most, "the number to list")
+
+
+def _table(rows: Iterable[tuple[str, str]]) -> list[str]:
+    """Two columns, the second wrapped. A label too long for its column has a line to itself."""
+    labelled, width = [(printable(label), text) for label, text in rows], line_width(None)
+    sizes = [text_width(label) for label, _ in labelled]
+    margin = max((size for size in sizes if size <= width // 2), default=2) + 2
+    lines = []
+    for (label, text), size in zip(labelled, sizes, strict=True):
+        body = [" " * margin + line for line in wrapped(text, width - margin)]
+        lines += [label + body[0][size:], *body[1:]] if size <= margin - 2 else [label, *body]
+    return lines
