@@ -1,0 +1,1 @@
+"""Singular and PARI/GP on gaussym's workloads."""
