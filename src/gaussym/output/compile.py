@@ -61,9 +61,9 @@ class CompiledMatrix(MatrixFunction):
     def __repr__(self) -> str:
         return "<compiled {}×{} matrix of {}>".format(*self.shape, self.parameters)
 
-    def _zeros(self, shape: tuple[int, int]) -> NDArray[np.float64]:
+    def _empty(self, shape: tuple[int, int]) -> NDArray[np.float64]:
         reserve(8 * shape[0] * shape[1])
-        return super()._zeros(shape)
+        return super()._empty(shape)
 
 
 @derivation

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from os import PathLike
 from typing import Any
 
@@ -11,14 +12,16 @@ from gaussym.algebra.budget import derivation, steps
 from gaussym.algebra.formula import Formula
 from gaussym.errors import GaussymError, ModelError, TooLargeError
 from gaussym.model.model import Model
+from gaussym.model.system import System
 from gaussym.output import equations
 from gaussym.output.files import read_path, write_file
-from gaussym.output.notation import Notation, is_plain, printable
+from gaussym.output.notation import is_plain, printable
+from gaussym.output.text import formula_text
 
 MAX_DRAWN = 3_000
 MAX_LABEL_TERMS = 6
 CONSTANT = "the constant"
-TWO_HEADED = {"dir": "both", "color": "gray45", "fontcolor": "gray30"}
+GRAY = {"color": "gray45", "fontcolor": "gray30"}
 
 
 class Diagram(graphviz.Digraph):  # type: ignore[misc]
@@ -78,42 +81,61 @@ def path_diagram(model: Model, *, variances: bool = True, intercepts: bool = Tru
     >>> 'x0 -> x1 [label=" a "]' in path_diagram(gs.ar1(1)).source
     True
     """
+    system, latent = model.system, set(model.latent)
     diagram = Diagram(
         graph_attr={"nodesep": "0.35", "ranksep": "0.45"},
         node_attr={"fontname": "Helvetica", "fontsize": "12", "width": "0.6", "height": "0.4"},
         edge_attr={"fontname": "Helvetica", "fontsize": "10", "arrowsize": "0.7"},
     )
-    notation, latent = Notation(MAX_LABEL_TERMS), set(model.latent)
     # In an edge, graphviz would take a colon in a name for a port.
     nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
-
-    def arrow(tail: str, head: str, value: Formula, **attributes: str) -> None:
-        diagram.edge(tail, head, _label(f" {notation.formula(value)} "), **attributes)
-
     for node, name in zip(nodes, model.variables, strict=True):
         diagram.node(node, _label(name), shape="ellipse" if name in latent else "box")
-    constants = {}
-    for i in steps(range(len(nodes)), "drawing"):
-        left, parents, intercept, variance = equations.equation(model.system, i)
-        if i not in left:
-            raise ModelError(
-                f"L has a zero on its diagonal at {model.variables[i]}, so the arrows into it "
-                "are not defined; reorder the rows of L"
-            )
-        for j, coefficient in parents.items():
-            arrow(nodes[j], nodes[i], coefficient)
-        if variances and variance.numerator:
-            arrow(nodes[i], nodes[i], variance, **TWO_HEADED)
-        if intercepts and intercept.numerator:
-            constants[nodes[i]] = intercept
-    for i, j in equations.correlated(model.system):
-        value = equations.covariance(model.system, i, j)
-        arrow(nodes[i], nodes[j], value, style="dashed", constraint="false", **TWO_HEADED)
-    if constants:
+    rows = [equations.equation(system, i) for i in steps(range(len(nodes)), "drawing")]
+    if intercepts and any(row.intercept.numerator for row in rows):
         diagram.node(CONSTANT, "1", shape="triangle", margin="0")
-    for node, intercept in constants.items():
-        arrow(CONSTANT, node, intercept)
+    for i, row in enumerate(rows):
+        if i not in row.left:
+            raise ModelError(
+                f"L has a zero on its diagonal at {printable(model.variables[i])}, so the arrows "
+                "into it are not defined; reorder the rows of L"
+            )
+        for j, coefficient in row.parents.items():
+            diagram.edge(nodes[j], nodes[i], _formula(coefficient))
+        if variances and row.variance.numerator:
+            diagram.edge(nodes[i], nodes[i], _formula(row.variance), dir="both", **GRAY)
+        if intercepts and row.intercept.numerator:
+            diagram.edge(CONSTANT, nodes[i], _formula(row.intercept))
+    _draw_covariances(diagram, system, nodes, rows)
     return diagram
+
+
+def _draw_covariances(
+    diagram: Diagram, system: System, nodes: list[str], rows: list[equations.Equation]
+) -> None:
+    """Each arc goes round a side that has no arrows, if there is one."""
+    causes, bottom = {j for row in rows for j in row.parents}, set[int]()
+    for i, j in equations.correlated(system):
+        label = _formula(equations.covariance(system, i, j))
+        exogenous = not (rows[i].parents or rows[j].parents)
+        if exogenous or i in causes or j in causes:
+            ends = (nodes[k] + ":n" * exogenous for k in (i, j))
+            diagram.edge(*ends, label, dir="both", style="dashed", constraint="false", **GRAY)
+            continue
+        # dot tangles arcs within a row of indicators, so these are two halves that meet at a label.
+        middle = f"cov({nodes[i]}, {nodes[j]})"
+        diagram.node(middle, label, shape="plain", fontsize="10", **GRAY)
+        for k in (i, j):
+            diagram.edge(f"{nodes[k]}:s", middle, dir="back", style="dashed", **GRAY)
+        bottom |= {i, j}
+    if bottom:
+        with diagram.subgraph(graph_attr={"rank": "same"}) as row:
+            for i, j in pairwise(sorted(bottom, key=lambda k: (list(rows[k].parents), k))):
+                row.edge(nodes[i], nodes[j], style="invis")
+
+
+def _formula(value: Formula) -> Any:
+    return _label(f" {formula_text(value, MAX_LABEL_TERMS)} ")
 
 
 def _label(text: str) -> Any:

@@ -9,11 +9,13 @@ _GREEK_WORDS = """alpha beta gamma delta varepsilon zeta eta theta iota kappa la
     varsigma sigma tau upsilon varphi chi psi omega epsilon vartheta phi varpi varrho
     Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""".split()  # noqa: SIM905
 _GREEK_LETTERS = "αβγδεζηθικλμνξπρςστυφχψωϵϑϕϖϱΓΔΘΛΞΠΣΥΦΨΩ"
+_TEXT_LETTERS = "ßæÆøØœŒłŁı"
 
 # No two characters have the same spelling here, which keeps `verbatim` one to one.
 _CHARACTERS = {
     **{letter: f"{{\\{word}}}" for letter, word in zip(_GREEK_LETTERS, _GREEK_WORDS, strict=True)},
     **{c: f"{{{c}}}" for c in "!\"'()*+,-./:;<=>?@[]`|"},
+    **{c: rf"\text{{{c}}}" for c in _TEXT_LETTERS},
     **{c: "\\" + c for c in "#$%&_{}"},
     " ": r"{\sqcup}",
     "\\": r"{\backslash}",
@@ -35,7 +37,7 @@ _ACCENTS = {
 }
 # Greek letters that TeX leaves out, as they look like Latin ones; the micro sign; subscripts.
 _LOOKALIKES = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΧοµ₀₁₂₃₄₅₆₇₈₉", "ABEZHIKMNOPTXoμ0123456789")
-_LETTER = rf"[A-Za-z{_GREEK_LETTERS}][{''.join(_ACCENTS)}]?"
+_LETTER = rf"[A-Za-z{_GREEK_LETTERS}{_TEXT_LETTERS}][{''.join(_ACCENTS)}]?"
 _PIECE = re.compile(rf"(?:{_LETTER}|[0-9.])+")
 
 
@@ -76,7 +78,7 @@ def verbatim(name: str, unicode: bool) -> str:
             return rf"\text{{{run[0]}}}"
         return "".join(rf"\langle{{}}U{ord(c):04X}\rangle{{}}" for c in run[0])
 
-    other = rf"[^\x00-\x7f{_GREEK_LETTERS}]+|[^A-Za-z0-9]"
+    other = rf"[^\x00-\x7f{_GREEK_LETTERS}{_TEXT_LETTERS}]+|[^A-Za-z0-9]"
     return rf"\mathtt{{{re.sub(other, spell, name)}}}"
 
 

@@ -118,7 +118,10 @@ class _Writer:
             terms.append(f"N(0, {self.notation.formula(variance)})")
         parts: dict[tuple[str, ...], str] = {
             ("intercept", names[i]): "intercept",
-            **{("coefficient", names[i], names[j]): f"path from {self._name(j)}" for j in parents},
+            **{
+                ("coefficient", names[i], names[j]): f"coefficient of {self._name(j)}"
+                for j in parents
+            },
             ("covariance", names[i], names[i]): "variance",
         }
         note = _marked(words for cell, words in parts.items() if cell in model.defaults)
@@ -160,4 +163,4 @@ _UNSOLVED = "a row of L that lacks its own variable"
 
 
 def _marked(parts: Iterable[str]) -> str:
-    return f"default: {words}" if (words := listing(parts)) else ""
+    return f"default: {words}" if (words := ", ".join(parts)) else ""

@@ -9,7 +9,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-BLOCK_FLOATS = 2**23
+BLOCK_FLOATS = 2**21
 PLAIN_NUMBERS = frozenset({float, int, np.float64, np.int64})
 
 # At one point, Python's own floats are many times quicker than NumPy's.
@@ -85,7 +85,10 @@ class MatrixFunction:
     def _array(self, name: str, value: Any) -> NDArray[np.float64]:
         try:
             array = np.asarray(value)
-            if array.dtype.kind in "biufO" and np.isfinite(floats := array.astype(float)).all():
+            if (
+                array.dtype.kind in "biufO"
+                and np.isfinite(floats := np.asarray(array, float)).all()
+            ):
                 return floats
         except (TypeError, ValueError, OverflowError):
             pass
@@ -100,8 +103,10 @@ class MatrixFunction:
             raise self.error(f"the shapes of {shapes} do not broadcast together") from None
         layout, count = self._layout, math.prod(batch)
         # Each entry is one contiguous run, so that filling it is one plain copy.
-        out = self._zeros((self._index.size, count))
-        flat = [np.broadcast_to(x, batch).ravel() if x.ndim else x for x in arrays]
+        out = self._empty((self._index.size, count))
+        out[self._index.ravel() == 0] = 0
+        arrays = [x if x.shape in ((), batch) else np.broadcast_to(x, batch) for x in arrays]
+        flat = [x.ravel() if x.ndim else x for x in arrays]
         step = max(256, BLOCK_FLOATS // (layout.temporaries + 1))
         faults: list[str] = []
         with np.errstate(all="call", under="ignore", call=lambda kind, _: faults.append(kind)):
@@ -115,8 +120,8 @@ class MatrixFunction:
                     raise self.error(self._explained(faults[0], part, point))
         return out.T.reshape(*batch, *self.shape)
 
-    def _zeros(self, shape: tuple[int, int]) -> NDArray[np.float64]:
-        return np.zeros(shape)
+    def _empty(self, shape: tuple[int, int]) -> NDArray[np.float64]:
+        return np.empty(shape)
 
     def _explained(self, fault: str, part: NDArray[np.float64], point: list[Any]) -> str:
         where = "an entry cannot be computed at these values"

@@ -165,6 +165,8 @@ class _Table:
         for head, column in zip(heads, columns, strict=True):
             size = min(max(map(text_width, [head, *column])), room)
             if panel and used + size > room:
+                if set(column) == {"..."}:
+                    continue
                 yield _panel(stubs, margin, panel)
                 panel, used = [], 0
             panel.append(([head, *column], size))
