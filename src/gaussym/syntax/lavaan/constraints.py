@@ -1,6 +1,5 @@
 """Definitions (:=) as formulas in the free parameters, and constraints (==) solved away."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -48,23 +47,25 @@ class Scope:
 def solve(constraints: Sequence[Constraint], scope: Scope) -> dict[str, Scalar]:
     """The parameters that the constraints remove, as formulas in those that stay.
 
-    Constraints that need no division by a parameter go first, since they may make the others
-    simple: b == 1 turns a*b == 0 into a == 0.
+    This is elimination and back substitution. Constraints that need no division by a parameter
+    go first, since they may make the others simple: b == 1 turns a*b == 0 into a == 0.
     """
-    solution = _Solution()
-    gaps = [
-        (c, scope.evaluate(Sum((c.left, negative(c.right))), c.position))
-        for c in steps(constraints, "constraints")
-    ]
+    gaps = [(c, scope.evaluate(Sum((c.left, negative(c.right))), c.position)) for c in constraints]
+    solved: dict[str, Scalar] = {}
+    sources: dict[str, Position] = {}
     pending, may_divide = gaps, False
     while pending:
         waiting = []
         for constraint, gap in steps(pending, "constraints"):
             with _at(constraint.position):
-                if solution.impose(gap, _preferred(constraint, scope), may_divide):
-                    may_divide = False
-                else:
-                    waiting.append((constraint, gap))
+                if not (rest := _reduced(gap, solved).numerator):
+                    continue
+                root = _root(rest, _preferred(constraint, scope), may_divide)
+            if root:
+                name, value = root
+                solved[name], sources[name], may_divide = value, constraint.position, False
+            else:
+                waiting.append((constraint, gap))
         if len(waiting) == len(pending):
             if may_divide:
                 raise located(
@@ -75,52 +76,40 @@ def solve(constraints: Sequence[Constraint], scope: Scope) -> dict[str, Scalar]:
                 )
             may_divide = True
         pending = waiting
+    for name in reversed(sources):
+        with _at(sources[name]):
+            solved[name] = _reduced(solved[name], solved)
     for constraint, gap in gaps:
         with _at(constraint.position):
-            solution.applied(gap)  # a later constraint may have made a denominator 0
-    return solution.values
+            _reduced(gap, solved)  # a later constraint may have made a denominator 0
+    return solved
 
 
-class _Solution:
-    """Solved parameters, none of which occurs in the value of another."""
+def _reduced(x: Scalar, solved: Mapping[str, Scalar]) -> Scalar:
+    """x without solved parameters. The value of one holds only those solved after it."""
+    while values := {name: solved[name] for name in x.parameters if name in solved}:
+        x = x.subs(values)
+    return x
 
-    def __init__(self) -> None:
-        self.values: dict[str, Scalar] = {}
-        self._users: defaultdict[str, dict[str, None]] = defaultdict(dict)
 
-    def applied(self, x: Scalar) -> Scalar:
-        return x.subs({name: self.values[name] for name in x.parameters if name in self.values})
+def _root(x: Scalar, preferred: Sequence[str], may_divide: bool) -> tuple[str, Scalar] | None:
+    """A parameter p, and the value of it at which a polynomial c·p + r is 0.
 
-    def impose(self, gap: Scalar, preferred: Sequence[str], may_divide: bool) -> bool:
-        """Make gap = 0 hold, if that can be done yet.
-
-        The numerator c·p + r gives p = −r/c, which is the only solution unless c and r have a
-        common factor.
-        """
-        numerator = self.applied(gap).numerator
-        if not numerator:
-            return True
-        if not (names := numerator.parameters):
-            raise ModelError(
-                "this constraint cannot hold: it contradicts itself, another constraint or a "
-                "fixed value (a first loading is fixed unless it has NA*); change or delete it"
-            )
-        for name in dict.fromkeys([*(name for name in preferred if name in names), *names[::-1]]):
-            slope = numerator.diff(name)
-            if name in slope.parameters or (slope.parameters and not may_divide) or not slope:
-                continue
-            value = Symbol(name) - numerator / slope
-            if name not in value.parameters and not (slope / value.denominator).parameters:
-                self._add(name, value)
-                return True
-        return False
-
-    def _add(self, name: str, value: Scalar) -> None:
-        users = self._users.pop(name, {})
-        changed = {user: self.values[user].subs({name: value}) for user in users} | {name: value}
-        self.values |= changed
-        for parameter in value.parameters:
-            self._users[parameter] |= dict.fromkeys(changed)
+    −r/c is the whole solution only if c and r have no common factor.
+    """
+    if not (names := x.parameters):
+        raise ModelError(
+            "this constraint cannot hold: it contradicts itself, another constraint or a fixed "
+            "value (a first loading is fixed unless it has NA*); change or delete it"
+        )
+    for name in dict.fromkeys([*(name for name in preferred if name in names), *names[::-1]]):
+        slope = x.diff(name)
+        if name in slope.parameters or (slope.parameters and not may_divide) or not slope:
+            continue
+        value = Symbol(name) - x / slope
+        if name not in value.parameters and not (slope / value.denominator).parameters:
+            return name, value
+    return None
 
 
 def _preferred(constraint: Constraint, scope: Scope) -> list[str]:

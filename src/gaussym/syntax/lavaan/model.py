@@ -1,6 +1,5 @@
 """From lavaan text to a `Model`, or to its parameter table."""
 
-from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from gaussym.model.system import System
 from gaussym.syntax.lavaan.constraints import Scope, solve
 from gaussym.syntax.lavaan.grammar import Constraint, Relation, parse_statements
 from gaussym.syntax.lavaan.naming import row_values
-from gaussym.syntax.lavaan.rows import ONE, Row
+from gaussym.syntax.lavaan.rows import ONE, ZERO, Row
 from gaussym.syntax.lavaan.table import Table, complete_table
 from gaussym.syntax.statements import Definition
 
@@ -49,22 +48,24 @@ def parse_lavaan(text: str, backend: BackendLike = None) -> Model:
     table, _, values, definitions = _read(text, backend := get_backend(backend))
     names = (*table.observed, *table.latent)
     index, size = {name: i for i, name in enumerate(names)}, len(names)
+    # L stands above Ω in one matrix, so that both are read over the same parameters at once.
     # A loading and a regression may share a cell of L, and then they add up.
-    terms = defaultdict[tuple[int, int], list[Node]](list, {(i, i): [ONE] for i in range(size)})
-    errors: dict[tuple[int, int], Node] = {}
+    cells: dict[tuple[int, int], Node] = {(i, i): ONE for i in range(size)}
     intercepts: dict[tuple[int, int], Node] = {}
     for row, value in zip(table.rows, values, strict=True):
         i, j = index[row.lhs], index.get(row.rhs, 0)
-        if row.op == "~~":
-            errors[i, j] = errors[j, i] = value
-        elif row.op == "~1":
+        if row.op == "~1":
             intercepts[i, 0] = value
+        elif row.op == "~~":
+            cells[size + i, j] = cells[size + j, i] = value
         else:
-            terms[(i, j) if row.op == "~" else (j, i)].append(negative(value))
+            cell = (i, j) if row.op == "~" else (j, i)
+            cells[cell] = Sum((cells.get(cell, ZERO), negative(value)))
+    both = Matrix.from_entries((2 * size, size), cells, backend)
     system = System.checked(
         names,
-        Matrix.from_entries((size, size), {k: Sum(tuple(x)) for k, x in terms.items()}, backend),
-        Matrix.from_entries((size, size), errors, backend),
+        both.take(slice(size)),
+        both.take(slice(size, None)),
         Matrix.from_entries((size, 1), intercepts, backend),
     )
     defaults = (cell for row in table.rows for cell in _default_cells(row))
