@@ -82,15 +82,15 @@ class _Builder:
         if not names.families:
             raise ModelError("the text has no equations; write one such as y = b*x + N(0, v)")
         self.sizes = _read_sizes(sizes, statements, names)
-        check_extent(statements, self.sizes)
         self._equations = [
-            (x.target, split(x.right, names.is_variable), x.ranges)
-            for x in statements
-            if isinstance(x, Equation)
+            (x, split(x.right, names.is_variable)) for x in statements if isinstance(x, Equation)
         ]
-        for target, _, ranges in self._equations:
-            for scope in scopes(ranges, self.sizes):
-                names.define(target, scope)
+        work = [(x, (x.target, *form.trees)) for x, form in self._equations]
+        others = [(x, expressions(x)) for x in statements if not isinstance(x, Equation)]
+        check_extent([*work, *others], self.sizes)
+        for equation, _ in self._equations:
+            for scope in scopes(equation.ranges, self.sizes):
+                names.define(equation.target, scope)
         if not names.variables:
             raise ModelError("the model has no variables: every range is empty; raise the sizes")
 
@@ -105,8 +105,8 @@ class _Builder:
         names, slopes, intercepts, variances = self.names, Cells(), Cells(), Cells()
         rows = (
             (form, scope)
-            for _, form, ranges in self._equations
-            for scope in scopes(ranges, self.sizes)
+            for equation, form in self._equations
+            for scope in scopes(equation.ranges, self.sizes)
         )
         for i, (form, scope) in zip(
             steps(range(len(names.variables)), "equations"), rows, strict=True
@@ -159,14 +159,15 @@ class _Builder:
         return cells
 
     def latent(self) -> list[str]:
-        return [
-            self.names.variables[row]
+        targets = {
+            Member.of(target, scope): (target, scope)
             for statement in self.statements
             if isinstance(statement, Latent)
             for scope in scopes(statement.ranges, self.sizes)
             for target in statement.targets
-            for row in self.names.rows(target, scope)
-        ]
+        }
+        names = self.names
+        return [names.variables[row] for target in targets.values() for row in names.rows(*target)]
 
     def definitions(self) -> dict[str, Scalar]:
         names, result = self.names, {}

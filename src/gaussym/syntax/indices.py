@@ -1,7 +1,8 @@
 """Sizes, ranges and index arithmetic, and the names that indices flatten to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import TypeAlias
 
 from gaussym.algebra.expression import (
@@ -66,12 +67,15 @@ def scopes(ranges: Sequence[Range], outer: Scope) -> Iterator[Scope]:
         yield from scopes(ranges[1:], {**outer, ranges[0].index: value})
 
 
-def check_extent(statements: Sequence[Statement], sizes: Scope) -> None:
-    """Refuse a model that is too large, by counting its ranges before they are written out."""
+def check_extent(work: Iterable[tuple[Statement, Sequence[Node]]], sizes: Scope) -> None:
+    """Refuse a model that is too large, by counting its ranges before they are written out.
+
+    Each statement comes with the trees that are read at every pass through its ranges.
+    """
     variables = written = passes = 0
-    for statement in statements:
+    for statement, trees in work:
         ranges = ranges_of(statement)
-        length = sum(1 for _ in walk(*expressions(statement))) if ranges else 0
+        length = sum(1 for _ in islice(walk(*trees), MAX_SYMBOLS + 1))
         count = 1
         # Level by level: an outer range takes time even where the inner ones are empty.
         for level, span in enumerate(ranges):
@@ -82,7 +86,7 @@ def check_extent(statements: Sequence[Statement], sizes: Scope) -> None:
                 passes += count
                 _limit(passes, MAX_SIZE, "passes through inner ranges", span.position)
         variables += count if isinstance(statement, Equation) else 0
-        written += count * length
+        written += max(count, 1) * length
         _limit(variables, MAX_SIZE, "variables", statement.position)
         _limit(written, MAX_SYMBOLS, "symbols when written out", statement.position)
 

@@ -37,6 +37,11 @@ class Linear:
     intercept: Node | None = None
     variance: Node | None = None
 
+    @property
+    def trees(self) -> list[Node]:
+        parts = (*(node for term in self.terms for node in term), self.intercept, self.variance)
+        return [node for node in parts if node]
+
 
 def split(node: Node, is_variable: IsVariable) -> Linear:
     """The linear form of a right side. Indices are left as they are written.

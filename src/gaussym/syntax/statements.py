@@ -102,9 +102,10 @@ _EXPECTED = {
     "_IN": "write a range as for t in 1..n",
     "_DOTS": "write a range as for t in 1..n",
     "COMMA": "put a comma between two names or two ranges",
+    "_FOR": "after the expression, write only a range (for t in 1..n) or a # comment",
 }
 _LAVAAN_OPERATOR = re.compile(r"=~|~~|<~|~\*~|~(?![^~]*\()")
-_USE_LAVAAN = "write an equation, y ~ N(b*x, v), or read lavaan text with Model.from_lavaan or --syntax lavaan"
+_USE_LAVAAN = "read the text with Model.from_lavaan or --syntax lavaan, or write y ~ N(b*x, v)"
 
 
 def parse_statements(text: str) -> tuple[Statement, ...]:
