@@ -77,6 +77,8 @@ def test_any_name_comes_back(names):
         *["a + b/c", "a/b*c", "a/b + c", "-a/b", "a/-b", "a - -b", "2^3", "a*2", "a^0", "0", "0*a"],
         *["a + a", "a*a", "b*a + a*b", "1 + b*a + a^2", "(a^2 - 1)/(a - 1)", "2/4", "(a)/(b)/(c)"],
         *["(2 - 2*a)/(-4)", "a**2", "1e3*a", "0.5", "a10*a2 - a2*a10", "σ²"],
+        *["sqrt(a)^3", "1/sqrt(a)", "exp(2*a)*exp(a)", "cos(a)*cos(-a)", "a*sin(-a)", "cos(0)"],
+        *["sqrt(a)/(sqrt(a) + 1)", "exp(a)*a + a*exp(a)", "cos(sin(cos(a)))^2", "cos(a)^t"],
     ],
 )
 def test_edited_entries_mean_what_the_grammar_says(text, backend):
@@ -84,7 +86,21 @@ def test_edited_entries_mean_what_the_grammar_says(text, backend):
     assert loaded.formulas() == gs.Matrix([[text]], backend).formulas()
 
 
-@pytest.mark.parametrize("text", ["", "1/0", "a/(b - b)", "a +", "`a", "__import__('os')", "f(a)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "1/0",
+        "a/(b - b)",
+        "a +",
+        "`a",
+        "__import__('os')",
+        "f(a)",
+        "1/(cos(a)^2 + sin(a)^2 - 1)",
+        "1/(sqrt(a)^2 - a)",
+        "2cos(a)",
+    ],
+)
 def test_bad_formulas_are_refused(text):
     with pytest.raises(gs.ModelError):
         matrix_from_dict(with_entry(text))

@@ -146,7 +146,7 @@ def matrix_from_dict(document: Any, backend: BackendLike = None) -> Matrix:
 @derivation
 def model_from_dict(document: Any, backend: BackendLike = None) -> Model:
     _check_header(document, MODEL)
-    system, read = _system(document, backend), Reader()
+    system, read = _system(document, backend), Reader(backend)
     definitions = {
         name: Scalar(read(text), system.structure.backend)
         for name, text in _field(document, "definitions", dict).items()
@@ -165,7 +165,7 @@ def model_from_dict(document: Any, backend: BackendLike = None) -> Model:
 def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
     if _check_header(document, GAUSSIAN, MODEL) == MODEL:
         return model_from_dict(document, backend)
-    system, read = _system(document, backend), Reader()
+    system, read = _system(document, backend), Reader(backend)
     variables, given = _names(document, "variables"), _field(document, "given", dict)
     Gaussian(system, system.names).resolve([*variables, *given], distinct=True)
     cells = {(i, 0): read(text) for i, text in enumerate(given.values())}
@@ -196,7 +196,7 @@ def _system(document: Document, backend: BackendLike) -> System:
 
 
 def _matrix(document: Document, key: str, height: int, width: int, backend: BackendLike) -> Matrix:
-    read, cells = Reader(), {}
+    read, cells = Reader(backend), {}
     for entry in steps(_field(document, key, list), "reading"):
         match entry:
             case [i, j, str(text)] if type(i) is type(j) is int and (i, j) not in cells:

@@ -12,12 +12,15 @@ from fractions import Fraction
 from functools import cache
 
 from gaussym.algebra.expression import Apply, Node, Number, Power, Product, Sum, Symbol
-from gaussym.algebra.formula import ONE, Formula, Monomial, Terms, natural
+from gaussym.algebra.formula import ONE, Call, Formula, Generator, Monomial, Terms, ordered
+from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.ring import MAX_BITS
+from gaussym.algebra.scalar import Scalar
 from gaussym.errors import ModelError, TooLargeError
 from gaussym.output.notation import Notation, is_plain
 
 _ADDITION = re.compile(r"`(?:[^`]|``)*`|(?<![\w.])(?:pi\(\)|[0-9]{600,}(?![\w.]))")
+_CALL = re.compile(r"(?<![\w.])[a-z]+\((?:[^()]|\([^()]*\))*\)")
 _SIGN = re.compile(r" ([-+]) ")
 _FRACTION = re.compile(r"(?:\(([^()/]+)\)|([^()/ ]+))/(?:\(([^()/]+)\)|([^()/ *-]+))")
 _FACTOR = re.compile(r"([^^]+)(?:\^([1-9][0-9]{0,4}))?")
@@ -43,11 +46,14 @@ class Reader:
     ((((('a', 3),), 2), ((), -1)), 'GDP per head')
     """
 
-    def __init__(self) -> None:
+    def __init__(self, backend: BackendLike = None) -> None:
+        self._backend = backend
+        self._calls: dict[str, Call] = {}
+        self._mask = cache(self._masked)
         self._value = cache(self._read)
         self._term = cache(self._read_term)
-        self._factor = cache(_read_factor)
-        self._denominator = cache(self._expanded)
+        self._factor = cache(self._read_factor)
+        self._denominator = cache(self._divisor)
 
     def __call__(self, text: object) -> Formula | Node:
         if not isinstance(text, str):
@@ -57,12 +63,31 @@ class Reader:
     def _read(self, text: str) -> Formula | Node:
         # Nearly every entry is a ratio of expanded polynomials, which splitting reads many times
         # faster than the parser. Anything else, mistakes included, is left to the parser.
-        if fraction := _FRACTION.fullmatch(text) if "/" in text else None:
+        if "`" in text:
+            return _parsed(text)
+        flat = _CALL.sub(lambda found: self._mask(found[0]), text) if "(" in text else text
+        if fraction := _FRACTION.fullmatch(flat) if "/" in flat else None:
             above = self._expanded(fraction[1] or fraction[2])
             below = self._denominator(fraction[3] or fraction[4])
         else:
-            above, below = self._expanded(text), ONE
+            above, below = self._expanded(flat), ONE
         return Formula(above, below) if above and below else _parsed(text)
+
+    def _masked(self, text: str) -> str:
+        """A key of `_calls` to stand in for the call, if it is one generator."""
+        match Scalar(_parsed(text), self._backend).formula():
+            case ((((Call() as call, 1),), 1),), below if below == ONE:
+                key = f"`{len(self._calls)}`"
+                self._calls[key] = call
+                return key
+        return text
+
+    def _divisor(self, text: str) -> Terms | None:
+        terms = self._expanded(text)
+        # With calls, distinct terms can still sum to 0, as in cos(w)^2 + sin(w)^2 - 1.
+        return (
+            None if terms and "`" in text and not Scalar(Formula(terms), self._backend) else terms
+        )
 
     def _expanded(self, text: str) -> Terms | None:
         parts = ["-" if text.startswith("-") else "+", *_SIGN.split(text.removeprefix("-"))]
@@ -75,14 +100,14 @@ class Reader:
         factors = dict(factor for factor in map(self._factor, parts) if factor)
         if not size or len(factors) < len(parts):
             return None
-        monomial = tuple((name, exponent) for (_, name), exponent in sorted(factors.items()))
+        monomial = tuple((g, factors[g]) for g in ordered(factors) if g in factors)
         return monomial, size if sign == "+" else -size
 
-
-def _read_factor(text: str) -> tuple[tuple[str, str], int] | None:
-    """The name's sort key, which ends in the name, and its exponent."""
-    found = _FACTOR.fullmatch(text)
-    return (natural(found[1]), int(found[2] or 1)) if found and is_plain(found[1]) else None
+    def _read_factor(self, text: str) -> tuple[Generator, int] | None:
+        found = _FACTOR.fullmatch(text)
+        if found and (found[1] in self._calls or is_plain(found[1])):
+            return self._calls.get(found[1], found[1]), int(found[2] or 1)
+        return None
 
 
 def _parsed(text: str) -> Node:
