@@ -19,9 +19,9 @@ from gaussym.algebra.construction import (
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import available_backends, get_backend
 from gaussym.algebra.scalar import Scalar
+from gaussym.bayes.normal import normal_posterior
 from gaussym.builders.chains import ar1, dlm
 from gaussym.builders.naive_bayes import naive_bayes
-from gaussym.builders.posterior import normal_posterior
 from gaussym.errors import (
     BackendError,
     GaussymError,

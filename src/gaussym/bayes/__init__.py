@@ -1,0 +1,1 @@
+"""Conjugate updates and the Kalman filter, for explicit matrices and for matrix symbols."""
