@@ -15,6 +15,7 @@ from gaussym_flint.conversion import WIDE, context, from_terms, monomials
 
 # project_to_context multiplies each term by a matrix with a cell for each pair of generators.
 _LARGEST_PROJECTION = 128 * 128
+_LARGEST_FACTORED = 512  # in total degree
 
 
 class FlintBackend(Backend[Any]):
@@ -58,6 +59,12 @@ class FlintBackend(Backend[Any]):
     def content(self, p: Any, generators: int) -> Any:
         content = p.term_content()
         return content if p.leading_coefficient() > 0 else -content
+
+    def proves_irreducible(self, p: Any) -> bool:
+        # Factoring takes memory for each generator of the context, and over ℤ it can overflow.
+        if p.context().nvars() > WIDE or p.total_degree() > _LARGEST_FACTORED:
+            return False
+        return [count for _, count in fmpq_mpoly(p).factor()[1]] == [1]
 
     def derivative(self, p: Any, generator: int, generators: int) -> Any:
         return p.derivative(generator)

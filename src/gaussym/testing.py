@@ -86,6 +86,12 @@ class BackendConformance:
             ((), 1)
         ]
 
+    def test_a_product_is_never_called_irreducible(self) -> None:
+        for engine, n, p, q in self._pairs(nonzero=True):
+            if len(p) > 1 and len(q) > 1:
+                x = engine.polynomial(_product(p, q), n)
+                assert not engine.proves_irreducible(engine.divide(x, engine.content(x, n)))
+
     def test_content(self) -> None:
         for engine, n, p, _ in self._pairs(nonzero=True):
             lowest = [(i, min(dict(m).get(i, 0) for m, _ in p)) for i in range(n)]

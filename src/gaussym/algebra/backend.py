@@ -123,6 +123,10 @@ class Backend(ABC, Generic[P]):
         common = self.gcd(p, self.polynomial([leading], generators))
         return common if leading[1] > 0 else self.negate(common)
 
+    def proves_irreducible(self, p: P) -> bool:
+        """True only if p, which has no content, is irreducible. False is always allowed."""
+        return False
+
     def derivative(self, p: P, generator: int, generators: int) -> P:
         """∂p/∂xᵢ."""
         terms = []

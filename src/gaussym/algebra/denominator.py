@@ -11,6 +11,9 @@ from collections.abc import Mapping, Sequence
 
 from gaussym.algebra.ring import Polynomial, Ring
 
+# A proof of irreducibility costs several gcds, so it is for factors that keep coming back.
+_GCDS_BEFORE_PROOF = 12
+
 
 class Factor:
     """A polynomial of several terms, with no content and a positive leading coefficient.
@@ -18,10 +21,11 @@ class Factor:
     `irreducible` is true only where that is proved. Other factors may share divisors.
     """
 
-    __slots__ = ("_hash", "irreducible", "polynomial", "ring")
+    __slots__ = ("_hash", "gcds", "irreducible", "polynomial", "ring")
 
     def __init__(self, ring: Ring, polynomial: Polynomial, irreducible: bool) -> None:
         self.ring, self.polynomial, self.irreducible = ring, polynomial, irreducible
+        self.gcds = 0
         self._hash = ring.size(polynomial)
 
     def __hash__(self) -> int:
@@ -118,6 +122,9 @@ def _cancel_factors(
                 parts = (ring.divide(factor.polynomial, shared), shared)
                 pending += [(piece, exponent) for part in parts for piece in _split(ring, part)]
                 continue
+            factor.gcds += 1
+            if factor.gcds == _GCDS_BEFORE_PROOF:
+                factor.irreducible = ring.backend.proves_irreducible(factor.polynomial)
         kept[factor] = kept.get(factor, 0) + exponent
     return numerator, kept
 

@@ -40,6 +40,10 @@ Row: TypeAlias = dict[int, Entry]
 """The non-zero entries of a row, by column."""
 
 
+def are_polynomials(entries: Iterable[Entry]) -> bool:
+    return Quotient not in map(type, entries)
+
+
 class Field:
     """ℚ(g₀, …, gₙ₋₁) on a backend. Calls such as cos(w) count as independent generators here.
 
@@ -190,11 +194,14 @@ class Field:
         """Σ xᵢ·yᵢ. Products over the same denominators are summed before anything is cancelled."""
         if len(left) == 1:
             return self.multiply(left[0], right[0])
-        if Quotient not in map(type, left) and Quotient not in map(type, right):
+        if are_polynomials(left) and are_polynomials(right):
             return self.ring.dot(left, right)
         groups: dict[tuple[Denominator, Denominator], list[tuple[Polynomial, Polynomial]]] = {}
         for (p, d), (q, e) in zip(map(self.parts, left), map(self.parts, right), strict=True):
             groups.setdefault((d, e), []).append((p, q))
+        if len(groups) == 1:
+            (((d, e), pairs),) = groups.items()
+            return self.quotient(self.ring.dot(*zip(*pairs, strict=True)), self._product(d, e))
         alike: dict[frozenset[Factor], list[tuple[Polynomial, Denominator]]] = {}
         for (d, e), pairs in groups.items():
             numerator, below = self.ring.dot(*zip(*pairs, strict=True)), self._product(d, e)
@@ -204,7 +211,9 @@ class Field:
 
     def scale(self, x: Entry, row: Row) -> Row:
         """Non-zero x times each entry of a row."""
-        if type(x) is Quotient or Quotient in map(type, row.values()):
+        if x is self.one:
+            return dict(row)
+        if type(x) is Quotient or not are_polynomials(row.values()):
             return {column: self.multiply(x, y) for column, y in row.items()}
         return dict(zip(row, self.ring.scale(x, row.values()), strict=True))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gaussym.algebra.budget import derivation
 from gaussym.algebra.linalg import solve, sparse, structure
+from gaussym.algebra.linalg.sandwich import sandwich as sandwich_rows
 from gaussym.algebra.matrix import Matrix, unify
 from gaussym.errors import SingularMatrixError
 
@@ -29,7 +30,7 @@ def sandwich(matrix: Matrix, inner: Matrix, wanted: Sequence[int]) -> Matrix:
     a**2*u + v
     """
     field, (a, s) = unify(matrix, inner)
-    return Matrix.of(field, solve.sandwich(field, a, s, wanted), len(wanted))
+    return Matrix.of(field, sandwich_rows(field, a, s, wanted), len(wanted))
 
 
 @derivation

@@ -59,6 +59,8 @@ class Ring:
         if len(polynomials) < 2:
             return polynomials[0] if polynomials else self.zero
         self._charge(sum(map(self.size, polynomials)))
+        if len(polynomials) == 2:
+            return self.backend.add(*polynomials)
         return self.backend.sum(polynomials)
 
     def multiply(self, p: Polynomial, q: Polynomial) -> Polynomial:
@@ -74,10 +76,16 @@ class Ring:
         """p·q for each q, bounded as one batch."""
         if p is self.one:
             return others
-        if (size := self.size(p)) > 1:
+        terms = self.size(p) * sum(map(self.size, others))
+        if terms > self._allowance and self.size(p) > 1:
             return map(self.multiply, repeat(p), others)
-        self._charge(size * sum(map(self.size, others)), len(others))
+        self._charge(terms, len(others))
         return map(self.backend.multiply, repeat(p), others)
+
+    def add_each(self, left: Sequence[Polynomial], right: Sequence[Polynomial]) -> list[Polynomial]:
+        """pᵢ + qᵢ for each i, bounded as one batch."""
+        self._charge(sum(map(self.size, left)) + sum(map(self.size, right)), len(left))
+        return list(map(self.backend.add, left, right))
 
     def dot(self, left: Sequence[Polynomial], right: Sequence[Polynomial]) -> Polynomial:
         """Σ pᵢ·qᵢ."""

@@ -139,9 +139,9 @@ class Gaussian:
     @derivation
     def correlation(self) -> Matrix:
         """Vᵢⱼ / √(Vᵢᵢ Vⱼⱼ)."""
-        return correlation.correlation(
-            self.covariance(), correlation.variance_parameters(self.system)
-        )
+        positive = correlation.variance_parameters(self.system)
+        given = self._informative.names
+        return correlation.correlation(self.covariance(), positive, self.system, given)
 
     def partial_correlation(self, x: object, y: object, given: Variables | None = None) -> Expr:
         """The correlation of x and y given some variables; by default, given all the others."""

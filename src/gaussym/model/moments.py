@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gaussym.algebra import forms
-from gaussym.algebra.construction import block, identity, zeros
+from gaussym.algebra.construction import block, identity, together, zeros
 from gaussym.algebra.matrix import Matrix
 from gaussym.errors import SingularMatrixError, listing
 from gaussym.model.system import ALL, System
 
-_LITTLE_EVIDENCE = 6
+_LITTLE_EVIDENCE = 2
 
 
 def mean(system: System, kept: Sequence[int], given: Sequence[int], values: Matrix) -> Matrix:
@@ -59,8 +59,9 @@ def _means(
         if not given:
             return means.take(kept)
         joint, own, other = _joint(system, kept, given)
-        gain = joint.take(other, other).solve(joint.take(other, own)).T
-        return means.take(kept) + gain @ (values - means.take(given))
+        joint, means, values = together(joint, means, values)
+        surprise = joint.take(other, other).solve(values - means.take(given))
+        return means.take(kept) + joint.take(own, other) @ surprise
     matrix, weights, inverted, bordering = _extended_precision(system)
     residuals = intercepts - system.structure.take(ALL, given) @ values
     pull = system.structure.take(inverted).T @ (weights @ residuals.take(inverted))
@@ -114,7 +115,10 @@ def _extended_precision(system: System, invert_blocks: bool = False) -> _Extende
 
 
 def _suits_covariances(system: System, given: Sequence[int]) -> bool:
-    return len(given) <= _LITTLE_EVIDENCE and 2 * len(given) <= len(system.names)
+    """Whether the evidence is little; or, where correlated errors make K dense, not much."""
+    correlated = any(i != j for i, j in system.errors.nonzero())
+    most = _LITTLE_EVIDENCE * (3 if correlated else 1)
+    return len(given) <= most and 2 * len(given) <= len(system.names)
 
 
 def _joint(

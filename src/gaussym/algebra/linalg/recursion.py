@@ -48,12 +48,15 @@ def _with_error(field: Field, parents: dict[int, Row], done: list[int], error: R
     result: Row = {}
     for k in done:
         if k in error or not result.keys().isdisjoint(parents[k]):
-            x = field.add(_dot(field, parents[k], result), error.get(k, field.zero))
-            if field.size(x):
+            x = _dot(field, parents[k], result)
+            if field.size(x := field.add(x, error[k]) if k in error else x):
                 result[k] = x
     return result
 
 
 def _dot(field: Field, weights: Row, row: Row) -> Entry:
+    if len(weights) == 1:
+        ((j, weight),) = weights.items()
+        return field.multiply(weight, row[j]) if j in row else field.zero
     shared = [j for j in weights if j in row]
     return field.dot([weights[j] for j in shared], [row[j] for j in shared])

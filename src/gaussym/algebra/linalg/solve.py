@@ -9,9 +9,8 @@ from gaussym.algebra.linalg import minors, sparse
 from gaussym.algebra.linalg.elimination import Pivot, back_substitute, eliminate
 from gaussym.algebra.linalg.recursion import recursive_covariance
 from gaussym.algebra.linalg.sparse import Rows
-from gaussym.algebra.linalg.structure import blocks, reachable
+from gaussym.algebra.linalg.structure import blocks
 from gaussym.algebra.relations import vanishes
-from gaussym.algebra.transport import once_each
 
 
 class SingularBlockError(Exception):
@@ -59,45 +58,6 @@ def determinant(field: Field, matrix: Rows) -> Entry:
     if any(vanishes(field, part) for part in parts):
         return field.zero
     return fold_in_pairs(field.multiply, [field.one, *parts])
-
-
-def sandwich(field: Field, matrix: Rows, inner: Rows, wanted: Sequence[int]) -> list[Row]:
-    """(A⁻¹ S A⁻ᵀ)[wanted, wanted], for symmetric S and invertible A."""
-    needed = reachable(matrix, wanted) if len(wanted) < len(matrix) else range(len(matrix))
-    if len(needed) < len(matrix):
-        place = {i: k for k, i in enumerate(needed)}
-        matrix, inner = sparse.take(matrix, needed, needed), sparse.take(inner, needed, needed)
-        wanted = [place[i] for i in wanted]
-    size = len(matrix)
-    # A few rows of A⁻¹ cost n products for each entry; the recursion makes all n²/2 entries.
-    if 2 * len(wanted) < size and len(wanted) ** 2 < 16 * size:
-        units = sparse.transpose([{i: field.one} for i in wanted], size)
-        columns = solve(field, sparse.transpose(matrix, size), units)
-        return sparse.congruence(field, sparse.transpose(columns, len(wanted)), inner)
-    full = recursive_covariance(field, *_recursive_form(field, matrix, inner))
-    return full if list(wanted) == list(range(size)) else sparse.take(full, wanted, wanted)
-
-
-def _recursive_form(field: Field, matrix: Rows, inner: Rows) -> tuple[dict[int, Row], Rows]:
-    """Solve each block for its own unknowns, so that A x = e becomes x = B x + M e."""
-    parents: dict[int, Row] = {}
-    mixing = sparse.identity(field, len(matrix))
-    mixed = False
-    entries = sparse.entries(matrix)
-    negatives = dict(zip(map(id, entries), once_each(field.negate, entries), strict=True))
-    for block in blocks(matrix):
-        inside = set(block)
-        outside = [
-            {j: negatives[id(x)] for j, x in matrix[i].items() if j not in inside} for i in block
-        ]
-        own = sparse.take(matrix, block, block)
-        if len(block) > 1 or not field.equal(own[0].get(0, field.zero), field.one):
-            mixed, part = True, _solve_block(field, own, sparse.identity(field, len(block)))
-            outside = sparse.multiply(field, part, outside)
-            for i, row in zip(block, part, strict=True):
-                mixing[i] = {block[k]: x for k, x in row.items()}
-        parents.update(zip(block, outside, strict=True))
-    return parents, sparse.congruence(field, mixing, inner) if mixed else inner
 
 
 def _solve_block(field: Field, matrix: Rows, right: Rows) -> list[Row]:

@@ -1,13 +1,19 @@
 """Sums, products and rearrangements of sparse rows."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import compress
+from operator import not_
 from typing import TypeAlias
 
 from gaussym.algebra.budget import steps
-from gaussym.algebra.field import Entry, Field, Row
+from gaussym.algebra.field import Entry, Field, Row, are_polynomials
+from gaussym.algebra.folding import fold_in_pairs
 
 Rows: TypeAlias = Sequence[Row]
 """A matrix. Rows are shared between matrices, so a finished one is never changed."""
+
+_LONG_ROW = 4
 
 
 def entries(rows: Rows) -> list[Entry]:
@@ -60,6 +66,12 @@ def combination(field: Field, weights: Sequence[Entry], rows: Rows) -> Row:
     """Σ wᵢ·rowᵢ, for non-zero weights."""
     if len(rows) == 1:
         return field.scale(weights[0], rows[0])
+    if sum(map(len, rows)) >= _LONG_ROW * len(rows) > 0 and all(
+        map(are_polynomials, [weights, *(row.values() for row in rows)])
+    ):
+        return fold_in_pairs(
+            partial(_add_polynomials, field), list(map(field.scale, weights, rows))
+        )
     columns: dict[int, tuple[list[Entry], list[Entry]]] = {}
     for weight, row in zip(weights, rows, strict=True):
         for j, x in row.items():
@@ -73,7 +85,19 @@ def combination(field: Field, weights: Sequence[Entry], rows: Rows) -> Row:
     return {j: x for j, pairs in columns.items() if size(x := dot(*pairs))}
 
 
+def _add_polynomials(field: Field, first: Row, second: Row) -> Row:
+    """A sum of rows with no Python step for each entry."""
+    row, shared = first | second, list(first.keys() & second.keys())
+    sums = field.ring.add_each(*(list(map(part.__getitem__, shared)) for part in (first, second)))
+    row.update(zip(shared, sums, strict=True))
+    for j in compress(shared, map(not_, map(field.ring.size, sums))):
+        del row[j]
+    return row
+
+
 def add(field: Field, left: Rows, right: Rows) -> list[Row]:
+    if len(left) == 1 and are_polynomials(left[0].values()) and are_polynomials(right[0].values()):
+        return [_add_polynomials(field, left[0], right[0])]
     sums: dict[tuple[int, int], Entry] = {}  # a symmetric matrix holds each entry twice
     result = []
     for first, second in zip(left, right, strict=True):
@@ -107,4 +131,19 @@ def symmetric_product(field: Field, left: Rows, right: Rows) -> list[Row]:
 
 def congruence(field: Field, outer: Rows, inner: Rows) -> list[Row]:
     """A S Aᵀ, for symmetric S."""
-    return symmetric_product(field, multiply(field, outer, inner), transpose(outer, len(inner)))
+    if any(len(row) > 1 for row in outer):
+        product = multiply(field, outer, inner)
+        return symmetric_product(field, product, transpose(outer, len(inner)))
+    # A only picks and scales, so the two weights, which are often the same, go in at once.
+    picks = {i: next(iter(row.items())) for i, row in enumerate(outer) if row}
+    pickers = transpose(outer, len(inner))
+    weights: dict[tuple[int, int], Entry] = {}
+    lower: list[Row] = [{} for _ in outer]
+    for i, (j, weight) in steps(list(picks.items()), "multiplying"):
+        for m, x in inner[j].items():
+            for k, other in pickers[m].items():
+                if k <= i:
+                    if (key := (id(weight), id(other))) not in weights:
+                        weights[key] = field.multiply(weight, other)
+                    lower[i][k] = field.multiply(weights[key], x)
+    return mirror(lower)

@@ -31,6 +31,28 @@ def reachable(rows: Rows, start: Iterable[int]) -> list[int]:
     return sorted(rustworkx.descendants(graph, source))
 
 
+def tear(rows: Rows, first: Iterable[int]) -> tuple[list[int], list[int]]:
+    """A few indices, beginning with `first`, that cut every cycle; and the rest in triangular order.
+
+    >>> tear([{0: 1, 2: "a"}, {0: "b", 1: 1}, {1: "c", 2: 1}], [])
+    ([0], [1, 2])
+    """
+    graph, cut = _graph(rows), list(first)
+    graph.remove_edges_from([(i, i) for i, row in enumerate(rows) if i in row])
+    graph.remove_nodes_from(cut)
+    while True:
+        components = rustworkx.strongly_connected_components(graph)
+        busiest = [
+            max(sorted(component), key=lambda i: graph.in_degree(i) * graph.out_degree(i))
+            for component in components
+            if len(component) > 1
+        ]
+        if not busiest:
+            return cut, [i for (i,) in components]
+        cut += busiest
+        graph.remove_nodes_from(busiest)
+
+
 def _graph(rows: Rows) -> "rustworkx.PyDiGraph[None, None]":
     graph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
     graph.add_nodes_from([None] * len(rows))
