@@ -2,9 +2,21 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
+from operator import add, mul
 from typing import NamedTuple
 
-from gaussym.algebra.expression import Indexed, Node, Number, Position, Symbol, located
+from gaussym.algebra.expression import (
+    Indexed,
+    Node,
+    Number,
+    Position,
+    Product,
+    Sum,
+    Symbol,
+    children,
+    located,
+)
 from gaussym.errors import unknown
 from gaussym.syntax.indices import Scope, flat_name, index_value
 from gaussym.syntax.statements import Equation, Reference, Statement
@@ -76,7 +88,8 @@ class Names:
         if isinstance(node, Number):
             return node
         if not isinstance(node, Symbol | Indexed):
-            return rewritten(node, lambda child: self.resolved(child, scope))
+            changed = rewritten(node, lambda child: self.resolved(child, scope))
+            return node if changed is node else _folded(changed)
         if isinstance(node, Symbol):
             if node.name in scope:
                 return Number(Fraction(scope[str(node.name)]), node.position)
@@ -118,6 +131,15 @@ class Names:
             f"{member} is outside its family, which {extent}; give {member} an equation, "
             "or change the index or the range"
         )
+
+
+def _folded(node: Node) -> Node:
+    """A sum or product of numbers as one, which makes r^(t - s) a plain power and quick to read."""
+    parts = children(node)
+    values = [part.value for part in parts if isinstance(part, Number)]
+    if isinstance(node, Sum | Product) and len(values) == len(parts):
+        return Number(reduce(add if isinstance(node, Sum) else mul, values), node.position)
+    return node
 
 
 def _line(position: Position | None) -> str:
