@@ -1,10 +1,12 @@
 """lavaan text: names, constraints, pasted text and mistakes."""
 
 from pathlib import Path
+from random import Random
 
 import pytest
 
 import gaussym as gs
+import oracle
 from gaussym.syntax.lavaan import parameter_table
 from lavaan_reference import load
 
@@ -109,6 +111,22 @@ def test_constraints(constraints, expected, backend):
     assert slopes == [expected.split(", ")]
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_linear_constraints_remove_as_many_parameters_as_their_rank(seed):
+    rng = Random(seed)
+    rows = [[rng.choice((0, 0, 1, -1, 2)) for _ in range(4)] for _ in range(rng.randint(1, 4))]
+    text = THREE + "\n".join("{}*a + {}*b == -{}*c + {}".format(*row) for row in rows)
+    left = [row[:3] for row in rows]
+    if oracle.rank(left) < oracle.rank(rows):
+        with pytest.raises(gs.ModelError, match="cannot hold"):
+            read(text)
+        return
+    slopes = read(text).coefficients()["y", ["x", "z", "w"]].T
+    assert len(slopes.parameters) == 3 - oracle.rank(left)
+    point = oracle.at(slopes, {"a": 5, "b": 7, "c": 11})
+    assert oracle.product(left, point) == [row[3:] for row in rows]
+
+
 def test_fixed_and_solved_labels_serve_in_definitions(backend):
     model = read("f =~ l1*x + l2*y + l3*z\nl2 == l1 + l3\nd := l1 + l2 + l3", backend)
     assert model.definitions["d"] == "2 + 2*l3"
@@ -157,6 +175,7 @@ def test_pasted_text_gives_the_same_model(text):
         ("z ~ c(a, b)*x", 5, "groups"),
         ("z ~ start(c(1, 2))*x", 11, "groups"),
         ("z ~ x + x:w", 10, "interactions"),
+        ("z ~ group:time", 10, "interactions"),
         ("b >= 0", 3, "inequality"),
         ("b <-1", 3, "inequality"),
         ("z ~ upper(1)*x", 5, "bound"),
@@ -184,6 +203,8 @@ def test_pasted_text_gives_the_same_model(text):
         ("z ~ 1*x + NA*x", 11, "keep one"),
         ('z ~ equal("y~xx")*x', 5, "did you mean 'y~x'"),
         ("2*z ~ x", 1, "left side"),
+        (" + z ~ w", 2, "new statement"),
+        ("z ~ b*b*x", 5, "one label"),
         ("~ x", 1, "no left side"),
         ("f =~ 0 + a", 6, "f =~ 0 alone"),
         ("f =~ b*a + 2*c + b*c", 12, "first loading"),

@@ -142,6 +142,8 @@ def _modified(row: Row, modifiers: list[Node], where: Position | None) -> Row:
             case Symbol("Inf"):
                 raise located(modifier.position, "a value must be finite, not Inf")
             case Symbol(name) | Apply("label" | "equal", (Symbol(name),)):
+                if labelled:
+                    raise located(where, "a term takes one label; write a product with ==")
                 label = _only(row.label, str(name) or row.label, f"{row} has two labels", where)
                 row, labelled = replace(row, label=label), True
             case Apply("label" | "equal" as function):

@@ -16,6 +16,7 @@ _TRIVIA = r"(?:[\s;]|#[^\n]*+)*+"
 _R_STRING = re.compile(
     rf"""({_TRIVIA}(?:[\w.]++\s*+(?:<-|=)\s*+)?(['"]))(.*?)\2{_TRIVIA}""", re.DOTALL
 )
+_START = r"(?:\A|(?<=[\n;]))(?<!\\\n) *+"  # of a statement
 _OPERATOR = re.compile(r"[~=<>≤≥:|%]")
 
 _ONLY_ESTIMATES = "it limits the estimates and changes no formula, so delete it"
@@ -28,10 +29,10 @@ _OUT_OF_SCOPE = {
     r"~ *\* *~": "scaling factors (~*~) are not supported, as all variables are continuous",
     r"\|": "thresholds (|) are not supported, as all variables are continuous",
     r"%": "group weights (%) are not supported; give the model of one group",
-    r"(?i:\b(?:group|block|class)) *:(?! *=)": (
+    rf"{_START}(?i:group|block|class) *:(?! *=)": (
         "groups (group:) are not supported; give the model of one group at a time"
     ),
-    r"(?i:\blevel) *:(?! *=)": (
+    rf"{_START}(?i:level) *:(?! *=)": (
         "levels (level:) are not supported; give the model of one level at a time"
     ),
     r":(?! *=)": (
@@ -43,7 +44,7 @@ _OUT_OF_SCOPE = {
     r"\bprior *\(": f"prior() is not supported; {_ONLY_ESTIMATES}",
     r"\befa *\(": "exploratory blocks, efa(), are not supported; write each factor's loadings",
     r"\brv *\(": "random slopes, rv(), are not supported, as they make the model not Gaussian",
-    r"\b(?:N|cov) *\(|\[|(?m:^) *+latent +\w": f"this is equation syntax, not lavaan; {_EQUATIONS}",
+    rf"\b(?:N|cov) *\(|\[|{_START}latent +\w": f"this is equation syntax, not lavaan; {_EQUATIONS}",
     r"(?<![=:])(?<![=:] )=(?! *[=~])": (
         f"= is no lavaan operator; write =~ for a factor, := for a definition or == for a "
         f"constraint, or {_EQUATIONS}"
@@ -54,7 +55,8 @@ _MISTAKES = {
     r"[-−+*/^~=?](?=(?: |\\\n)*+(?:[\n;]|\Z))": (
         "nothing follows this operator; finish the statement, or delete the operator"
     ),
-    r"(?:(?m:^)|(?<=;)) *+[~=:]": "this operator has no left side; put both on one line",
+    rf"{_START}[~=:]": "this operator has no left side; put both on one line",
+    rf"{_START}\+": "a line with an operator starts a new statement, so it cannot start with +",
     r"(?<=[\w.)])(?: |\\\n)++(?=[\w.])": (
         "an operator is missing here; put + between terms and * after a modifier, as in "
         "y ~ a*x + b*z, and keep a statement's left side on the line of its operator"
