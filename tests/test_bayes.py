@@ -217,6 +217,12 @@ def test_regression_in_two_batches_equals_one(backend):
     assert moments(second) == moments(BayesianRegression(X, Y, "v", None, "t").posterior())
 
 
+def test_many_rows_of_numbers_match_the_oracle(backend):
+    fit = BayesianRegression(X, Y, 2, [1, -1], PRIOR, backend)
+    noise = (2 * np.eye(4, dtype=int)).tolist()
+    assert moments(fit.posterior()) == textbook([[1], [-1]], PRIOR, X, noise, transpose([Y]))
+
+
 # Bad input
 
 

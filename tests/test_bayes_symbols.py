@@ -159,6 +159,7 @@ def test_symbols_mix_with_explicit_matrices():
         (lambda: QuadraticForm(M, P) + QuadraticForm(Y, R), "k×k"),
         (lambda: QuadraticForm(M, P) + QuadraticForm(0, 1), "1×1"),
         (lambda: QuadraticForm(M, P) * P, "one value"),
+        (lambda: KalmanFilter(0, 0, 0, 0).step(0, MatrixSymbol("P", 1, 1), 0), "is singular"),
         (lambda: KalmanFilter(F, Q, H, Q), "observation_covariance has shape d×d"),
         (lambda: KalmanFilter(F, Q, H, R).run(M, P, 3), "run needs matrices with entries"),
         (lambda: KalmanFilter(F, Q, H, R).steady_state(), "steady_state needs"),

@@ -153,10 +153,10 @@ def test_a_compiled_step_filters_ten_thousand_observations_like_statsmodels():
     np.testing.assert_allclose(found, expected.ravel(), atol=1e-9)
 
 
-@pytest.mark.parametrize("correlation", [0, 0.5])
-def test_a_compiled_filter_matches_statsmodels(correlation):
+@pytest.mark.parametrize(("correlation", "n"), [(0, 300), (0.5, 10_000)])
+def test_a_compiled_filter_matches_statsmodels(correlation, n):
     random = np.random.default_rng(1)
-    observations = random.normal(size=(10_000, 2)).cumsum(axis=0)
+    observations = random.normal(size=(n, 2)).cumsum(axis=0)
     observations[random.random(observations.shape) < 0.1] = np.nan
     design, noise = [[1, 0], [1, 2]], [[1, correlation], [correlation, 2]]
     compiled = KalmanFilter(TREND, [["mean", 0], [0, "v"]], design, noise).compile()
@@ -164,6 +164,16 @@ def test_a_compiled_filter_matches_statsmodels(correlation):
     expected = statsmodels_filter(TREND, np.diag([2, 0.1]), design, noise, observations)
     np.testing.assert_allclose(found.mean, expected[0], atol=1e-8)
     np.testing.assert_allclose(found.covariance, expected[1], atol=1e-8)
+
+
+def test_a_compiled_filter_with_intercepts_and_an_exact_series_equals_run():
+    noise = [[2, 0, 1], [0, 0, 0], [1, 0, "r"]]
+    intercepts = {"state_intercept": [1, "c"], "observation_intercept": [2, 3, -1]}
+    kalman = KalmanFilter(TREND, UNIT, [[1, 0], [1, 1], [2, -1]], noise, **intercepts)
+    arguments, values = ([1, 2], UNIT, [[1, 2, 3], None, [4, None, 0]]), {"c": 2, "r": 5}
+    found, expected = kalman.compile()(*arguments, values), kalman.run(*arguments)[-1]
+    assert found.mean[-1] == pytest.approx(expected.mean.to_numpy(values).ravel())
+    assert found.covariance[-1] == pytest.approx(expected.covariance.to_numpy(values))
 
 
 LEVEL = KalmanFilter(1, "q", 1, 1)

@@ -22,7 +22,7 @@ from gaussym.bayes.operands import (
     zeros,
 )
 from gaussym.bayes.recursion import StateSpace, read_observations
-from gaussym.bayes.results import Equations, listed
+from gaussym.bayes.results import Equations, listed, unused
 from gaussym.bayes.steady import SteadyState, steady_state
 from gaussym.errors import ModelError, TooLargeError
 
@@ -179,15 +179,10 @@ def _explicit(action: str, *operands: Operand) -> tuple[Matrix, ...]:
 
 
 def _symbols(count: int, series: int, taken: set[str]) -> list[list[str]]:
-    """The names of the observations: as in `Gaussian.given`, name_obs if a parameter has one."""
-
-    def free(name: str) -> str:
-        return free(f"{name}_obs") if name in taken else name
-
     if count > MAX_SYMBOLIC_STEPS:
         raise TooLargeError(
             f"n is above the limit of {MAX_SYMBOLIC_STEPS:,} steps with symbols as observations; "
             "for a long series of numbers, use compile()"
         )
     suffixes = [""] if series == 1 else [f"_{j + 1}" for j in range(series)]
-    return [[free(f"y{t + 1}{suffix}") for suffix in suffixes] for t in range(count)]
+    return [[unused(f"y{t + 1}{suffix}", taken) for suffix in suffixes] for t in range(count)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gaussym.algebra.budget import derivation
 from gaussym.algebra.matrix import Matrix, MatrixLike
@@ -132,7 +132,7 @@ class QuadraticForm:
     @derivation
     def __mul__(self, count: Value) -> QuadraticForm:
         """count·Q: so many copies of the form, added up."""
-        if isinstance(count, QuadraticForm) or not is_one_value(count):
+        if not is_one_value(count):
             raise ModelError("a QuadraticForm is multiplied by one value; forms combine by +")
         factor, form = Scalar(count, self._offset.field.backend), object.__new__(QuadraticForm)
         square, *parts = (_Square(p * factor, h * factor) for p, h in (self._square, *self._parts))
@@ -156,6 +156,12 @@ class QuadraticForm:
         point, p, h, r = alike(point, *self._square, self._level)
         require_shape("x", point, h.shape, precision=p)
         return self._value(point.T @ (p @ point - h * 2) + r)
+
+    @property
+    def shape(self) -> tuple[Any, Any]:
+        """The shape of the precision."""
+        height, width = self._square.precision.shape
+        return height, width
 
     @property
     def precision(self) -> MatrixLike:

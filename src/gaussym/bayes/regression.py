@@ -82,7 +82,7 @@ class BayesianRegression:
 
         Λₙ = (Λ₀⁻¹ + XᵀΣ⁻¹X)⁻¹,   βₙ = Λₙ (Λ₀⁻¹β₀ + XᵀΣ⁻¹y)
         """
-        mean, prior, x, noise, y = self._operands
+        mean, prior, x, noise, y = self._reduced
         if not isinstance(x, Matrix):
             return AbstractGaussian(*self._moments, ("beta_n", "Lambda_n"))
         labels = numbered("beta", names, x.shape[1])
@@ -98,10 +98,11 @@ class BayesianRegression:
 
         The noise is that of the fit by default, if that is one value. 0 gives the fitted line.
         """
-        mean, prior, x, errors, y = self._operands
+        mean, prior, x, errors, y = self._reduced
         (new,) = read({"the new design": design}, self._backend)
         new, _ = alike(new, x)
-        require_shape("the new design", new, (new.shape[0], x.shape[1]), design=x)
+        design = self._operands[2]
+        require_shape("the new design", new, (new.shape[0], x.shape[1]), design=design)
         if noise is None and (noise := self._variance) is None:
             raise ModelError("the fit's noise is a matrix, so give the noise of the new responses")
         new, noise = alike(new, self._covariance("noise", noise, new, new.shape[0]))
@@ -132,8 +133,19 @@ class BayesianRegression:
             return log_likelihood(rows, [(1, total)], [gap.T @ total.inv() @ gap])
 
     @cached_property
-    def _moments(self) -> tuple[Operand, Operand]:
+    def _reduced(self) -> list[Operand]:
+        """The operands, with many rows of numbers replaced by the sufficient Xᵀy ~ N(Gβ, σ²G)."""
         mean, prior, x, noise, y = self._operands
+        if not isinstance(x, Matrix) or x.parameters or self._variance is None:
+            return self._operands
+        gram = x.T @ x
+        if not x.shape[0] > x.shape[1] == gram.rank() or not noise.scalar(0):
+            return self._operands
+        return [mean, prior, gram, gram * noise.scalar(0), x.T @ y]
+
+    @cached_property
+    def _moments(self) -> tuple[Operand, Operand]:
+        mean, prior, x, noise, y = self._reduced
         if prior is not None and isinstance(x, Matrix):
             posterior = self.posterior()
             return posterior.mean().named(None), posterior.covariance().named(None)

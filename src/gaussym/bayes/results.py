@@ -1,6 +1,6 @@
 """Distributions and sets of equations, as the updates return them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from textwrap import indent
 from typing import Any, NamedTuple, TypeAlias
 
@@ -97,6 +97,11 @@ def numbered(stem: str, names: Labels, count: int) -> tuple[str, ...]:
     )
 
 
+def unused(name: str, taken: Container[str]) -> str:
+    """The name or, as in `Gaussian.given`, name_obs if that is taken."""
+    return unused(f"{name}_obs", taken) if name in taken else name
+
+
 def conditioned(
     mean: Matrix,
     covariance: Matrix,
@@ -113,8 +118,8 @@ def conditioned(
     readings = [seen] if wanted is None else [seen, wanted]
     design = block([[reading.design] for reading in readings])
     count = design.shape[0]
-    observed = tuple(f"observed value {i + 1}" for i in range(values.shape[0]))
-    hidden = tuple(f"unknown {i + 1}" for i in range(size))
+    observed = tuple(unused(f"observation {i + 1}", names) for i in range(values.shape[0]))
+    hidden = tuple(unused(f"unknown {i + 1}", names) for i in range(size))
     system = System.checked(
         names + observed if wanted is None else hidden + observed + names,
         block(

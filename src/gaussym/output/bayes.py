@@ -1,13 +1,14 @@
 """A Kalman filter whose step is compiled, to run over long series of numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gaussym.algebra.construction import accepting, block
+from gaussym.algebra.construction import accepting, block, identity
 from gaussym.algebra.expression import Symbol
 from gaussym.algebra.forms import diagonal_blocks
 from gaussym.algebra.formula import natural
@@ -30,8 +31,8 @@ class Filtered(NamedTuple):
 class CompiledFilter:
     """Call it as `KalmanFilter.run`, with numbers for its `parameters` by keyword or in a mapping.
 
-    The prediction and the update are compiled apart, as is the update by each group of series
-    with errors of its own. Substituting one into the next would multiply their lengths.
+    The prediction and the update by each series are compiled apart.
+    Substituting one into the next would multiply their lengths.
 
     >>> from gaussym.bayes.kalman import KalmanFilter
     >>> KalmanFilter(1, "q", 1, "r").compile()(0, 1, [3, None], q=1, r=1).mean.tolist()
@@ -50,7 +51,7 @@ class CompiledFilter:
         self._series = [f"observation[{j}]" for j in range(model.design.shape[0])]
         self._groups = diagonal_blocks(model.observation_covariance)
         self._predict = block([model.predict(*self._moments)]).compile()
-        self._updates: dict[tuple[int, ...], CompiledMatrix] = {}
+        self._updates: dict[tuple[int, ...], list[CompiledMatrix]] = {}
 
     def __call__(
         self,
@@ -70,7 +71,7 @@ class CompiledFilter:
             point.update((self._series[j], y) for j, y in row.items())
             groups = (tuple(j for j in group if j in row) for group in self._groups)
             try:
-                for stage in (self._predict, *(self._update(seen) for seen in groups if seen)):
+                for stage in chain([self._predict], *map(self._update, groups)):
                     point.update(zip(names, state.ravel().tolist(), strict=True))
                     state = stage(point)
             except ModelError as error:
@@ -103,14 +104,32 @@ class CompiledFilter:
         state = self._generic(self._state)
         return state[:, :1], state[:, 1:]
 
-    def _update(self, seen: tuple[int, ...]) -> CompiledMatrix:
-        if seen not in self._updates:
-            y = self._generic([[self._series[j]] for j in seen])
-            *_, mean, covariance = self._model.observing(seen).update(*self._moments, y)
-            self._updates[seen] = block([[mean, covariance]]).compile()
-        return self._updates[seen]
+    def _update(self, seen: tuple[int, ...]) -> list[CompiledMatrix]:
+        if seen and seen not in self._updates:
+            model, y = self._model.observing(seen), self._generic([[self._series[j]] for j in seen])
+            self._updates[seen] = [
+                block([single.update(*self._moments, value)[-2:]]).compile()
+                for single, value in _one_at_a_time(model, y)
+            ]
+        return self._updates.get(seen, [])
 
     def _generic(self, names: list[list[str]]) -> Matrix:
         if clash := [name for row in names for name in row if name in self.parameters]:
             raise ModelError(f"a compiled filter uses the name {clash[0]}; rename that parameter")
         return Matrix([list(map(Symbol, row)) for row in names], self._model.transition.backend)
+
+
+def _one_at_a_time(model: StateSpace, y: Matrix) -> Iterator[tuple[StateSpace, Matrix]]:
+    """Single series with independent errors: each, less its regression on the errors before it."""
+    while count := y.shape[0]:
+        yield model.observing([0]), y[:1]
+        noise, unit = model.observation_covariance, identity(count, y.backend)
+        rest = unit[1:] - noise[1:, :1] @ unit[:1] / (noise.scalar(0) or 1)
+        y, model = (
+            rest @ y,
+            model._replace(
+                design=rest @ model.design,
+                observation_intercept=rest @ model.observation_intercept,
+                observation_covariance=rest @ noise @ rest.T,
+            ),
+        )

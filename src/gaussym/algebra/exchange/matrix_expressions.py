@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import sympy
+from sympy.matrices.exceptions import NonInvertibleMatrixError
 from sympy.matrices.expressions import MatAdd, MatMul, MatPow, MatrixExpr, Transpose
 from sympy.printing.pretty.pretty_symbology import pretty_symbol
 
@@ -77,13 +78,14 @@ class MatrixExpression:
         return bool(expanded.is_ZeroMatrix or getattr(expanded, "is_zero_matrix", False))
 
     def inv(self) -> MatrixExpression:
-        """The inverse, which is taken to exist unless the matrix is 0 or has explicit entries."""
+        """The inverse, which is taken to exist unless a factor is evidently singular."""
         if hasattr(self.expression, "tolist"):
             return self._with(_explicit(Matrix(self.expression).inv()))
-        if self.expression.is_ZeroMatrix:
-            raise SingularMatrixError("the matrix is 0, so it has no inverse")
         weight, product = self.expression.as_coeff_mmul()
-        return self._with(product.doit().inv() / weight)
+        try:
+            return self._with(product.doit().inv() / weight)
+        except NonInvertibleMatrixError:
+            raise SingularMatrixError(f"{self.expression} has no inverse") from None
 
     def det(self) -> Expr:
         return sympy.Determinant(self.expression)
