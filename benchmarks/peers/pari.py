@@ -24,17 +24,25 @@ _CANCELLATIONS = {
     # of D directly, and call gcd only if the rest meets an entry on a line modulo a prime.
     "sieve": """single = [[x, valuation(D, x)] | x <- symbols, valuation(D, x)];
 others = D / prod(k = 1, #single, single[k][1]^single[k][2]);
-line = [Mod(random(2^31), 2^31 - 1) * 't + random(2^31) | x <- symbols];
-image = substvec(others, symbols, line); Den = N;
+line = [Mod(random(2^31) * 't + random(2^31), 2^31 - 1) | x <- symbols];
+image = at(others, line); Den = N;
 for (i = 1, #N~, for (j = i, #N,
   p = N[i,j]; q = 1;
   if (p != 0,
     g = prod(k = 1, #single, single[k][1]^min(single[k][2], valuation(p, single[k][1])));
     p /= g; q = D / g;
-    if (poldegree(gcd(image, substvec(p, symbols, line))), g = gcd(p, q); p /= g; q /= g));
+    if (poldegree(gcd(image, at(p, line))), g = gcd(p, q); p /= g; q /= g));
   N[i,j] = p; Den[i,j] = q; if (j <= #N~, N[j,i] = p; Den[j,i] = q)));""",
     "gcd": "for (i = 1, #N~, for (j = i, #N, N[i,j] /= D; if (j <= #N~, N[j,i] = N[i,j])));",
 }
+
+# Horner's rule, since substvec is very slow in many variables.
+_AT = """place = Map(); for (k = 1, #symbols, mapput(place, symbols[k], k));
+at(p, values) = {
+  if (type(p) == "t_RFRAC", return(at(component(p, 1), values) / at(component(p, 2), values)));
+  if (type(p) != "t_POL", return(p));
+  subst(Pol([at(c, values) | c <- Vec(p)], 'z), 'z, values[mapget(place, variable(p))])
+};"""
 
 
 def recipes(problem):
@@ -52,11 +60,12 @@ def script(problem, recipe, batches, rounds, evaluate):
     """Print "ready", the ticks of each batch of rounds, and if asked the entries at the point."""
     symbols = ",".join(problem.symbols.values())
     lines = [
-        f"symbols = [{symbols}];",
+        f"'z; 't; symbols = [{symbols}];",
         *(f"{name} = matrix({m.shape[0]}, {m.shape[1]});" for name, m in problem.matrices.items()),
         *(line for name in problem.matrices for line in problem.assignments(name)),
         *(f"{name} = {places};" for name, places in problem.indices.items()),
         "transpose = mattranspose; submat = vecextract; beside = concat; Den = 0;",
+        _AT,
         f"derive() = {{ {recipes(problem)[recipe]} }};",
         'print("ready");',
         f"for (batch = 1, {batches}, N = 0; start = getwalltime(); "
@@ -64,7 +73,8 @@ def script(problem, recipe, batches, rounds, evaluate):
     ]
     if evaluate:
         lines += [
-            f"[N, Den] = substvec([N, Den], symbols, {list(problem.point.values())});",
-            "for (i = 1, #N~, for (j = 1, #N, print(N[i,j] / if (#Den, Den[i,j], 1))));",
+            f"point = {list(problem.point.values())};",
+            "for (i = 1, #N~, for (j = 1, #N, "
+            "print(at(N[i,j], point) / if (#Den, at(Den[i,j], point), 1))));",
         ]
     return "\n".join([*lines, "quit"])

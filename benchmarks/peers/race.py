@@ -9,6 +9,7 @@ from math import ceil
 from pathlib import Path
 
 TIME_LIMIT = 15.0
+_CHECK_LIMIT = 120.0
 
 
 def race(peer, problem, expected, quick):
@@ -74,7 +75,10 @@ def run(peer, problem, recipe, limit, batches=1, rounds=1, evaluate=False):
                 if late.is_set():
                     return None, []
                 assert all(map(str.isdigit, ticks)), f"{peer.NAME} ({recipe}) says: {ticks}"
+                alarm = threading.Timer(_CHECK_LIMIT, process.kill)
+                alarm.start()
                 entries = [Fraction(line) for line in process.stdout]
+                assert not process.wait(), f"{peer.NAME} ({recipe}) did not finish evaluating"
             finally:
                 alarm.cancel()
                 process.kill()
