@@ -19,7 +19,7 @@ def zeros(height: int, width: int, backend: BackendLike = None) -> Matrix:
 
 
 def identity(size: int, backend: BackendLike = None) -> Matrix:
-    return diagonal([1] * read_size(size, "the size"), backend)
+    return diagonal([1] * zeros(size, 0, backend).shape[0], backend)
 
 
 def diagonal(values: Iterable[Value], backend: BackendLike = None) -> Matrix:

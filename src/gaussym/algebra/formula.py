@@ -49,6 +49,10 @@ class Call:
         return exponent.denominator if exponent and exponent.numerator == 1 else None
 
     @cached_property
+    def depth(self) -> int:
+        return 1 + max((g.depth for g in self.generators if isinstance(g, Call)), default=0)
+
+    @cached_property
     def order(self) -> tuple[int, str]:
         """Inner calls sort before those that contain them."""
         return len(self.generators), repr(self)

@@ -138,7 +138,7 @@ def parse_expression(text: str) -> Node:
 
 def make_parser(rules: str, builder: TreeBuilder) -> Lark:
     """A parser of `rules`, which define `start` and may use `expression`."""
-    return Lark(rules + EXPRESSION, parser="lalr", transformer=builder)
+    return Lark(EXPRESSION + rules, parser="lalr", transformer=builder)
 
 
 def parse(parser: Lark, text: str, remedies: Mapping[str, str] | None = None) -> Any:

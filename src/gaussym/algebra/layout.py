@@ -42,15 +42,15 @@ def read_grid(rows: Any) -> tuple[list[list[Value]], int]:
     return grid, len(grid[0]) if grid else width or 0
 
 
-def read_size(size: object, what: str, least: int = 0) -> int:
+def read_size(size: object, what: str, least: int = 0, most: int = MAX_SIZE) -> int:
     """A count such as n, checked."""
     if isinstance(size, bool) or not isinstance(size, Integral):
         raise ModelError(f"{what} must be a whole number, not {size!r}")
     if int(size) < least:
         negative = "negative: it " if int(size) < 0 else "too small: it "
         raise ModelError(f"{what} = {size} is {negative}must be {least} or more")
-    if int(size) > MAX_SIZE:
-        raise TooLargeError(f"{what} is above the limit of {MAX_SIZE:,}")
+    if int(size) > most:
+        raise TooLargeError(f"{what} is above the limit of {most:,}")
     return int(size)
 
 

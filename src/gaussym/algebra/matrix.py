@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 MatrixLike: TypeAlias = Any
 """A `Matrix`, nested lists, a NumPy array, or a SymPy or SymEngine matrix."""
 
+_MAX_SIDE = 4 * layout.MAX_SIZE  # the matrices behind a model may be larger than the model
+
 
 class Matrix:
     """An immutable sparse matrix of rational functions in lowest terms.
@@ -78,7 +80,7 @@ class Matrix:
         backend: BackendLike = None,
     ) -> Matrix:
         """The matrix with these entries, by (row, column), and zeros elsewhere."""
-        height, width = (layout.read_size(size, "a matrix's size") for size in shape)
+        height, width = (layout.read_size(n, "a matrix's size", most=_MAX_SIDE) for n in shape)
         if backend is None:
             owners = (x.field.backend for x in entries.values() if isinstance(x, Element))
             backend = next(owners, None)

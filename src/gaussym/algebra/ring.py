@@ -29,6 +29,9 @@ class Ring:
     """ℤ[x₀, …, xₙ₋₁] on a backend, within the budget."""
 
     def __init__(self, backend: Backend[Any], generators: int) -> None:
+        # Every generator gets a term, and every term has room for every generator.
+        if (least := generators * backend.bytes_per_term(generators)) > _AUDIT_BYTES:
+            reserve(least)
         self.backend = backend
         self.generators = generators
         self.size = backend.size

@@ -29,10 +29,12 @@ from gaussym.algebra.formula import Call, Formula, Generator
 from gaussym.algebra.functions import SPELLED
 from gaussym.algebra.relations import reduce_roots, vanishes
 from gaussym.algebra.transport import join, move, reader, writer
-from gaussym.errors import ModelError, unknown
+from gaussym.errors import ModelError, TooLargeError, unknown
 
 Value: TypeAlias = Any
 """A number, a string, a SymPy or SymEngine expression, a `Scalar`, a `Formula` or a `Node`."""
+
+MAX_CALL_DEPTH = 8
 
 
 @derivation
@@ -144,6 +146,10 @@ class _Lowering:
     def _call(self, function: str, arguments: tuple[Node, ...], source: Node) -> Node:
         if (function, arguments) not in self._applied:
             field, entries = read_values(arguments, self.backend)
+            if any(call.depth >= MAX_CALL_DEPTH for call in field.calls):
+                raise TooLargeError(
+                    f"functions are nested deeper than the limit of {MAX_CALL_DEPTH}"
+                )
             try:
                 node = calls.applied(function, tuple(map(writer(field), entries)))
                 first = len(self.generators)

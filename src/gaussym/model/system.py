@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 from gaussym.algebra import forms
-from gaussym.algebra.construction import accepting, compact, together
+from gaussym.algebra.construction import accepting, compact, identity, together
 from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
 from gaussym.errors import ModelError, SingularMatrixError, listing
 
 ALL = slice(None)
+
+Cells: TypeAlias = Mapping[tuple[int, int], Value]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,24 @@ class System:
         structure, errors = together(structure.named(None), errors.named(None))
         _check_solvable(structure, names)
         return cls(names, structure, errors, intercepts.named(None).to_backend(structure.backend))
+
+    @classmethod
+    def from_cells(
+        cls,
+        names: Sequence[str],
+        coefficients: Cells,
+        errors: Cells,
+        intercepts: Cells,
+        backend: BackendLike,
+    ) -> System:
+        """x = B x + c + e, from the entries of B, Ω and c."""
+        size = len(names)
+        # Reading Ω beside B, as one matrix, puts both over the same parameters without converting.
+        stacked = {**coefficients, **{(i, size + j): x for (i, j), x in errors.items()}}
+        both = Matrix.from_entries((size, 2 * size), stacked, backend)
+        structure = identity(size, both.backend) - both.take(ALL, slice(size))
+        column = Matrix.from_entries((size, 1), intercepts, both.backend)
+        return cls.checked(tuple(names), structure, both.take(ALL, slice(size, None)), column)
 
     @cached_property
     def index(self) -> dict[str, int]:

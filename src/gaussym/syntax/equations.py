@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from gaussym.algebra.budget import derivation, steps
-from gaussym.algebra.construction import identity
 from gaussym.algebra.expression import Node, located
 from gaussym.algebra.layout import read_size
-from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import BackendLike, get_backend
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.substitution import name_of
@@ -61,15 +59,9 @@ def build_model(
 ) -> Model:
     """x = B x + c + e with Var(e) = Ω, from statements and the sizes that they leave open."""
     builder = _Builder(statements, sizes, backend)
-    names, size = builder.names, len(builder.names.variables)
     slopes, intercepts, errors = builder.equations()
     errors |= builder.covariances(errors)
-    system = System.checked(
-        tuple(names.variables),
-        identity(size, builder.backend) - builder.matrix(slopes, size),
-        builder.matrix(errors, size),
-        builder.matrix(intercepts, 1),
-    )
+    system = System.from_cells(builder.names.variables, slopes, errors, intercepts, builder.backend)
     return Model(system, builder.latent(), builder.definitions())
 
 
@@ -93,9 +85,6 @@ class _Builder:
                 names.define(equation.target, scope)
         if not names.variables:
             raise ModelError("the model has no variables: every range is empty; raise the sizes")
-
-    def matrix(self, cells: Cells, width: int) -> Matrix:
-        return Matrix.from_entries((len(self.names.variables), width), cells, self.backend)
 
     def scalar(self, node: Node) -> Scalar:
         return Scalar(node, self.backend)

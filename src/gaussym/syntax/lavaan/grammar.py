@@ -111,4 +111,4 @@ class _StatementBuilder(grammar.TreeBuilder):
 
 @cache
 def _parser() -> Lark:
-    return Lark(grammar.EXPRESSION + _RULES, parser="lalr", transformer=_StatementBuilder())
+    return grammar.make_parser(_RULES, _StatementBuilder())

@@ -4,8 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gaussym.algebra.budget import derivation
-from gaussym.algebra.expression import Node, Sum, Symbol, located, negative
-from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.expression import Node, Sum, Symbol, located
 from gaussym.algebra.registry import BackendLike, get_backend
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import to_tree
@@ -14,7 +13,7 @@ from gaussym.model.system import System
 from gaussym.syntax.lavaan.constraints import Scope, solve
 from gaussym.syntax.lavaan.grammar import Constraint, Relation, parse_statements
 from gaussym.syntax.lavaan.naming import row_values
-from gaussym.syntax.lavaan.rows import ONE, ZERO, Row
+from gaussym.syntax.lavaan.rows import Row
 from gaussym.syntax.lavaan.table import Table, complete_table
 from gaussym.syntax.statements import Definition
 
@@ -47,27 +46,20 @@ def parse_lavaan(text: str, backend: BackendLike = None) -> Model:
     """
     table, _, values, definitions = _read(text, backend := get_backend(backend))
     names = (*table.observed, *table.latent)
-    index, size = {name: i for i, name in enumerate(names)}, len(names)
-    # L stands above Ω in one matrix, so that both are read over the same parameters at once.
-    # A loading and a regression may share a cell of L, and then they add up.
-    cells: dict[tuple[int, int], Node] = {(i, i): ONE for i in range(size)}
-    intercepts: dict[tuple[int, int], Node] = {}
+    index = {name: i for i, name in enumerate(names)}
+    slopes: dict[tuple[int, int], Node] = {}
+    errors, intercepts = {}, {}
     for row, value in zip(table.rows, values, strict=True):
         i, j = index[row.lhs], index.get(row.rhs, 0)
         if row.op == "~1":
             intercepts[i, 0] = value
         elif row.op == "~~":
-            cells[size + i, j] = cells[size + j, i] = value
+            errors[i, j] = errors[j, i] = value
         else:
+            # A loading and a regression may share a cell, and then they add up.
             cell = (i, j) if row.op == "~" else (j, i)
-            cells[cell] = Sum((cells.get(cell, ZERO), negative(value)))
-    both = Matrix.from_entries((2 * size, size), cells, backend)
-    system = System.checked(
-        names,
-        both.take(slice(size)),
-        both.take(slice(size, None)),
-        Matrix.from_entries((size, 1), intercepts, backend),
-    )
+            slopes[cell] = Sum((slopes[cell], value)) if cell in slopes else value
+    system = System.from_cells(names, slopes, errors, intercepts, backend)
     defaults = (cell for row in table.rows for cell in _default_cells(row))
     return Model(system, table.latent, definitions, defaults)
 
