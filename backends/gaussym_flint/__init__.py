@@ -61,10 +61,14 @@ class FlintBackend(Backend[Any]):
         return content if p.leading_coefficient() > 0 else -content
 
     def proves_irreducible(self, p: Any) -> bool:
-        # Factoring takes memory for each generator of the context, and over ℤ it can overflow.
-        if p.context().nvars() > WIDE or p.total_degree() > _LARGEST_FACTORED:
+        used = {i: k for k, i in enumerate(self.degrees(p))}
+        if len(used) > WIDE or p.total_degree() > _LARGEST_FACTORED:
             return False
-        return [count for _, count in fmpq_mpoly(p).factor()[1]] == [1]
+        # Factoring takes memory for each generator of the context, and over ℤ it can overflow.
+        (narrow,) = self.embed(
+            [p], [used.get(i, -1) for i in range(p.context().nvars())], len(used)
+        )
+        return [count for _, count in fmpq_mpoly(narrow).factor()[1]] == [1]
 
     def derivative(self, p: Any, generator: int, generators: int) -> Any:
         return p.derivative(generator)

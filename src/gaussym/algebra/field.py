@@ -24,6 +24,12 @@ def _ring(backend: Backend[Any], generators: int) -> tuple[Ring, Denominator]:
     return ring, Denominator(ring.one, {})
 
 
+@lru_cache(maxsize=256)
+def _whole(ring: Ring, value: int) -> Denominator:
+    """Decimal data have few denominators, and sums group their terms by identity."""
+    return Denominator(ring.integer(value), {})
+
+
 class Quotient:
     """A non-zero polynomial over a denominator other than 1."""
 
@@ -84,7 +90,7 @@ class Field:
         numerator = self.ring.integer(value.numerator)
         if value.denominator == 1:
             return numerator
-        return Quotient(numerator, Denominator(self.ring.integer(value.denominator), {}))
+        return Quotient(numerator, _whole(self.ring, value.denominator))
 
     def generator(self, generator: Generator) -> Entry:
         return self.ring.polynomial([(((self.index[generator], 1),), 1)])

@@ -8,6 +8,9 @@ from gaussym.algebra.linalg.sandwich import sandwich as sandwich_rows
 from gaussym.algebra.matrix import Matrix, unify
 from gaussym.errors import SingularMatrixError
 
+# Exact relations are caught earlier, by name. What is left is an Ω that is no true covariance.
+_SINGULAR = "a covariance that must be inverted is singular; check the errors' covariances"
+
 
 @derivation
 def congruence(outer: Matrix, inner: Matrix) -> Matrix:
@@ -44,7 +47,25 @@ def selected_inverse(matrix: Matrix, wanted: Sequence[int]) -> Matrix:
     try:
         return Matrix.of(field, solve.symmetric_inverse(field, s, wanted), len(wanted))
     except solve.SingularBlockError:
-        raise SingularMatrixError("a symmetric matrix is singular, and has no inverse") from None
+        raise SingularMatrixError(_SINGULAR) from None
+
+
+@derivation
+def selected_solution(matrix: Matrix, right: Matrix, wanted: Sequence[int]) -> Matrix:
+    """(A⁻¹ B)[wanted], from only the equations that those rows depend on.
+
+    >>> selected_solution(Matrix([[1, 0], ["-a", 1]]), Matrix(["p", "q"]), [1])[0]
+    a*p + q
+    """
+    linked = dependencies(matrix, wanted)
+    place = {i: k for k, i in enumerate(linked)}
+    places = [place[i] for i in wanted]
+    field, (a, b) = unify(matrix.take(linked, linked), right.take(linked))
+    try:
+        rows = solve.solve(field, a, b, places)
+    except solve.SingularBlockError:
+        raise SingularMatrixError(_SINGULAR) from None
+    return Matrix.of(field, [rows[k] for k in places], right.shape[1])
 
 
 @derivation

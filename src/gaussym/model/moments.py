@@ -67,8 +67,7 @@ def _means(
     pull = system.structure.take(inverted).T @ (weights @ residuals.take(inverted))
     right = block([[pull], [residuals.take(bordering)]])
     free = _others(matrix, given)
-    linked = [free[k] for k in forms.dependencies(matrix.take(free, free), _places(kept, free))]
-    return matrix.take(linked, linked).solve(right.take(linked)).take(_places(kept, linked))
+    return forms.selected_solution(matrix.take(free, free), right.take(free), _places(kept, free))
 
 
 def _require_free(system: System, among: Sequence[int], consequence: str) -> None:

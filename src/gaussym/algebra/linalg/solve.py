@@ -1,6 +1,6 @@
 """Solves, inverses and determinants: split into blocks, then pick each block's algorithm."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from gaussym.algebra.budget import steps
 from gaussym.algebra.field import Entry, Field, Row
@@ -17,10 +17,19 @@ class SingularBlockError(Exception):
     """A diagonal block has no inverse. `Matrix` turns this into a message with names."""
 
 
-def solve(field: Field, matrix: Rows, right: Rows) -> list[Row]:
-    """The X with A X = B, by forward substitution over the blocks of A."""
+def solve(
+    field: Field, matrix: Rows, right: Rows, wanted: Iterable[int] | None = None
+) -> list[Row]:
+    """The X with A X = B, by forward substitution over the blocks of A.
+
+    If only some rows are `wanted`, the others may be left empty.
+    """
     solution: list[Row] = [{} for _ in matrix]
-    for block in steps(blocks(matrix), "solving"):
+    order = blocks(matrix)
+    needed = set(range(len(matrix)) if wanted is None else wanted)
+    for block in order if wanted is not None else ():
+        needed.update({j for i in block for j in matrix[i]}.difference(block))
+    for block in steps(order, "solving"):
         inside, remainders = set(block), []
         for i in block:
             earlier = [j for j in matrix[i] if j not in inside and solution[j]]
@@ -29,7 +38,8 @@ def solve(field: Field, matrix: Rows, right: Rows) -> list[Row]:
             if right[i]:
                 weights, parts = [*weights, field.one], [*parts, right[i]]
             remainders.append(sparse.combination(field, weights, parts))
-        solved = _solve_block(field, sparse.take(matrix, block, block), remainders)
+        asked = {k for k, i in enumerate(block) if i in needed}
+        solved = _solve_block(field, sparse.take(matrix, block, block), remainders, asked)
         for i, row in zip(block, solved, strict=True):
             solution[i] = row
     return solution
@@ -60,15 +70,13 @@ def determinant(field: Field, matrix: Rows) -> Entry:
     return fold_in_pairs(field.multiply, [field.one, *parts])
 
 
-def _solve_block(field: Field, matrix: Rows, right: Rows) -> list[Row]:
+def _solve_block(field: Field, matrix: Rows, right: Rows, wanted: set[int]) -> list[Row]:
     size = len(matrix)
     if size == 1:
         return [field.scale(_reciprocal(field, matrix), right[0])]
     if order := minors.expansion_order(field, matrix):
         used = {i for i, row in enumerate(right) if row}
-        return sparse.multiply(
-            field, _by_minors(field, matrix, order, set(range(size)), used), right
-        )
+        return sparse.multiply(field, _by_minors(field, matrix, order, wanted, used), right)
     return _solve_by_elimination(field, matrix, right)
 
 
