@@ -8,6 +8,7 @@ number of minors, which is small for small or thin matrices: chains, rings, star
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import reduce
 from typing import TypeAlias
 
 from gaussym.algebra import denominator
@@ -17,6 +18,7 @@ from gaussym.algebra.linalg import sparse
 from gaussym.algebra.linalg.sparse import Rows
 from gaussym.algebra.relations import vanishes
 from gaussym.algebra.ring import Polynomial
+from gaussym.algebra.transport import once_each
 
 Minors: TypeAlias = dict[int, Polynomial]
 """The non-zero minors of some rows, by the bit set of their columns."""
@@ -70,6 +72,7 @@ def inverse(
         return None
     below = _levels(field, rows[::-1], spare, symmetric)[::-1]
     over_det = field.reciprocal(det)
+    weights = once_each(lambda scale: field.multiply(scale, over_det), scales)
     closed = [0, *_closed_columns(rows, size)]
     result: list[Row] = [{} for _ in rows]
     for k in steps([k for k in range(size) if order[k] in wanted_columns], "expanding minors"):
@@ -88,10 +91,9 @@ def inverse(
                     left, right = products.setdefault(j, ([], []))
                     left.append(signed[swaps % 2])
                     right.append(lower)
-        weight = field.multiply(scales[k], over_det)
         for j, pairs in products.items():
             if ring.size(cofactor := ring.dot(*pairs)):
-                result[order[j]][order[k]] = x = field.multiply(cofactor, weight)
+                result[order[j]][order[k]] = x = field.multiply(cofactor, weights[k])
                 if symmetric:
                     result[order[k]][order[j]] = x
     return result
@@ -160,15 +162,23 @@ def _narrow_order(matrix: Rows) -> list[int]:
     return order
 
 
-def _cleared(field: Field, matrix: Rows) -> tuple[list[Row], list[Polynomial]]:
-    """Each row times the common denominator of its entries, and those denominators."""
-    rows, scales = [], []
+def _cleared(field: Field, matrix: Rows) -> tuple[list[Row], list[Entry]]:
+    """Each row scaled to polynomials that no single term divides, and the scales.
+
+    Equal scales in a run are one object, so that the entries of an inverse share a denominator.
+    """
+    ring, rows, scales = field.ring, [], list[Entry]()
     for row in matrix:
         parts = [field.parts(x) for x in row.values()]
-        common, multipliers = denominator.common(field.ring, [d for _, d in parts])
-        numerators = map(field.ring.multiply, multipliers, (p for p, _ in parts))
+        common, multipliers = denominator.common(ring, [d for _, d in parts])
+        numerators = list(map(ring.multiply, multipliers, (p for p, _ in parts)))
+        content = reduce(ring.gcd, numerators, ring.backend.content(numerators[0], ring.generators))
+        scale = common.term
+        if not ring.equal(content, ring.one):
+            numerators = [ring.divide(p, content) for p in numerators]
+            scale = field.divide(scale, content)
         rows.append(dict(zip(row, numerators, strict=True)))
-        scales.append(common.term)
+        scales.append(scales[-1] if scales and field.equal(scale, scales[-1]) else scale)
     return rows, scales
 
 
