@@ -24,6 +24,7 @@ from gaussym.analysis.information import (
     read_point,
 )
 from gaussym.analysis.parameters import read_expression
+from gaussym.analysis.points import UndecidableError
 from gaussym.errors import ModelError, SingularMatrixError, listing
 from gaussym.model.model import Model
 from gaussym.model.system import ALL
@@ -93,13 +94,7 @@ def _gradients(model: Model, expressions: list[Value]) -> tuple[list[int], Matri
     Fixing the other parameters does not change the variance of what is identified.
     """
     values = [read_expression(model, x) for x in expressions]
-    found = identify(model, expressions)
-    if loose := [str(x) for x in expressions if not found.expressions[str(x)]]:
-        raise SingularMatrixError(
-            f"no variance exists for {listing(loose)}, which the observed moments are not known to "
-            "identify; see identify(), and fix a parameter or ask for what is identified"
-        )
-    place = {name: k for k, name in enumerate(found.basis)}
+    place = {name: k for k, name in enumerate(_basis(model, expressions))}
     cells = {
         (i, place[name]): x.diff(name)
         for i, x in enumerate(values)
@@ -108,6 +103,19 @@ def _gradients(model: Model, expressions: list[Value]) -> tuple[list[int], Matri
     }
     basis = [k for k, name in enumerate(model.parameters) if name in place]
     return basis, Matrix.from_entries((len(values), len(basis)), cells, model.backend)
+
+
+def _basis(model: Model, expressions: list[Value]) -> tuple[str, ...]:
+    try:
+        found = identify(model, expressions)
+    except UndecidableError:
+        return model.parameters  # inverting the whole information then decides
+    if loose := [str(x) for x in expressions if not found.expressions[str(x)]]:
+        raise SingularMatrixError(
+            f"no variance exists for {listing(loose)}, which the observed moments are not known to "
+            "identify; see identify(), and fix a parameter or ask for what is identified"
+        )
+    return found.basis
 
 
 def _variances(model: Model, expressions: list[Value], at: Mapping[Any, Value]) -> list[float]:

@@ -25,6 +25,8 @@ class Exponent(NamedTuple):
 
     formula: Formula
     circular: bool
+    owner: Call | None = None
+    """The call that is y or eʸ itself. It keeps the two pairs of exp(log(a)) apart."""
 
 
 class Calls:
@@ -44,7 +46,7 @@ class Calls:
             seen.add(call)
             for y, multiple in _exponents(call, backend):
                 self.divisions[y] = lcm(self.divisions.get(y, 1), multiple.denominator)
-                if not y.formula.parameters and {*y.formula.generators} - {call}:
+                if not y.formula.parameters and {*y.formula.generators} - {y.owner}:
                     self.nested_constants = True
                 if y not in self.gradients:
                     self.gradients[y] = gradient(Scalar(y.formula, backend))
@@ -92,4 +94,4 @@ def _exponents(call: Call, backend: Backend[Any]) -> Iterable[tuple[Exponent, Fr
     y = alone(call)
     if call.function == "pow":
         y = (Scalar(call.arguments[0], backend).apply("log") * call.arguments[1]).formula()
-    return [(Exponent(y, call.function in _CIRCULAR), Fraction(1))]
+    return [(Exponent(y, call.function in _CIRCULAR, call), Fraction(1))]

@@ -63,24 +63,25 @@ def standardized(model: Model) -> Standardized:
     variances = [_variance(model, name) for name in steps(names, "deriving variances")]
     positive = variance_parameters(system)
     deviations = [standard_deviations(variance, positive)[0] for variance in variances]
+    scales = [1 / x for x in deviations]  # once each: dividing by a call costs a test for zero
 
     @cache
-    def error_deviation(i: int) -> Scalar:
+    def error_scale(i: int) -> Scalar:
         if not (variance := errors.get((i, i))):
             raise ModelError(
                 f"the error of {names[i]} has a covariance but no variance, so it has no "
                 "correlation; give it a variance"
             )
-        return square_root(variance, positive)
+        return 1 / square_root(variance, positive)
 
     def covariance(i: int, j: int, x: Scalar) -> Scalar:
-        return x / (variances[i].scalar(0) if i == j else error_deviation(i) * error_deviation(j))
+        return x / variances[i].scalar(0) if i == j else x * error_scale(i) * error_scale(j)
 
     raw = coefficients, errors, intercepts
     scaled = (
-        {(i, j): x * deviations[j] / deviations[i] for (i, j), x in coefficients.items()},
+        {(i, j): x * deviations[j] * scales[i] for (i, j), x in coefficients.items()},
         {(i, j): covariance(i, j, x) for (i, j), x in errors.items()},
-        {(i, j): x / deviations[i] for (i, j), x in intercepts.items()},
+        {(i, j): x * scales[i] for (i, j), x in intercepts.items()},
     )
     known = accepted(model.structure())
 

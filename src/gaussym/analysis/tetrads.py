@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaussym.algebra.budget import steps
-from gaussym.algebra.modular import Residues
+from gaussym.algebra.modular import ODDS, Residues
 from gaussym.analysis.independence import observed_positions
 from gaussym.analysis.listing import Listing
 from gaussym.analysis.points import Point, Sampler
@@ -47,14 +47,24 @@ class Tetrads(Listing[Tetrad]):
         self.variables, positions = model.observed, observed_positions(model)
         equations = Equations(model.system)
         self._sampler = Sampler(equations.formulas, model.backend)
-        # A tetrad is a product of two covariances, and a pole of either one costs a point too.
-        count, bound = points_needed(3 * equations.weight(2), 3 * comb(len(positions), 4))
+        # A tetrad is a product of two covariances. A point is drawn again at a pole, or if a
+        # covariance is 0 there by chance, which raises the odds of the other points a little.
+        weight, entries = equations.weight(2), comb(len(positions) + 1, 2) + 1
+        kept = max(1 - entries * weight / ODDS, 1 / ODDS)
+        count, bound = points_needed(2 * weight / kept, 3 * comb(len(positions), 4) + entries)
         self.error_bound = None if self._sampler.calls else bound
 
         def covariance(point: Point) -> _Covariance:
             return _Covariance.of(equations.at(point).covariance(positions), point.prime)
 
-        branches = [self._sampler.sample(covariance) for _ in range(count)]
+        branches: list[list[_Covariance]] = []
+        pattern = np.zeros((len(positions),) * 2, dtype=bool)
+        while len(branches) < count:
+            first, *others = drawn = self._sampler.sample(covariance)
+            if any(((v.values == 0) != (first.values == 0)).any() for v in others):
+                raise self._sampler.sign_refusal()
+            pattern |= first.values != 0
+            branches = [b for b in (*branches, drawn) if b[0].values[pattern].all()]
         self._points = [v for branch in branches for v in branch]
         # What vanishes for one choice of signs must vanish for all.
         if branches[0][1:] and any(self._total([v]) > self.count for v in branches[0]):
@@ -114,8 +124,7 @@ def _parallel_columns(
     Those are a run of their own, and so is the column c = b.
     """
     later = slice(a + 1, None)
-    top = np.logical_or.reduce([v.values[a, later] != 0 for v in points])
-    bottom = np.logical_or.reduce([v.values[later, later] != 0 for v in points])
+    top, bottom = points[0].values[a, later] != 0, points[0].values[later, later] != 0
     ratios = [v.values[later, later] * v.reciprocals[a, later] % v.prime for v in points]
     # Two residues fit in one key, which halves the sorting.
     keys = np.array(ratios[::2])

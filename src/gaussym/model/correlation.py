@@ -45,8 +45,9 @@ def correlation(
     if system and given and not all(_splits(x, positive) for x in variances):
         # This factor is positive, which its terms do not show, and it clears the denominators.
         covariance = covariance * generalized_variance(system, given)
-    # Over one set of generators, the products below convert nothing.
-    roots = Matrix(standard_deviations(covariance, positive), covariance.backend)
+    # Each root is inverted once, since dividing by a call costs a test for zero.
+    deviations = standard_deviations(covariance, positive)
+    roots = Matrix([[x, 1 / x] for x in deviations], covariance.backend)
     covariance, roots = together(covariance, roots)
 
     def entry(i: int, j: int, x: Scalar) -> Scalar:
@@ -56,8 +57,8 @@ def correlation(
             slope = x / covariance.scalar(k, k)
             top, bottom = map(len, slope.formula())
             if top < above and bottom <= below:
-                return slope * roots.scalar(k) / roots.scalar(other)
-        return x / (roots.scalar(i) * roots.scalar(j))
+                return slope * roots.scalar(k, 0) * roots.scalar(other, 1)
+        return x * roots.scalar(i, 1) * roots.scalar(j, 1)
 
     cells = {(i, j): entry(i, j, x) for (i, j), x in covariance.entries().items() if i < j}
     upper = Matrix.from_entries((size, size), cells, covariance.backend)
