@@ -17,7 +17,7 @@ import gaussym as gs
 from gaussym.comparison.timing import warm_up
 
 _MOST_ROUNDS = 20
-_SECONDS_TO_SPEND = 0.5
+_SECONDS_TO_SPEND = 0.3
 
 
 def pytest_addoption(parser):

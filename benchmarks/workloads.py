@@ -121,19 +121,19 @@ def varying_chain(n, backend):
 
 
 HEADLINE = [
-    Workload("ar1", ar1, Task.RECURSIVE, 200, (5, 10, 20, 40, 100), by_hand=100),
-    Workload("dlm", dlm, Task.RECURSIVE, 100, (5, 10, 20, 40), by_hand=40),
-    Workload("naive Bayes", naive_bayes, Task.RECURSIVE, 300, (5, 25, 50, 100), by_hand=100),
-    Workload("DAG", dag, Task.RECURSIVE, 60, (5, 10, 20, 30), by_hand=25),
-    Workload("smoother", smoother, Task.CONDITIONAL, 20, (2, 4, 8, 12), by_hand=3),
-    Workload("ring", ring, Task.FEEDBACK, 20, (3, 6, 9, 12), by_hand=5),
+    Workload("ar1", ar1, Task.RECURSIVE, 200, (5, 10, 20, 50, 100, 200), by_hand=100),
+    Workload("dlm", dlm, Task.RECURSIVE, 100, (5, 10, 20, 50, 100), by_hand=40),
+    Workload("naive Bayes", naive_bayes, Task.RECURSIVE, 300, (5, 30, 100, 300), by_hand=100),
+    Workload("DAG", dag, Task.RECURSIVE, 60, (5, 10, 20, 40), by_hand=25),
+    Workload("smoother", smoother, Task.CONDITIONAL, 20, (2, 5, 10, 20), by_hand=3),
+    Workload("ring", ring, Task.FEEDBACK, 20, (3, 5, 10, 20), by_hand=5),
     Workload("factors", factors, Task.MARGINAL, 3, (1, 2, 3, 4), by_hand=1),
     Workload("posterior", generic_posterior, Task.POSTERIOR, 4, (1, 2, 3, 4), by_hand=2),
 ]
 
 OTHER_FAMILIES = [
-    Workload("lattice", lattice, Task.RECURSIVE, 12, (2, 4, 6)),
-    Workload("tree", tree, Task.CONDITIONAL, 63, (7, 15, 31)),
-    Workload("AR(3)", ar3, Task.RECURSIVE, 30, (5, 10, 15)),
-    Workload("latent chain", latent_chain, Task.MARGINAL, 25, (2, 5, 10)),
+    Workload("lattice", lattice, Task.RECURSIVE, 12, (2, 4, 8)),
+    Workload("tree", tree, Task.CONDITIONAL, 63, (7, 15, 63)),
+    Workload("AR(3)", ar3, Task.RECURSIVE, 30, (5, 10, 20)),
+    Workload("latent chain", latent_chain, Task.MARGINAL, 25, (2, 5, 15)),
 ]
