@@ -51,7 +51,7 @@ def speed_up(value):
 def backends(title, rows):
     header = ["Model", "n", *ENGINES.values(), "SymPy / SymEngine", "SymPy / FLINT"]
     body = [
-        [case, n, *(time(who.get(engine)) for engine in ENGINES)]
+        [case, n or "", *(time(who.get(engine)) for engine in ENGINES)]
         + [ratio(who.get("sympy"), who.get(engine)) for engine in ("symengine", "flint")]
         for (case, n), who in rows.items()
     ]

@@ -30,8 +30,13 @@ class Wrong(Default):
 
     name = "wrong"
 
+    def add(self, p, q):
+        return self._cut(p + q)
+
     def sum(self, polynomials):
-        total = super().sum(polynomials)
+        return self._cut(super().sum(polynomials))
+
+    def _cut(self, total):
         return self.polynomial(self.terms(total)[:3], total.context().nvars())
 
 
