@@ -4,7 +4,6 @@ import numpy as np
 from scipy.optimize import minimize
 
 import gaussym as gs
-from gaussym.analysis.likelihood import log_density_matrix
 
 # z is an instrument for x. Log variances and tanh keep V positive definite at every step.
 model = gs.Model.parse("""
@@ -17,7 +16,7 @@ truth = {"a": 0.8, "b": 0.5, "kx": 0.0, "ky": -0.2, "kz": 0.3, "t": -0.6}
 covariance = model.covariance().to_numpy(truth)
 sample = np.random.default_rng(1).multivariate_normal(np.zeros(3), covariance, size=2000)
 
-log_density, score = log_density_matrix(model).compile(), model.score().compile()
+log_density, score = model.log_density_matrix().compile(), model.score().compile()
 data = dict(zip(model.variables, sample.T, strict=True))
 
 

@@ -6,6 +6,7 @@ from gaussym.algebra.budget import derivation
 from gaussym.algebra.linalg import solve, sparse, structure
 from gaussym.algebra.linalg.sandwich import sandwich as sandwich_rows
 from gaussym.algebra.matrix import Matrix, unify
+from gaussym.algebra.relations import vanishes
 from gaussym.errors import SingularMatrixError
 
 # Exact relations are caught earlier, by name. What is left is an Ω that is no true covariance.
@@ -79,6 +80,12 @@ def schur_complement(own: Matrix, cross: Matrix, other: Matrix) -> Matrix:
     if not touched:
         return own
     return own + congruence(cross.take(slice(None), touched), -selected_inverse(other, touched))
+
+
+def lone_diagonal(matrix: Matrix) -> list[int]:
+    """The rows whose one entry is on the diagonal, and is not 0."""
+    field, (rows,) = unify(matrix)
+    return [i for i, row in enumerate(rows) if row.keys() == {i} and not vanishes(field, row[i])]
 
 
 def dependencies(matrix: Matrix, start: Sequence[int]) -> list[int]:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 BackendLike: TypeAlias = "str | Backend[Any] | None"
 
-DEFAULT = "flint"
 
 
 def available_backends() -> list[str]:
@@ -27,6 +26,10 @@ def available_backends() -> list[str]:
     return sorted(_entry_points())
 
 
+def default_name() -> str:
+    return os.environ.get("GAUSSYM_BACKEND") or "flint"
+
+
 def get_backend(backend: BackendLike = None) -> Backend[Any]:
     """The backend of this name; by default that of `GAUSSYM_BACKEND`, else FLINT.
 
@@ -36,7 +39,7 @@ def get_backend(backend: BackendLike = None) -> Backend[Any]:
     if isinstance(backend, Backend):
         return backend
     if backend is None:
-        backend = os.environ.get("GAUSSYM_BACKEND") or DEFAULT
+        backend = default_name()
     if not isinstance(backend, str):
         raise BackendError(f"a backend is a name or a Backend instance, not {backend!r}")
     return _load(backend)

@@ -37,8 +37,18 @@ class _OutsideDomainError(Exception):
 
 def is_zero(terms: Terms) -> bool:
     """Whether a sum of terms is 0 wherever its calls are real. Raises if that depends on where."""
+    if len(terms) == 1:  # a product is 0 only if a factor is, and the same factors recur
+        calls = [g for g, _ in terms[0][0] if isinstance(g, Call)]
+        return any(
+            _is_zero(((((call, 1),), 1),), _signs((*call.generators, call))) for call in calls
+        )
+    return _is_zero(terms, _signs(Formula(terms).generators))
+
+
+@lru_cache(maxsize=1024)
+def _is_zero(terms: Terms, signs: tuple[int, ...]) -> bool:
     generators = Formula(terms).generators
-    verdicts = {_cancels(terms, point) for point in _points(generators, _signs(generators))}
+    verdicts = {_cancels(terms, point) for point in _points(generators, signs)}
     if verdicts >= {True, False}:
         inside = [g for call in generators if isinstance(call, Call) for g in call.generators]
         names = listing(dict.fromkeys(g for g in inside if isinstance(g, str)))

@@ -148,7 +148,7 @@ class _Lowering:
             field, entries = read_values(arguments, self.backend)
             if any(call.depth >= MAX_CALL_DEPTH for call in field.calls):
                 raise TooLargeError(
-                    f"functions are nested deeper than the limit of {MAX_CALL_DEPTH}"
+                    f"functions nest deeper than the limit of {MAX_CALL_DEPTH}"
                 )
             try:
                 node = calls.applied(function, tuple(map(writer(field), entries)))

@@ -35,7 +35,8 @@ def generic_posterior(dimension: int, backend: BackendLike = None) -> Gaussian:
     >>> generic_posterior(1).cov("mu1", "mu1")
     l11*s11/(l11*n + s11)
     """
-    return normal_posterior(*posterior_arguments(dimension, backend))
+    posterior: Gaussian = normal_posterior(*posterior_arguments(dimension, backend))
+    return posterior
 
 
 BUILDERS: dict[str, Builder] = {

@@ -169,6 +169,12 @@ class Gaussian:
 
         return log_density(self)
 
+    def log_density_matrix(self) -> Matrix:
+        """The log density as a 1×1 matrix, to compile or evaluate."""
+        from gaussym.analysis.likelihood import log_density_matrix
+
+        return log_density_matrix(self)
+
     def score(self) -> Matrix:
         """The gradient of `log_density`: a column, by parameter."""
         from gaussym.analysis.likelihood import score

@@ -234,9 +234,7 @@ class Model(Gaussian):
         return model_text(self, full=full)
 
     def __repr__(self) -> str:
-        from gaussym.output.models import model_text
-
-        return model_text(self)
+        return self.text()
 
     def _labelled(self, matrix: Matrix, columns: tuple[str, ...] | None) -> Matrix:
         return accepting(matrix.named(self.variables, columns), self._accepted)

@@ -11,7 +11,7 @@ from gaussym.algebra import forms
 from gaussym.algebra.construction import block, identity, together, zeros
 from gaussym.algebra.matrix import Matrix
 from gaussym.errors import SingularMatrixError, listing
-from gaussym.model.system import ALL, System
+from gaussym.model.system import ALL, System, others
 
 _LITTLE_EVIDENCE = 2
 
@@ -36,7 +36,7 @@ def covariance(system: System, kept: Sequence[int], given: Sequence[int]) -> Mat
     if _suits_covariances(system, given):
         return _complement(*_joint(system, kept, given))
     extended = _extended_precision(system).matrix
-    free = _others(extended, given)
+    free = others(extended.shape[0], given)
     return forms.selected_inverse(extended.take(free, free), _places(kept, free))
 
 
@@ -47,7 +47,7 @@ def precision(system: System, kept: Sequence[int], given: Sequence[int]) -> Matr
     if len(system.names) > 4 * len(among) and len(among) <= 2:
         return covariance(system, kept, given).inv()
     extended = _extended_precision(system, invert_blocks=len(among) == len(system.names)).matrix
-    return _complement(extended, kept, _others(extended, among))
+    return _complement(extended, kept, others(extended.shape[0], among))
 
 
 def _means(
@@ -66,7 +66,7 @@ def _means(
     residuals = intercepts - system.structure.take(ALL, given) @ values
     pull = system.structure.take(inverted).T @ (weights @ residuals.take(inverted))
     right = block([[pull], [residuals.take(bordering)]])
-    free = _others(matrix, given)
+    free = others(matrix.shape[0], given)
     return forms.selected_solution(matrix.take(free, free), right.take(free), _places(kept, free))
 
 
@@ -97,14 +97,9 @@ def _extended_precision(system: System, invert_blocks: bool = False) -> _Extende
     keeps the determinants of correlated errors out of the denominators.
     """
     errors, structure = system.errors, system.structure
-    nonzero = {i for (i, j), x in errors.entries().items() if i == j and x}
-    inverted = [
-        i
-        for part in forms.diagonal_blocks(errors)
-        if invert_blocks or (len(part) == 1 and part[0] in nonzero)
-        for i in part
-    ]
-    bordering = _others(errors, inverted)
+    size = len(system.names)
+    inverted = list(range(size)) if invert_blocks else forms.lone_diagonal(errors)
+    bordering = others(size, inverted)
     weights = forms.selected_inverse(errors.take(inverted, inverted), range(len(inverted)))
     matrix = forms.congruence(structure.take(inverted).T, weights)
     if bordering:
@@ -130,10 +125,6 @@ def _joint(
 def _complement(matrix: Matrix, own: Sequence[int], other: Sequence[int]) -> Matrix:
     parts = matrix.take(own, own), matrix.take(own, other), matrix.take(other, other)
     return forms.schur_complement(*parts)
-
-
-def _others(matrix: Matrix, positions: Sequence[int]) -> list[int]:
-    return sorted(set(range(matrix.shape[0])).difference(positions))
 
 
 def _places(items: Sequence[int], among: Sequence[int]) -> list[int]:

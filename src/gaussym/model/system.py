@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -98,11 +98,17 @@ class System:
 
         λᵀL x = λᵀc + λᵀe is one if Ω λ = 0 and λᵀL is 0 at the other variables.
         """
-        exact = self.errors.null_space()
+        rows = others(len(self.names), forms.lone_diagonal(self.errors))
+        exact, structure = self.errors.take(rows, rows).null_space(), self.structure.take(rows)
         if exact.shape[1]:
-            others = sorted(set(range(len(self.names))).difference(among))
-            exact = exact @ (self.structure.take(ALL, others).T @ exact).null_space()
-        return exact.T @ self.structure.take(ALL, among), exact.T @ self.intercepts
+            hidden = structure.take(ALL, others(len(self.names), among))
+            exact = exact @ (hidden.T @ exact).null_space()
+        return exact.T @ structure.take(ALL, among), exact.T @ self.intercepts.take(rows)
+
+
+def others(size: int, positions: Iterable[int]) -> list[int]:
+    """The positions below `size` but for these."""
+    return sorted(set(range(size)).difference(positions))
 
 
 def check_covariance(matrix: Matrix, what: str, names: Sequence[str] | None = None) -> None:

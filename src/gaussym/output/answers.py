@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -53,6 +53,24 @@ def treks_text(treks: Treks, most: int | None = MAX_ITEMS) -> str:
 def independence_text(statement: Independence) -> str:
     given = f" | {', '.join(statement.given)}" if statement.given else ""
     return printable(f"{statement.x} ⊥ {statement.y}{given}")
+
+
+def independencies_text(statements: Sequence[Independence], most: int | None = MAX_ITEMS) -> str:
+    """The count, and the first `most` statements; None lists all."""
+    lines = [f"  {independence_text(statement)}" for statement in statements[: _limit(most)]]
+    more = ["  ..."] * (len(statements) > len(lines))
+    return "\n".join([_counted(len(statements), "independence statement"), *lines, *more])
+
+
+def formulas_text(formulas: Mapping[str, Scalar], full: bool = False) -> str:
+    """A line for each label and formula. Long sums are cut unless `full`."""
+    most = None if full else MAX_TERMS
+    return "\n".join(_table((k, formula_text(x.formula(), most)) for k, x in formulas.items()))
+
+
+def standard_errors_text(errors: Mapping[str, float]) -> str:
+    rows = ((f"  {name}", f"{error:.6g}") for name, error in errors.items())
+    return "\n".join(["Standard errors", *_table(rows)])
 
 
 def tetrad_text(tetrad: Tetrad) -> str:
@@ -115,8 +133,7 @@ def standardized_text(result: Standardized, full: bool = False) -> str:
     rows += [(f"{names[i]} ~~ {names[j]}", x) for (i, j), x in spreads.items() if i <= j]
     rows += [(f"{names[i]} ~ 1", x) for (i, _), x in result.intercepts.entries().items()]
     rows += [(f"{name} :=", x) for name, x in result.definitions.items()]
-    most = None if full else MAX_TERMS
-    return "\n".join(_table((label, formula_text(x.formula(), most)) for label, x in rows))
+    return formulas_text(dict(rows), full)
 
 
 def _route(trek: Trek) -> str:

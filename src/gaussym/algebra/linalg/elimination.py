@@ -1,6 +1,7 @@
 """Sparse Gaussian elimination in the field, for any shape and rank."""
 
 from collections import defaultdict
+from heapq import heappop, heappush
 from random import Random
 from typing import NamedTuple
 
@@ -41,9 +42,12 @@ def eliminate(field: Field, matrix: Rows, unknowns: int) -> list[Pivot]:
         return off_diagonal, len(candidates), sum(map(field.size, candidates))
 
     costs = {i: cost(i) for i in rows}
+    queue = sorted(zip(costs.values(), costs, strict=True))
     pivots = []
     for _ in steps(matrix, "eliminating"):
-        i = min(costs, key=costs.__getitem__)
+        price, i = heappop(queue)
+        while costs.get(i) != price:  # the row has changed or gone since it was queued
+            price, i = heappop(queue)
         del costs[i]
         row = rows.pop(i)
         for j in row:
@@ -65,6 +69,7 @@ def eliminate(field: Field, matrix: Rows, unknowns: int) -> list[Pivot]:
             for j in solved:
                 (holders[j].add if j in rows[k] else holders[j].discard)(k)
             costs[k] = cost(k)
+            heappush(queue, (costs[k], k))
     return pivots
 
 

@@ -67,9 +67,9 @@ def _solved_rows(field: Field, matrix: Rows) -> tuple[dict[int, Row], list[int]]
     unsolvable = [i for i, row in enumerate(matrix) if vanishes(field, row.get(i, field.zero))]
     cut, rest = tear(matrix, unsolvable)
     columns, backwards = sparse.transpose(matrix, size), rest[::-1]
-    parts = (sparse.take(columns, backwards, among) for among in (backwards, cut))
+    own, crossing = (sparse.take(columns, backwards, among) for among in (backwards, cut))
     weights: list[Row] = [{i: field.one} for i in cut]
-    for i, row in zip(backwards, solve(field, *parts), strict=True):
+    for i, row in zip(backwards, solve(field, own, crossing), strict=True):
         for k, x in row.items():
             weights[k][i] = field.negate(x)
     reduced = sparse.multiply(field, weights, sparse.take(matrix, range(size), cut))

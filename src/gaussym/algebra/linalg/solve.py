@@ -55,8 +55,13 @@ def symmetric_inverse(field: Field, matrix: Rows, wanted: Sequence[int]) -> list
     """A⁻¹[wanted, wanted] for symmetric A. Blocks with nothing wanted are not looked at."""
     place = {i: k for k, i in enumerate(wanted)}
     result: list[Row] = [{} for _ in wanted]
+    reciprocals: dict[int, Entry] = {}  # a model's variances are often all one object
     for block in blocks(matrix):
-        if asked := {k: place[i] for k, i in enumerate(block) if i in place}:
+        if len(block) == 1 and (i := block[0]) in place:
+            if (key := id(matrix[i].get(i))) not in reciprocals:
+                reciprocals[key] = _reciprocal(field, matrix[i].get(i, field.zero))
+            result[place[i]] = {place[i]: reciprocals[key]}
+        elif asked := {k: place[i] for k, i in enumerate(block) if i in place}:
             part = _symmetric_block_inverse(field, sparse.take(matrix, block, block), asked.keys())
             for k, i in asked.items():
                 result[i] = {asked[j]: x for j, x in part[k].items() if j in asked}
@@ -73,7 +78,7 @@ def determinant(field: Field, matrix: Rows) -> Entry:
 def _solve_block(field: Field, matrix: Rows, right: Rows, wanted: set[int]) -> list[Row]:
     size = len(matrix)
     if size == 1:
-        return [field.scale(_reciprocal(field, matrix), right[0])]
+        return [field.scale(_reciprocal(field, matrix[0].get(0, field.zero)), right[0])]
     if order := minors.expansion_order(field, matrix):
         used = {i for i, row in enumerate(right) if row}
         return sparse.multiply(field, _by_minors(field, matrix, order, wanted, used), right)
@@ -92,8 +97,6 @@ def _solve_by_elimination(field: Field, matrix: Rows, right: Rows) -> list[Row]:
 
 def _symmetric_block_inverse(field: Field, matrix: Rows, wanted: Collection[int]) -> list[Row]:
     size = len(matrix)
-    if size == 1:
-        return [{0: _reciprocal(field, matrix)}]
     if order := minors.expansion_order(field, matrix):
         return _by_minors(field, matrix, order, wanted, wanted)
     if 2 * len(wanted) > size:
@@ -122,8 +125,8 @@ def _block_determinant(field: Field, matrix: Rows) -> Entry:
     return field.negate(result) if (len(matrix) - len(cycles)) % 2 else result
 
 
-def _reciprocal(field: Field, matrix: Rows) -> Entry:
-    if vanishes(field, x := matrix[0].get(0, field.zero)):
+def _reciprocal(field: Field, x: Entry) -> Entry:
+    if vanishes(field, x):
         raise SingularBlockError
     return field.reciprocal(x)
 

@@ -32,7 +32,7 @@ def reachable(rows: Rows, start: Iterable[int]) -> list[int]:
 
 
 def tear(rows: Rows, first: Iterable[int]) -> tuple[list[int], list[int]]:
-    """A few indices, beginning with `first`, that cut every cycle; and the rest in triangular order.
+    """A few indices, `first` among them, that cut every cycle; and the rest in triangular order.
 
     >>> tear([{0: 1, 2: "a"}, {0: "b", 1: 1}, {1: "c", 2: 1}], [])
     ([0], [1, 2])
