@@ -19,9 +19,13 @@ from gaussym.algebra.construction import (
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import available_backends, get_backend
 from gaussym.algebra.scalar import Scalar
-from gaussym.bayes.normal import normal_posterior
+from gaussym.bayes.kalman import KalmanFilter
+from gaussym.bayes.normal import NormalMean, general_posterior, normal_posterior
+from gaussym.bayes.quadratic import QuadraticForm
+from gaussym.bayes.regression import BayesianRegression
 from gaussym.builders.chains import ar1, dlm
 from gaussym.builders.naive_bayes import naive_bayes
+from gaussym.comparison.compare import compare
 from gaussym.errors import (
     BackendError,
     GaussymError,
@@ -31,29 +35,42 @@ from gaussym.errors import (
 )
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
+from gaussym.timeseries.builders import ar1_process, arma, dlm_process, state_space
+from gaussym.timeseries.process import Process
 
 __all__ = [
     "Backend",
     "BackendError",
+    "BayesianRegression",
     "Gaussian",
     "GaussymError",
+    "KalmanFilter",
     "Matrix",
     "Model",
     "ModelError",
+    "NormalMean",
+    "Process",
+    "QuadraticForm",
     "Scalar",
     "SingularMatrixError",
     "TooLargeError",
     "ar1",
+    "ar1_process",
+    "arma",
     "available_backends",
     "block",
     "budget",
+    "compare",
     "diagonal",
     "dlm",
+    "dlm_process",
     "general",
+    "general_posterior",
     "get_backend",
     "identity",
     "naive_bayes",
     "normal_posterior",
+    "state_space",
     "symmetric",
     "vector",
     "zeros",

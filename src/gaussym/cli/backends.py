@@ -1,0 +1,89 @@
+"""The commands that list and compare the backends."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from gaussym.algebra.registry import available_backends, default_name, get_backend
+from gaussym.cli import options
+from gaussym.cli.progress import progress_bar
+from gaussym.cli.results import QUANTITIES, distribution, quantity_key
+from gaussym.cli.sources import BUILT_IN
+from gaussym.comparison.compare import DEFAULT_TIME_LIMIT
+from gaussym.comparison.compare import compare as compare_backends
+from gaussym.errors import BackendError
+from gaussym.model.gaussian import Gaussian
+from gaussym.output.files import write_file
+from gaussym.output.notation import printable
+
+
+@click.command()
+def backends() -> None:
+    """List the installed backends."""
+    names = available_backends()
+    for name in names:
+        try:
+            backend = get_backend(name)
+        except BackendError as error:
+            notes = [str(error)]
+        else:
+            notes = ["default"] * (name == default_name())
+            notes += [f"borrows {backend.borrows}"] * bool(backend.borrows)
+        click.echo(printable(f"{name:{max(map(len, names))}}  {'; '.join(notes)}".rstrip()))
+
+
+@click.command()
+@options.several("-n", "ladder", metavar="N,N,…", help="The sizes.  [default: 5,10,20,40]")
+@options.model_options
+@click.option("--show", default="V", show_default=True, metavar="K|V|mean", help="What to derive.")
+@options.view_options
+@options.several("--backend", "--backends", "engines", metavar="NAME,…", help="[default: all]")
+@click.option(
+    "--time-limit",
+    type=float,
+    default=DEFAULT_TIME_LIMIT,
+    show_default=True,
+    metavar="SECONDS",
+    help="Drop a backend that takes longer at one size.",
+)
+@click.option("--json", "json_path", metavar="FILE", help="Save the times as JSON.")
+@click.option("--plot", "plot_path", metavar="FILE", help="Save a log-log plot.")
+@options.budget_option
+def compare(
+    ladder: list[str],
+    show: str,
+    given: dict[str, str | None],
+    keep: list[str],
+    engines: list[str],
+    time_limit: float,
+    json_path: str | None,
+    plot_path: str | None,
+    gigabytes: float | None,
+    **arguments: Any,
+) -> None:
+    """Time every backend as n grows, and check that their results are equal.
+
+    The exit status is 1 if any results differ, or if none could be compared.
+    """
+    from rich.console import Console
+
+    source = options.take_source(arguments)
+    text = None if source.name in BUILT_IN else source.text
+    usual = [1, 2, 3, 4] if source.name == "posterior" else [5, 10, 20, 40]
+
+    def build(n: int, backend: str) -> Gaussian:
+        return distribution(replace(source, n=n, backend=backend, contents=text), given, keep)
+
+    build.__name__ = printable(source.name)
+    sizes = [click.INT(n) for n in ladder] or usual
+    quantity = QUANTITIES[quantity_key(show)].method
+    with options.within(gigabytes), progress_bar() as listener:
+        result = compare_backends(build, sizes, engines or None, quantity, time_limit, listener)
+    Console().print(result)
+    if json_path:
+        write_file(json_path, result.to_json().encode())
+    if plot_path:
+        result.plot(plot_path)
+    if result.equal is False or (result.equal is None and len(result.backends) > 1):
+        raise SystemExit(1)

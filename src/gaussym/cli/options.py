@@ -1,0 +1,145 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from dataclasses import fields
+from functools import wraps
+from typing import Any, TypeAlias
+
+import click
+
+from gaussym.algebra.budget import budget, reporting
+from gaussym.cli.progress import progress_bar
+from gaussym.cli.sources import COEFFICIENTS, Source
+from gaussym.model.gaussian import Gaussian
+
+Command: TypeAlias = Callable[..., Any]
+
+
+def listed(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> list[str]:
+    """An option may be repeated, and each use may hold a list with commas."""
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+def optional_values(
+    ctx: click.Context, param: click.Parameter, values: Iterable[str]
+) -> dict[str, str | None]:
+    """name or name=value, several times."""
+    result: dict[str, str | None] = {}
+    for item in listed(ctx, param, values):
+        name, equals, value = (part.strip() for part in item.partition("="))
+        if name.isdecimal():
+            raise click.BadParameter(f"{name} is no name; write a decimal with a point, as in 0.5")
+        if name in result:
+            raise click.BadParameter(f"{name} is given twice")
+        result[name] = value if equals else None
+    return result
+
+
+def assignments(
+    ctx: click.Context, param: click.Parameter, values: Iterable[str]
+) -> dict[str, str]:
+    """name=value, several times."""
+    result = optional_values(ctx, param, values)
+    if bare := [name for name, value in result.items() if value is None]:
+        raise click.BadParameter(f"{bare[0]} has no value; write {bare[0]}=0.5")
+    return {name: value for name, value in result.items() if value is not None}
+
+
+def _sizes(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> dict[str, int]:
+    pairs = assignments(ctx, param, values).items()
+    return {name: click.INT(value, param, ctx) for name, value in pairs}
+
+
+def several(name: str, *rest: str, metavar: str, callback: Command = listed, help: str) -> Command:
+    return click.option(name, *rest, metavar=metavar, multiple=True, callback=callback, help=help)
+
+
+def stacked(*decorators: Command) -> Command:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def format_option(*formats: str) -> Command:
+    choice = click.Choice(["text", *formats])
+    return click.option("--format", "-f", "style", type=choice, default="text", show_default=True)
+
+
+full_option = click.option("--full", is_flag=True, help="Abbreviate nothing.")
+budget_option = click.option(
+    "--budget", "gigabytes", type=float, metavar="GB", help="The memory budget.  [default: 2]"
+)
+view_options = stacked(
+    several(
+        "--given", metavar="NAME[=VALUE],…", callback=optional_values, help="Condition on these."
+    ),
+    several(
+        "--keep", metavar="NAME,…", help="Keep only these variables; `observed` drops latent ones."
+    ),
+)
+model_options = stacked(
+    click.argument("name", metavar="MODEL"),
+    several("--size", "sizes", metavar="NAME=N,…", callback=_sizes, help="A file's other sizes."),
+    click.option(
+        "--syntax",
+        type=click.Choice(["equations", "lavaan", "json"]),
+        help="How to read a file.  [default: by its suffix]",
+    ),
+    several(
+        "--set", "values", metavar="NAME=VALUE,…", callback=assignments, help="Replace parameters."
+    ),
+    several(
+        "--do", metavar="NAME[=VALUE],…", callback=optional_values, help="Intervene on variables."
+    ),
+    click.option("--stationary", is_flag=True, help="Start from the stationary distribution."),
+    *(
+        click.option(
+            f"--{key.replace('_', '-')}", *[f"-{key}"] * (len(key) == 1), metavar="VALUE", help=text
+        )
+        for key, text in COEFFICIENTS.items()
+    ),
+)
+
+
+def take_source(arguments: dict[str, Any]) -> Source:
+    """Remove the arguments of `model_options`, and give the source that they describe."""
+    given = {key: arguments.pop(key) for key in COEFFICIENTS}
+    own = {f.name: arguments.pop(f.name) for f in fields(Source) if f.name in arguments}
+    return Source(coefficients={key: x for key, x in given.items() if x is not None}, **own)
+
+
+def on_model(command: Command) -> Command:
+    """Give a command its `Source`, a budget and a progress bar, and print what it returns."""
+
+    @click.option("-n", type=int, help="The size: steps, children, or a posterior's dimension.")
+    @model_options
+    @click.option(
+        "--dimension", "-d", type=int, help="posterior: the dimension; -n is then the count."
+    )
+    @click.option("--backend", help="flint, symengine, sympy or a plug-in.  [default: flint]")
+    @budget_option
+    @wraps(command)
+    def run(gigabytes: float | None, **arguments: Any) -> None:
+        with within(gigabytes), progress_bar() as listener, reporting(listener):
+            text = command(take_source(arguments), **arguments)
+        if text:
+            click.echo(text)
+
+    wrapped: Command = run
+    return wrapped
+
+
+def within(gigabytes: float | None) -> Any:
+    return nullcontext() if gigabytes is None else budget(gigabytes)
+
+
+def viewed(gaussian: Gaussian, given: dict[str, Any], keep: list[str]) -> Gaussian:
+    """The distribution that `--given` and `--keep` ask for."""
+    if keep == ["observed"] and "observed" not in gaussian.variables:
+        keep = [x for x in getattr(gaussian, "observed", gaussian.variables) if x not in given]
+    gaussian = gaussian.given(given) if given else gaussian
+    return gaussian.marginal(keep) if keep else gaussian

@@ -1,0 +1,136 @@
+"""The commands that answer a question about a model."""
+
+from itertools import islice
+
+import click
+
+from gaussym.algebra.scalar import Scalar
+from gaussym.cli.options import assignments, format_option, full_option, on_model, several
+from gaussym.cli.results import QUANTITIES, as_json, titled
+from gaussym.cli.sources import Source
+from gaussym.errors import ModelError, SingularMatrixError
+from gaussym.output import answers
+from gaussym.output.notation import printable
+
+expression_option = click.option(
+    "--expression",
+    "-e",
+    "expressions",
+    multiple=True,
+    metavar="FORMULA",
+    help="Also this function of the parameters.",
+)
+
+
+@click.command()
+@on_model
+@click.argument("x")
+@click.argument("y")
+@full_option
+def explain(source: Source, x: str, y: str, full: bool) -> str:
+    """Show why X and Y covary: the treks, and the effect of X on Y."""
+    model = source.model()
+    pair = model.marginal(list(dict.fromkeys([x, y])))
+    parts = [
+        answers.formulas_text({f"cov({x}, {y})": pair.covariance().scalar(x, y)}, full),
+        answers.treks_text(model.treks(x, y), None if full else answers.MAX_ITEMS),
+    ]
+    if x != y:
+        effects = model.effects(x, y)
+        parts.append(answers.effects_text(effects))
+        try:
+            slope = model.regression(y, on=x).scalar(x)
+        except SingularMatrixError:
+            return "\n\n".join(parts)  # a constant has effects, but no regression on it
+        bias = slope - effects.parts["total"]
+        parts.append(
+            answers.formulas_text(
+                {f"regression of {y} on {x}": slope, "confounding bias": bias}, full
+            )
+        )
+    return "\n\n".join(parts)
+
+
+@click.command()
+@on_model
+@expression_option
+@click.option("--seed", type=int, default=0, show_default=True, help="Of the random points.")
+@format_option("json")
+def identify(source: Source, expressions: tuple[str, ...], seed: int, style: str) -> str:
+    """Tell which parameters are locally identified, before any data."""
+    found = source.model().identify(expressions, seed)
+    if style == "text":
+        return answers.identification_text(found)
+    counts = "rank", "moments", "degrees_of_freedom", "error_bound"
+    names = "identified", "unidentified", "tradeoffs", "expressions"
+    return as_json({"scope": "local"} | {key: getattr(found, key) for key in (*counts, *names)})
+
+
+@click.command()
+@on_model
+@click.option("--independent", "pair", nargs=2, metavar="X Y", help="Ask about this pair alone.")
+@several("--given", metavar="NAME,…", help="With --independent: given these.")
+@format_option("json")
+@full_option
+def implications(
+    source: Source, pair: tuple[str, str] | None, given: list[str], style: str, full: bool
+) -> str:
+    """List the conditional independencies and vanishing tetrads that a model implies."""
+    model, most = source.model(), None if full else answers.MAX_ITEMS
+    if pair:
+        verdict = model.independent(*pair, given)
+        if style == "json":
+            return as_json({"independent": verdict})
+        condition = f" given {', '.join(given)}" if given else ""
+        return printable(f"{pair[0]} and {pair[1]} are {'in' * verdict}dependent{condition}")
+    if given:
+        raise ModelError("--given goes with --independent X Y")
+    statements, tetrads = model.independencies(), model.tetrads()
+    if style == "text":
+        parts = answers.independencies_text(statements, most), answers.tetrads_text(tetrads, most)
+        return "\n\n".join(parts)
+    return as_json(
+        {
+            "independencies": [{"x": x, "y": y, "given": list(rest)} for x, y, rest in statements],
+            "tetrad_count": tetrads.count,
+            "tetrads": [list(tetrad) for tetrad in islice(tetrads, most)],
+        }
+    )
+
+
+@click.command()
+@on_model
+@full_option
+def standardize(source: Source, full: bool) -> str:
+    """Give every coefficient on the standard scale, as lavaan's std.all."""
+    return answers.standardized_text(source.model().standardized(), full)
+
+
+@click.command()
+@on_model
+@several("--at", metavar="NAME=VALUE,…", callback=assignments, help="Values for all parameters.")
+@click.option("--observations", metavar="N", help="The sample size.  [default: the symbol n]")
+@expression_option
+@full_option
+def information(
+    source: Source,
+    at: dict[str, str],
+    observations: str | None,
+    expressions: tuple[str, ...],
+    full: bool,
+) -> str:
+    """Give the Fisher information, and delta-method variances.
+
+    With --at and --observations, give standard errors instead.
+    """
+    model = source.model()
+    wanted = [*model.definitions, *expressions]
+    if at and observations:
+        errors = model.standard_errors(at, observations, [*model.parameters, *wanted])
+        return answers.standard_errors_text(errors)
+    variances = {
+        f"Var({x})": Scalar(model.delta_variance(x, at or None, observations or "n"), model.backend)
+        for x in wanted
+    }
+    matrix = titled(QUANTITIES["information"].title, model.fisher_information(at or None), full)
+    return "\n\n".join(filter(None, [matrix, answers.formulas_text(variances, full)]))

@@ -1,0 +1,79 @@
+"""The matrices that `--show` can name, and how they are printed."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import click
+
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.scalar import Scalar
+from gaussym.cli.options import viewed
+from gaussym.cli.sources import Source
+from gaussym.errors import ModelError, unknown
+from gaussym.model.gaussian import Gaussian
+from gaussym.output.text import matrix_text
+
+
+class Quantity(NamedTuple):
+    method: str
+    title: str
+    latex: str
+
+
+QUANTITIES = {
+    "K": Quantity("precision", "K (precision)", "K"),
+    "V": Quantity("covariance", "V (covariance)", "V"),
+    "mean": Quantity("mean", "mean", r"\mu"),
+    "L": Quantity("structure", "L (structure)", "L"),
+    "B": Quantity("coefficients", "B (coefficients, child by parent)", "B"),
+    "omega": Quantity("error_covariance", "Ω (error covariance)", r"\Omega"),
+    "intercepts": Quantity("intercepts", "intercepts", "c"),
+    "correlation": Quantity("correlation", "correlation", "R"),
+    "log-density": Quantity("log_density_matrix", "log density", r"\log p"),
+    "score": Quantity("score", "score", r"\nabla \log p"),
+    "jacobian": Quantity("jacobian", "Jacobian of the observed moments", "J"),
+    "information": Quantity("fisher_information", "Fisher information", r"\mathcal{I}"),
+}
+
+
+def quantity_key(word: str, extra: Iterable[str] = ()) -> str:
+    """The key that is meant, in any case, or by its method's name: V, v or covariance."""
+    keys = [*QUANTITIES, *extra]
+    spellings = {q.method: key for key, q in QUANTITIES.items()} | {k.lower(): k for k in keys}
+    if word.lower() not in spellings:
+        raise click.BadParameter(unknown("result", word, keys), param_hint="--show")
+    return spellings[word.lower()]
+
+
+def distribution(source: Source, given: dict[str, str | None], keep: list[str]) -> Gaussian:
+    """The model after `--set`, `--given` and `--keep`. `--set` may also fill in given values."""
+    gaussian = source.gaussian()
+    if not source.values:
+        return viewed(gaussian, given, keep)
+    later = {k: x for k, x in source.values.items() if k in given and k not in gaussian.parameters}
+    gaussian = gaussian.subs({k: x for k, x in source.values.items() if k not in later})
+    values = {
+        name: later.get(name) if x is None else Scalar(x, gaussian.backend).subs(source.values)
+        for name, x in given.items()
+    }
+    return viewed(gaussian, values, keep)
+
+
+def compute(gaussian: Gaussian, key: str) -> Matrix:
+    method: Callable[[], Matrix] | None = getattr(gaussian, QUANTITIES[key].method, None)
+    if method is None:
+        raise ModelError(
+            f"{key} belongs to a model's equations, which a posterior, --given and --keep do not "
+            "leave; show K, V or mean"
+        )
+    return method()
+
+
+def titled(title: str, matrix: Matrix, full: bool, dots: bool = False) -> str:
+    return f"{title}\n{matrix_text(matrix, full=full, dots=dots, hint='--full')}"
+
+
+def as_json(document: dict[str, Any]) -> str:
+    from gaussym.output.json import dumps
+
+    return dumps(document)

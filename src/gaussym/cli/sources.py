@@ -1,0 +1,188 @@
+"""The model that a command line names: a built-in one, a file, or standard input."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from gaussym.bayes.normal import normal_posterior
+from gaussym.comparison.models import BUILDERS, posterior_arguments
+from gaussym.errors import ModelError, listing, unknown
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.model import Model
+from gaussym.syntax import files
+
+if TYPE_CHECKING:
+    from gaussym.timeseries.process import Process
+
+T = TypeVar("T")
+
+BUILT_IN = (*BUILDERS, "arma")
+
+COEFFICIENTS = {
+    "a": "ar1, dlm, naive-bayes: the coefficient, or one for each step: a1,a2,a3.",
+    "b": "dlm: the loading of y on x.",
+    "variance": "ar1, naive-bayes, arma: the errors' variance.",
+    "state_variance": "dlm: the variance of the states' errors.",
+    "observation_variance": "dlm: the variance of the observations' errors.",
+    "root_variance": "naive-bayes: the variance of x0.",
+    "ar": "arma: the coefficients phi1,phi2,…",
+    "ma": "arma: the coefficients theta1,theta2,…",
+    "prior_mean": "posterior: a column, as m1,m2.",
+    "prior_covariance": "posterior: a matrix, as '1,r;r,1'.",
+    "covariance": "posterior: that of one observation.",
+    "sample_mean": "posterior: a column.",
+}
+
+_POSTERIOR = ("prior_mean", "prior_covariance", "covariance", "sample_mean")
+_SUFFIXES = {".lav": "lavaan", ".json": "json"}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    coefficients: dict[str, str] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
+    syntax: str | None = None
+    values: dict[str, str] = field(default_factory=dict)
+    do: dict[str, str | None] = field(default_factory=dict)
+    stationary: bool = False
+    n: int | None = None
+    dimension: int | None = None
+    backend: str | None = None
+    contents: str | None = None
+    """The text, if it has been read already."""
+
+    def __post_init__(self) -> None:
+        if self.name != "posterior" and self.dimension is not None:
+            raise ModelError("--dimension is for posterior; give the size with -n")
+        if self.name in BUILT_IN and (self.sizes or self.syntax):
+            raise ModelError(f"--size and --syntax are for files, and {self.name} is built in")
+        if self.name not in BUILT_IN:
+            self._refuse_others([], "a file takes --set NAME=VALUE")
+
+    @property
+    def is_general(self) -> bool:
+        """Whether the size is left open, so that the answer is a formula in it."""
+        if self.n is not None or self.dimension is not None:
+            return False
+        if self.name in BUILT_IN:
+            return self.name != "naive-bayes" and not (
+                self.name == "posterior" and self.coefficients
+            )
+        from gaussym.syntax.equations import open_sizes
+
+        return self._syntax == "equations" and bool(set(open_sizes(self.text)) - set(self.sizes))
+
+    @cached_property
+    def text(self) -> str:
+        if self.contents is not None:
+            return self.contents
+        if self.name == "-":
+            return files.decode(sys.stdin.buffer.read(files.MAX_BYTES + 1))
+        if self.name.replace("-", "_").isidentifier() and not Path(self.name).exists():
+            raise ModelError(f"no such file, and {unknown('model', self.name, BUILT_IN)}")
+        return files.read_text(self.name)
+
+    def gaussian(self) -> Gaussian:
+        """The distribution at its size, after `--do`, but before `--set`."""
+        if (self.stationary and self.name != "ar1") or self.name == "arma":
+            result: Gaussian = self._open().unroll(self._size(), self.stationary)
+        elif self.name == "posterior":
+            result = self._posterior()
+        elif self.name in BUILT_IN:
+            start = {"stationary": True} if self.stationary else {}
+            result = self._call(BUILDERS[self.name], self._size(), **start)
+        else:
+            result = self._file()
+        return self._equations(result).do(self.do) if self.do else result
+
+    def model(self) -> Model:
+        """The model with its equations, after `--do` and `--set`."""
+        model = self._equations(self.gaussian())
+        return model.subs(self.values) if self.values else model
+
+    def process(self) -> Process:
+        """The model for every n, after `--set`."""
+        return self._open().subs(self.values) if self.values else self._open()
+
+    @property
+    def _syntax(self) -> str:
+        return self.syntax or _SUFFIXES.get(Path(self.name).suffix.lower(), "equations")
+
+    def _size(self) -> int:
+        if self.n is None:
+            raise ModelError(f"{self.name} needs a size here; give one, as in -n 3")
+        return self.n
+
+    def _open(self) -> Process:
+        from gaussym.timeseries import builders
+        from gaussym.timeseries.process import Process
+
+        # Without coefficients arma is ARMA(1, 1); with some, it has only those.
+        order = 0 if self.coefficients.keys() & {"ar", "ma"} else 1
+        known: dict[str, Callable[..., Process]] = {
+            "ar1": builders.ar1_process,
+            "dlm": builders.dlm_process,
+            "arma": partial(builders.arma, ar=order, ma=order),
+        }
+        if self.name in known:
+            return self._call(known[self.name])
+        if self.name in BUILT_IN or self._syntax != "equations":
+            raise ModelError(f"{self.name} is no time series, so it has no stationary start")
+        return Process.parse(self.text, self.backend, sizes=self.sizes)
+
+    def _file(self) -> Gaussian:
+        sizes = self.sizes if self.n is None else self.sizes | {"n": self.n}
+        if self._syntax == "equations":
+            return Model.parse(self.text, sizes, self.backend)
+        if sizes:
+            raise ModelError(f"a {self._syntax} model has no size; leave out -n and --size")
+        read = Model.from_lavaan if self._syntax == "lavaan" else Gaussian.from_json
+        return read(self.text, self.backend)
+
+    def _posterior(self) -> Gaussian:
+        self._refuse_others(list(_POSTERIOR))
+        given = {key: _grid(text) for key, text in self.coefficients.items()}
+        size, count = (self.n, None) if self.dimension is None else (self.dimension, self.n)
+        if size is None:
+            size = len(next(iter(given.values()))) if given else self._size()
+        generic = dict(zip(_POSTERIOR, posterior_arguments(size, self.backend), strict=True))
+        arguments: dict[str, Any] = generic | given
+        result: Gaussian = normal_posterior(
+            **arguments, n="n" if count is None else count, backend=self.backend
+        )
+        return result
+
+    def _call(self, builder: Callable[..., T], *size: int, **more: Any) -> T:
+        self._refuse_others(
+            [key for key in inspect.signature(builder).parameters if key in COEFFICIENTS]
+        )
+        for key, text in self.coefficients.items():
+            more[key] = text.split(",") if "," in text or key in ("ar", "ma") else text
+        return builder(*size, **more, backend=self.backend)
+
+    def _refuse_others(self, allowed: list[str], remedy: str = "") -> None:
+        for key in self.coefficients:
+            if key not in allowed:
+                remedy = remedy or f"it takes {listing(map(_flag, allowed))}"
+                raise ModelError(f"{_flag(key)} is not an option of {self.name}; {remedy}")
+
+    def _equations(self, gaussian: Gaussian) -> Model:
+        if not isinstance(gaussian, Model):
+            raise ModelError(f"{self.name} has moments but no equations; derive shows those")
+        return gaussian
+
+
+def _flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def _grid(text: str) -> list[Any]:
+    """Rows parted by semicolons; without any, a column."""
+    return [row.split(",") for row in text.split(";")] if ";" in text else list(text.split(","))
