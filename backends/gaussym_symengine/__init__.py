@@ -65,7 +65,9 @@ class SymengineBackend(Backend[Expanded]):
         if p.size <= 1 and q.size <= 1:
             return Expanded(product, p.generators, p.size * q.size)
         size = p.size * q.size if p.size <= 1 or q.size <= 1 else None
-        return Expanded(product.expand(), p.generators, size)
+        # A sum times one symbol has nothing deeper to expand, and looking is costly.
+        deep = not (p.expression.is_Symbol or q.expression.is_Symbol)
+        return Expanded(product.expand(deep=deep), p.generators, size)
 
     def power(self, p: Expanded, exponent: int) -> Expanded:
         return Expanded((p.expression**exponent).expand(), p.generators)

@@ -68,6 +68,10 @@ def compare(
     """
     from rich.console import Console
 
+    if plot_path:
+        from gaussym.comparison.plot import new_figure
+
+        new_figure()  # a missing matplotlib is reported before the timings, not after
     source = options.take_source(arguments)
     text = None if source.name in BUILT_IN else source.text
     usual = [1, 2, 3, 4] if source.name == "posterior" else [5, 10, 20, 40]
