@@ -1,10 +1,14 @@
-"""The first-order autoregression, and the dynamic linear model that observes it with noise."""
+"""Autoregressions, and the state-space models that observe them with noise."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from gaussym.algebra.layout import is_sequence, read_size
+from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
-from gaussym.builders.steps import per_step, recursive_model
+from gaussym.builders.steps import Step, member, per_step, stepwise_model
 from gaussym.errors import ModelError
 from gaussym.model.model import Model
 
@@ -26,10 +30,10 @@ def ar1(
     >>> ar1(3, stationary=True).cov("x1", "x3")
     a**2*v2/(1 - a**2)
     """
-    names, coefficients, variances = _chain(n, a, variance, "variance")
+    states = _chain(n, a, variance, "variance")
     if stationary:
-        variances[0] = _stationary_variance(a, variance, backend)
-    return recursive_model(names, coefficients, variances, backend)
+        states[0] = states[0]._replace(variance=_stationary_variance(a, variance, backend))
+    return stepwise_model(states, backend)
 
 
 def dlm(
@@ -45,20 +49,74 @@ def dlm(
     >>> dlm(3).cov("x1", "y3")
     a**4*b*v2 + a**2*b*v2
     """
-    states, coefficients, variances = _chain(n, a, state_variance, "state_variance")
-    observations = [f"y{t}" for t in range(1, len(states))]
-    for t, loading in enumerate(per_step(b, observations, "b"), start=1):
-        coefficients[len(observations) + t, t] = loading
-    variances += per_step(observation_variance, observations, "observation_variance")
-    return recursive_model(states + observations, coefficients, variances, backend)
+    states = _chain(n, a, state_variance, "state_variance")
+    names = [member("y", t) for t in range(1, len(states))]
+    loadings = per_step(b, names, "b")
+    variances = per_step(observation_variance, names, "observation_variance")
+    observations = [
+        Step(name, {state.variable: loading}, variance)
+        for name, state, loading, variance in zip(
+            names, states[1:], loadings, variances, strict=True
+        )
+    ]
+    return stepwise_model(states + observations, backend)
 
 
-def _chain(
-    n: int, a: Value, variance: Value, what: str
-) -> tuple[list[str], dict[tuple[int, int], Value], list[Value]]:
-    names = [f"x{t}" for t in range(read_size(n, "n") + 1)]
-    coefficients = {(t + 1, t): value for t, value in enumerate(per_step(a, names[1:], "a"))}
-    return names, coefficients, per_step(variance, names, what)
+def arma_model(
+    phi: Sequence[Scalar],
+    theta: Sequence[Scalar],
+    variance: Scalar,
+    intercept: Scalar,
+    backend: BackendLike,
+    n: int,
+) -> Model:
+    """x0..xn of an ARMA process that is 0 before time 0; with an MA part, also the errors e0..en."""
+    x, e = ([member(series, t) for t in range(n + 1)] for series in "xe")
+    errors = [Step(name, {}, variance) for name in e] if theta else []
+    loadings = [1, *theta] if theta else []
+    equations = [
+        Step(
+            x[t],
+            {x[t - lag]: weight for lag, weight in enumerate(phi[:t], start=1)}
+            | {e[t - lag]: weight for lag, weight in enumerate(loadings[: t + 1])},
+            0 if theta else variance,
+            intercept,
+        )
+        for t in range(n + 1)
+    ]
+    return stepwise_model(equations + errors, backend, latent=(step.variable for step in errors))
+
+
+class Layer(NamedTuple):
+    """series = intercepts + weights·state + N(0, covariance)."""
+
+    series: Sequence[str]
+    weights: Matrix
+    covariance: Matrix
+    intercepts: Matrix
+
+
+def state_space_model(start: Layer, states: Layer, observations: Layer, n: int) -> Model:
+    """The states at times 0..n, and then the observations at times 1..n."""
+    equations, covariances = [], {}
+    later = range(1, n + 1)
+    for layer, times, lag in (start, range(1), 0), (states, later, 1), (observations, later, 0):
+        weights, noise, levels = map(Matrix.entries, layer[1:])
+        for t in times:
+            own = [member(name, t) for name in layer.series]
+            parents: list[dict[str, Scalar]] = [{} for _ in own]
+            for (i, j), weight in weights.items():
+                parents[i][member(states.series[j], t - lag)] = weight
+            equations += [Step(x, parents[i], 0, levels.get((i, 0))) for i, x in enumerate(own)]
+            covariances |= {(own[i], own[j]): value for (i, j), value in noise.items()}
+    return stepwise_model(equations, states.weights.backend, covariances)
+
+
+def _chain(n: int, a: Value, variance: Value, what: str) -> list[Step]:
+    names = [member("x", t) for t in range(read_size(n, "n") + 1)]
+    slopes = per_step(a, names[1:], "a")
+    parents = [{}, *({name: slope} for name, slope in zip(names, slopes, strict=False))]
+    return list(map(Step, names, parents, per_step(variance, names, what)))
 
 
 def _stationary_variance(a: Value, variance: Value, backend: BackendLike) -> Scalar:

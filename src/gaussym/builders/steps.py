@@ -1,8 +1,9 @@
-"""Coefficients that are one value for all steps, or a value for each."""
+"""Models made step by step, with coefficients that are one value or a value for each step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from gaussym.algebra.construction import diagonal, identity, zeros
+from gaussym.algebra.construction import identity
 from gaussym.algebra.layout import is_sequence
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import BackendLike, get_backend
@@ -30,14 +31,55 @@ def per_step(value: Value, names: Sequence[str], what: str) -> list[Value]:
     return values
 
 
+def member(series: str, time: int) -> str:
+    """The name of a series at a time from 0 on: x3, or x1_3 for the series x1."""
+    return f"{series}_{time}" if series[-1].isdigit() else f"{series}{time}"
+
+
+class Step(NamedTuple):
+    """variable = intercept + Σ coefficient·parent + N(0, variance)."""
+
+    variable: str
+    parents: Mapping[str, Value]
+    variance: Value
+    intercept: Value = None
+
+
+def stepwise_model(
+    equations: Sequence[Step],
+    backend: BackendLike,
+    covariances: Mapping[tuple[str, str], Value] | None = None,
+    latent: Iterable[str] = (),
+) -> Model:
+    """The model of these equations; `covariances` are between their errors, in both orders."""
+    names = [step.variable for step in equations]
+    row = {name: i for i, name in enumerate(names)}
+    return recursive_model(
+        names,
+        {(i, row[p]): x for i, step in enumerate(equations) for p, x in step.parents.items()},
+        [step.variance for step in equations],
+        backend,
+        covariances={(row[x], row[y]): value for (x, y), value in (covariances or {}).items()},
+        intercepts={i: s.intercept for i, s in enumerate(equations) if s.intercept is not None},
+        latent=latent,
+    )
+
+
 def recursive_model(
     names: Sequence[str],
     coefficients: Mapping[tuple[int, int], Value],
     variances: Sequence[Value],
     backend: BackendLike,
+    *,
+    covariances: Mapping[tuple[int, int], Value] | None = None,
+    intercepts: Mapping[int, Value] | None = None,
+    latent: Iterable[str] = (),
 ) -> Model:
-    """x = B x + e with independent errors; `coefficients` holds B by (child, parent)."""
+    """x = B x + c + e; `coefficients` holds B by (child, parent)."""
     backend, size = get_backend(backend), len(names)
     structure = identity(size, backend) - Matrix.from_entries((size, size), coefficients, backend)
-    errors = diagonal(variances, backend)
-    return Model(System.checked(tuple(names), structure, errors, zeros(size, 1, backend)))
+    cells = {(i, i): variance for i, variance in enumerate(variances)} | dict(covariances or {})
+    errors = Matrix.from_entries((size, size), cells, backend)
+    means = {(i, 0): value for i, value in (intercepts or {}).items()}
+    column = Matrix.from_entries((size, 1), means, backend)
+    return Model(System.checked(tuple(names), structure, errors, column), list(latent))

@@ -1,0 +1,65 @@
+"""Spell the SymPy expressions that are no `Formula`: those with a time in an exponent."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+from gaussym.algebra.exchange import Expr
+
+
+class _ReadingOrder:
+    def _as_ordered_terms(self, total: Expr, order: str | None = None) -> list[Expr]:
+        """A positive term first, if there is one: t − s, not −s + t."""
+        terms: list[Expr] = total.as_ordered_terms(order=order)
+        first = next((k for k, x in enumerate(terms) if not x.could_extract_minus_sign()), 0)
+        return [terms.pop(first), *terms]
+
+
+class _Latex(_ReadingOrder, LatexPrinter):  # type: ignore[misc]
+    pass
+
+
+class _Text(_ReadingOrder, StrPrinter):  # type: ignore[misc]
+    def __init__(self, spell: Callable[[str], str]) -> None:
+        super().__init__()
+        self._spell = spell
+
+    def _print_Symbol(self, symbol: Expr) -> str:
+        return self._spell(symbol.name)
+
+    def _print_Relational(self, relation: Expr) -> str:
+        sign = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}.get(relation.rel_op, relation.rel_op)
+        return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
+
+    def _print_Abs(self, value: Expr) -> str:
+        return f"|{self._print(value.args[0])}|"
+
+    def _print_KroneckerDelta(self, delta: Expr) -> str:
+        return "[{} = {}]".format(*map(self._print, delta.args))
+
+    def _print_Piecewise(self, pieces: Expr) -> str:
+        *special, (otherwise, _) = pieces.args
+        listed = "".join(f"{self._print(x)} if {self._print(when)}; " for x, when in special)
+        return f"{{{listed}else {self._print(otherwise)}}}"
+
+
+def expression_text(expression: Expr, spell: Callable[[str], str] = str) -> str:
+    """Text with ^ for powers, and [s = t] for what is 1 if s = t and else 0.
+
+    >>> s, t = sympy.symbols("s t")
+    >>> expression_text(2**t * sympy.KroneckerDelta(s, t)), expression_text(sympy.Ne(s**2, 1))
+    ('2^t*[s = t]', 's^2 ≠ 1')
+    """
+    return str(_Text(spell).doprint(expression)).replace("**", "^")
+
+
+def expression_latex(expression: Expr, names: Mapping[str, str]) -> str:
+    """LaTeX, with each symbol spelled as `names` says."""
+    spelled = {symbol: names[symbol.name] for symbol in expression.atoms(sympy.Symbol)}
+    return str(_Latex({"symbol_names": spelled}).doprint(expression))
+
+
+def symbol_names(expressions: Iterable[Expr]) -> list[str]:
+    return sorted({symbol.name for x in expressions for symbol in x.atoms(sympy.Symbol)})

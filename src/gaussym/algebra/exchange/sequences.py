@@ -1,0 +1,183 @@
+"""Write sums of powers, Lucas sequences and impulses as readable SymPy expressions."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import reduce
+from operator import and_
+from typing import NamedTuple, TypeAlias
+
+import sympy
+
+from gaussym.algebra.exchange import Expr, to_sympy
+from gaussym.algebra.exchange.factors import factored, never_all_positive
+from gaussym.algebra.formula import Formula, Terms
+from gaussym.algebra.scalar import Scalar
+
+# A longer numerator is no easier to read in factors, and may take SymPy seconds to factor.
+_MOST_TERMS = 24
+
+
+class Solution(NamedTuple):
+    """The solution 0, …, 0, 1, … of u(j) = w₁ u(j−1) + … + w_d u(j−d), at j = `at`.
+
+    For d = 0, 1 and 2 that is the impulse at 0, a power, and a Lucas sequence.
+    """
+
+    weights: tuple[Scalar, ...]
+    at: Scalar
+
+
+Term: TypeAlias = tuple[Scalar, Sequence[Solution]]
+
+
+class Assembly:
+    """Writes the parts of one formula, and notes what they divide by and abbreviate."""
+
+    def __init__(self) -> None:
+        self.divisors: dict[Terms, None] = {}
+        self._lucas: dict[tuple[Formula, ...], tuple[Expr, Expr]] = {}
+
+    def sum(self, terms: Iterable[Term], sources: Collection[str] = ()) -> Expr:
+        """Σ coefficient·Π solutions, in a group for each impulse and each of the `sources`."""
+        groups: dict[tuple[object, ...], list[Term]] = {}
+        for coefficient, solutions in terms:
+            impulses = [self._impulse(s.at) for s in solutions if not s.weights]
+            others = [s for s in solutions if s.weights]
+            for source, part in _by_source(coefficient, sources).items():
+                groups.setdefault((source, *impulses), []).append((part, others))
+        return sympy.Add(*(self._group(group, key[1:]) for key, group in groups.items()))
+
+    def divide_by(self, values: Iterable[Scalar]) -> None:
+        for x in values:
+            self.divisors |= dict.fromkeys(factored(x)[1])
+
+    def definitions(self) -> list[tuple[Expr, Expr]]:
+        """U(j) and what it stands for, for each Lucas sequence."""
+        return [(name(*body.variables), body.expr) for name, body in self._lucas.values()]
+
+    def expanded(self, expression: Expr) -> Expr:
+        """The expression with each Lucas sequence written out in its roots."""
+        for name, body in self._lucas.values():
+            expression = expression.replace(name, body)
+        return expression
+
+    def _group(self, terms: Sequence[Term], impulses: Sequence[Expr]) -> Expr:
+        """What the terms share, times the sum of the rest. A root's powers join its exponent."""
+        numbers, above, below, waves = [], [], [], []
+        for coefficient, solutions in terms:
+            number, powers = factored(coefficient, _MOST_TERMS)
+            self.divisors |= dict.fromkeys(p for p, power in powers.items() if power < 0)
+            waves.append(sympy.Mul(*(self._wave(s, powers) for s in solutions)))
+            numbers.append(number)
+            above.append(+Counter(powers))
+            below.append(-Counter(powers))
+        top, bottom = reduce(and_, above), reduce(and_, below)
+        scale = sympy.gcd_list(list(map(sympy.Rational, numbers)))
+        scale *= -1 if max(numbers) < 0 else 1
+        inner = sympy.Add(
+            *(
+                sympy.Mul(number / scale, wave, *_fraction(up - top, down - bottom))
+                for number, wave, up, down in zip(numbers, waves, above, below, strict=True)
+            )
+        )
+        return sympy.Mul(scale, inner, *_fraction(top, bottom), *impulses)
+
+    def _wave(self, solution: Solution, powers: dict[Terms, int]) -> Expr:
+        index, key = solution.at.to_sympy(), tuple(w.formula() for w in solution.weights)
+        if len(key) == 1:
+            own = powers.pop(key[0].numerator, 0) if key[0] == Formula(key[0].numerator) else 0
+            return to_sympy(key)[0] ** (index + own)
+        if key not in self._lucas:
+            name = sympy.Function(f"U{len(self._lucas) + 1 if self._lucas else ''}")
+            self._lucas[key] = name, self._roots(*solution.weights)
+        return self._lucas[key][0](index)
+
+    def _roots(self, trace: Scalar, last: Scalar) -> Expr:
+        """j ↦ (λ₁ʲ − λ₂ʲ)/(λ₁ − λ₂); for roots r·e^(±iθ), that is rʲ⁻¹ sin(jθ)/sin θ."""
+        discriminant, name = trace**2 + 4 * last, "j"
+        self.divide_by([discriminant])
+        while name in discriminant.parameters + trace.parameters + last.parameters:
+            name += "_"
+        j, (p, q, d) = sympy.Symbol(name), (x.to_sympy() for x in (trace, last, discriminant))
+        if never_all_positive([discriminant], ()):
+            radius = sympy.sqrt(sympy.trigsimp(-q) if q.has(sympy.sin) else -q)
+            angle = sympy.acos(p / (2 * radius))
+            return sympy.Lambda(j, radius ** (j - 1) * sympy.sin(j * angle) / sympy.sin(angle))
+        gap = sympy.sqrt(d)
+        return sympy.Lambda(j, (((p + gap) / 2) ** j - ((p - gap) / 2) ** j) / gap)
+
+    def _impulse(self, at: Scalar) -> Expr:
+        return sympy.KroneckerDelta(*_sides(at.to_sympy()))
+
+
+def relation(left: Scalar, operator: str, right: Scalar | int = 0) -> Expr:
+    """An equation or an inequality, with no minus sign on either side.
+
+    >>> relation(Scalar("t - s - 1"), ">=")
+    t >= s + 1
+    """
+    return sympy.Rel(*_sides((left - right).to_sympy()), operator)
+
+
+def inside_unit_interval(x: Scalar) -> Expr:
+    return sympy.Abs(x.to_sympy()) < 1
+
+
+def nonzero(divisors: Iterable[Terms]) -> list[Expr]:
+    """p ≠ 0 for each divisor; 1 − a and 1 + a together give a² ≠ 1."""
+    products = _fraction(dict.fromkeys(divisors, 1), {})
+    return sorted((sympy.Ne(*_sides(p, tidy=True)) for p in products), key=sympy.default_sort_key)
+
+
+def cases(special: Iterable[tuple[Expr, Expr]], otherwise: Expr) -> Expr:
+    """The first value whose condition holds."""
+    return sympy.Piecewise(*special, (otherwise, True))
+
+
+def two_sided(forward: Expr, backward: Expr, index: Scalar, lag: Scalar) -> Expr:
+    """forward(lag) for lag ≥ 0, else backward(−lag). Both are written in `index`."""
+    k, value = index.to_sympy(), lag.to_sympy()
+    if forward == backward:
+        return forward.xreplace({k: sympy.Abs(value)})
+    return cases([(forward.xreplace({k: value}), value >= 0)], backward.xreplace({k: -value}))
+
+
+def _sides(difference: Expr, tidy: bool = False) -> tuple[Expr, Expr]:
+    terms = sympy.Add.make_args(difference)
+    right = -sympy.Add(*(term for term in terms if term.could_extract_minus_sign()))
+    left = difference + right
+    if not tidy:
+        return left, right
+    if right == 0:
+        constant, left = left.as_coeff_Add()
+        return left, -constant
+    return (right, left) if left.is_number else (left, right)
+
+
+def _by_source(x: Scalar, sources: Collection[str]) -> dict[object, Scalar]:
+    """x split by the product of `sources` in each term, as in v·(…) + w·(…)."""
+    above, below = x.formula()
+    parts: dict[object, Terms] = {}
+    for term in above:
+        key = tuple(pair for pair in term[0] if pair[0] in sources)
+        parts[key] = (*parts.get(key, ()), term)
+    if len(parts) == 1 or any(g in sources for g in Formula(below).parameters):
+        return {next(iter(parts)) if len(parts) == 1 else (): x}
+    scale = x / x.numerator
+    # The numerator of a Scalar and that of its Formula may differ in sign.
+    scale *= 1 if x.numerator.formula().numerator == above else -1
+    return {key: scale * Formula(terms) for key, terms in parts.items()}
+
+
+def _fraction(above: Mapping[Terms, int], below: Mapping[Terms, int]) -> list[Expr]:
+    """The factors of a fraction, with (1 − a)(1 + a) as 1 − a²."""
+    factors = []
+    for side, sign in (above, 1), (below, -1):
+        left = Counter(dict(zip(to_sympy(map(Formula, side)), side.values(), strict=True)))
+        for p in list(left):
+            constant, rest = p.as_coeff_Add()
+            if constant and not rest.is_Add and (both := min(left[p], left[constant - rest])):
+                left.subtract({p: both, constant - rest: both})
+                left[constant**2 - rest**2] += both
+        factors += [p ** (sign * power) for p, power in left.items() if power]
+    return factors

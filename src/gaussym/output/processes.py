@@ -1,0 +1,254 @@
+"""A process and its general formulas as text, LaTeX and plain data."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from gaussym.algebra.exchange import Expr
+from gaussym.algebra.exchange.printing import expression_latex, expression_text, symbol_names
+from gaussym.algebra.matrix import Matrix
+from gaussym.errors import listing
+from gaussym.output.json import VERSION, matrix_to_dict
+from gaussym.output.latex import Latex, matrix_latex
+from gaussym.output.latex_names import distinct_names
+from gaussym.output.notation import Notation, printable
+from gaussym.output.text import line_width, matrix_text, wrapped
+from gaussym.output.window import all_formulas, spelled
+from gaussym.timeseries.band import Place, PrecisionBand, Rows
+from gaussym.timeseries.conditions import Condition
+from gaussym.timeseries.formulas import GeneralFormula
+from gaussym.timeseries.power_form import PowerForm
+from gaussym.timeseries.process import Process
+from gaussym.timeseries.summary import Summary
+
+PARTS = ("mean", "V", "K")
+"""What `show` may hold."""
+
+
+def process_text(process: Process) -> str:
+    """The series and the parameters. Nothing is derived."""
+    timeline = process.source.timeline
+    series = listing(f"{name}[{timeline.first(name)}], …" for name in process.series)
+    parameters = f", with parameters {listing(process.parameters)}" if process.parameters else ""
+    return printable(f"Process of {series}{parameters}")
+
+
+def condition_text(condition: Condition) -> str:
+    """As in `a^2 ≠ 1`, or `|a| < 1 (stationarity)`."""
+    return _requirement(condition) + " (stationarity)" * condition.stationarity
+
+
+def general_text(formula: GeneralFormula, width: int | None = None) -> str:
+    """The formula, and under it its abbreviations, its times and its conditions."""
+    variables = (x if t is None else f"{x}[{_text(t)}]" for x, t in formula.variables)
+    head = printable(f"{formula.moment}({', '.join(variables)}) = {_text(formula.short)}")
+    notes = [f"where {_text(name)} = {_text(value)}" for name, value in formula.where]
+    notes += ["for " + ", ".join(map(_text, formula.domain))] if formula.domain else []
+    return "\n".join(
+        _indented(
+            [*head.replace("; ", ";\n").split("\n"), *notes, *_assumed(formula.conditions)], width
+        )
+    )
+
+
+def band_text(band: PrecisionBand, full: bool = False, width: int | None = None) -> str:
+    """The first, interior and last rows of K."""
+    lines = _indented([f"K for {band.horizon} ≥ {band.least}", *_assumed(band.conditions)], width)
+    titles = "first rows", f"rows for {band.start} ≤ {band.index} ≤ {_end(band)}", "last rows"
+    for title, rows in zip(titles, band.parts, strict=True):
+        if rows.rows:
+            lines += ["", f"{title}:", matrix_text(rows.values, full=full, width=width)]
+    return "\n".join(lines)
+
+
+def power_form_text(form: PowerForm, full: bool = False, width: int | None = None) -> str:
+    """The recurrence, its covariance in powers of A, and the matrices."""
+    start = form.start
+    lines = [
+        f"z[t] = A z[t-1] + c + N(0, Q), and z[{start}] ~ N(m, P)",
+        f"Cov(z[s], z[t]) = (A^r P A'^r + Σ A^j Q A'^j) A'^(t - s) for {start} ≤ s ≤ t,",
+        f"    with r = {_shifted('s', -start)} and j = 0..r-1",
+    ]
+    for name, matrix in _matrices(form).items():
+        lines += ["", f"{name}:", matrix_text(matrix, full=full, width=width)]
+    return "\n".join(lines)
+
+
+def summary_text(
+    summary: Summary, show: Collection[str] = PARTS, full: bool = False, width: int | None = None
+) -> str:
+    """The means, the covariances and the band of K, each with its conditions."""
+    parts = ["Stationary moments"] if summary.stationary else []
+    parts += [general_text(formula, width) for formula in _shown(summary, show)]
+    if summary.power_form and {"mean", "V"}.intersection(show):
+        parts.append(power_form_text(summary.power_form, full, width))
+    if summary.band and "K" in show:
+        parts.append(band_text(summary.band, full, width))
+    parts += ["\n".join(_indented([printable(f"Note: {note}")], width)) for note in summary.notes]
+    return "\n\n".join(parts)
+
+
+def summary_latex(summary: Summary, show: Collection[str] = PARTS) -> str:
+    """The same as one array, without dollar signs."""
+    lines = [r"\text{Stationary moments}"] if summary.stationary else []
+    lines += [line for formula in _shown(summary, show) for line in _general_latex(formula)]
+    if (form := summary.power_form) and {"mean", "V"}.intersection(show):
+        lines += [
+            rf"z_t = A z_{{t-1}} + c + N(0, Q), \quad z_{{{form.start}}} \sim N(m, P)",
+            r"\operatorname{Cov}(z_s, z_t) = \Big(A^r P (A^\top)^r + \sum_{j=0}^{r-1} A^j Q "
+            rf"(A^\top)^j\Big) (A^\top)^{{t-s}}, \quad r = {_shifted('s', -form.start)}",
+            "z_t = (" + ", ".join(map(_place_latex, form.state)) + ")",
+            *(f"{name} = {matrix_latex(matrix)}" for name, matrix in _matrices(form).items()),
+        ]
+    if summary.band and "K" in show:
+        lines += _band_latex(summary.band)
+    elif "K" in show:
+        lines.append(r"\text{$K$ has no band.}")
+    return (
+        "\\begin{array}{l}\n"
+        + " \\\\[1ex]\n".join(rf"\displaystyle {x}" for x in lines)
+        + "\n\\end{array}"
+    )
+
+
+def summary_to_dict(summary: Summary, show: Collection[str] = PARTS) -> dict[str, Any]:
+    """The same as plain data. Formulas in the times are written as SymPy prints them."""
+    document: dict[str, Any] = {"format": "gaussym.formulas", "version": VERSION}
+    document["stationary"] = summary.stationary
+    for part, formulas in ("mean", summary.means), ("V", summary.covariances):
+        if part in show:
+            document[part] = list(map(general_to_dict, formulas))
+    if (form := summary.power_form) and {"mean", "V"}.intersection(show):
+        matrices = {name: matrix_to_dict(matrix) for name, matrix in _matrices(form).items()}
+        document["power_form"] = {"start": form.start, **matrices}
+    if "K" in show:
+        document["K"] = summary.band and band_to_dict(summary.band)
+    return document | {"notes": list(summary.notes)}
+
+
+def general_to_dict(formula: GeneralFormula) -> dict[str, Any]:
+    return {
+        "moment": formula.moment,
+        "variables": [x if t is None else f"{x}[{t}]" for x, t in formula.variables],
+        "formula": str(formula.expression),
+        "domain": list(map(_text, formula.domain)),
+        "conditions": list(map(condition_text, formula.conditions)),
+    }
+
+
+def band_to_dict(band: PrecisionBand) -> dict[str, Any]:
+    return {
+        "least": band.least,
+        "interior_times": [str(band.start), _end(band)],
+        "first": matrix_to_dict(band.first),
+        "interior": matrix_to_dict(band.interior),
+        "last": matrix_to_dict(band.last),
+        "conditions": list(map(condition_text, band.conditions)),
+    }
+
+
+def _shown(summary: Summary, show: Collection[str]) -> list[GeneralFormula]:
+    return [*summary.means * ("mean" in show), *summary.covariances * ("V" in show)]
+
+
+def _matrices(form: PowerForm) -> dict[str, Matrix]:
+    matrices = form.transition, form.intercepts, form.noise, form.start_mean, form.start_covariance
+    return dict(zip("AcQmP", matrices, strict=True))
+
+
+def _text(expression: Expr) -> str:
+    return expression_text(expression, Notation().name)
+
+
+def _assumed(conditions: Sequence[Condition]) -> list[str]:
+    own = [_requirement(c) for c in conditions if not c.stationarity]
+    stable = [_requirement(c) for c in conditions if c.stationarity]
+    lines = ("if ", own), ("assuming stationarity: ", stable)
+    return [start + ", ".join(texts) for start, texts in lines if texts]
+
+
+def _requirement(condition: Condition) -> str:
+    if condition.relation is None:
+        return f"the roots of {_text(condition.polynomial)} lie inside the unit circle"
+    return _text(condition.relation)
+
+
+def _indented(paragraphs: Iterable[str], width: int | None) -> list[str]:
+    first, *rest = (line for text in paragraphs for line in wrapped(text, line_width(width) - 4))
+    return [first, *("    " + line for line in rest)]
+
+
+def _shifted(index: str, offset: int) -> str:
+    return f"{index} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else index
+
+
+def _end(band: PrecisionBand) -> str:
+    return _shifted(band.horizon, -band.margin)
+
+
+def _general_latex(formula: GeneralFormula) -> Iterator[str]:
+    times = [time for _, time in formula.variables if time is not None]
+    parts = [formula.short, *times, *formula.domain, *(x for pair in formula.where for x in pair)]
+    names = distinct_names(symbol_names(parts))
+    variables = ", ".join(
+        _dated_latex(x, None if t is None else expression_latex(t, names))
+        for x, t in formula.variables
+    )
+    value = expression_latex(formula.short, names)
+    yield rf"\operatorname{{{formula.moment}}}({variables}) = {value}"
+    for name, body in formula.where:
+        yield rf"\qquad\text{{where }} {expression_latex(name, names)} = {expression_latex(body, names)}"
+    if formula.domain:
+        yield r"\qquad\text{for } " + r",\ ".join(
+            expression_latex(x, names) for x in formula.domain
+        )
+    yield from _conditions_latex(formula.conditions)
+
+
+def _conditions_latex(conditions: Sequence[Condition]) -> Iterator[str]:
+    bodies = [c.polynomial if c.relation is None else c.relation for c in conditions]
+    names, texts = distinct_names(symbol_names(bodies)), []
+    for condition, body in zip(conditions, bodies, strict=True):
+        text = expression_latex(body, names)
+        if condition.relation is None:
+            text = rf"\text{{the roots of }} {text} \text{{ lie inside the unit circle}}"
+        texts.append(text + r"\text{ (stationarity)}" * condition.stationarity)
+    if texts:
+        yield r"\qquad\text{if } " + r",\ ".join(texts)
+
+
+def _band_latex(band: PrecisionBand) -> Iterator[str]:
+    index, horizon = (distinct_names([name])[name] for name in (band.index, band.horizon))
+    yield rf"K \text{{ for }} {horizon} \geq {band.least}"
+    yield from _conditions_latex(band.conditions)
+    span = rf"\text{{rows for }} {band.start} \leq {index} \leq {_shifted(horizon, -band.margin)}"
+    for title, rows in zip(
+        (r"\text{first rows}", span, r"\text{last rows}"), band.parts, strict=True
+    ):
+        if rows.rows:
+            yield rf"{title}: \quad {_rows_latex(rows)}"
+
+
+def _rows_latex(rows: Rows) -> str:
+    cells, width = (
+        spelled(all_formulas(rows.values), Latex(rows.values.parameters)),
+        len(rows.columns),
+    )
+    head = " & ".join(["", *map(_place_latex, rows.columns)])
+    body = r" \\[1ex] ".join(
+        " & ".join([_place_latex(place), *(cells.get((i, j), "0") for j in range(width))])
+        for i, place in enumerate(rows.rows)
+    )
+    return rf"\begin{{array}}{{c|{'c' * width}}} {head} \\ \hline {body} \end{{array}}"
+
+
+def _place_latex(place: Place) -> str:
+    if place.offset is None or not place.base:
+        return _dated_latex(place.name, place.offset)
+    return _dated_latex(
+        place.name, _shifted(distinct_names([place.base])[place.base], place.offset)
+    )
+
+
+def _dated_latex(name: str, time: object) -> str:
+    spelled_name = distinct_names([name])[name]
+    return spelled_name if time is None else f"{{{spelled_name}}}_{{{time}}}"

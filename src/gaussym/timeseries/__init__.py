@@ -1,0 +1,1 @@
+"""Processes with an open horizon, and their formulas for every time."""

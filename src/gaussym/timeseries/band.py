@@ -1,0 +1,163 @@
+"""The precision matrix for every horizon: its first rows, the row that repeats, its last rows."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gaussym.algebra.layout import read_size
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.scalar import Scalar
+from gaussym.errors import ModelError
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.system import System
+from gaussym.timeseries.closed_forms import require
+from gaussym.timeseries.conditions import Condition
+from gaussym.timeseries.dynamics import Dynamics, substituted
+from gaussym.timeseries.timeline import Timeline
+
+
+class Place(NamedTuple):
+    """A series at `offset` from an index, or at a fixed time. Other variables have no offset."""
+
+    name: str
+    offset: int | None = None
+    base: str = ""
+
+    def variable(self, timeline: Timeline, time: int) -> str:
+        return timeline.variable(self.name, (self.offset or 0) + (time if self.base else 0))
+
+    def __str__(self) -> str:
+        if self.offset is None:
+            return self.name
+        shift = f"{self.offset:+}" if self.offset else ""
+        return f"{self.name}[{self.base + shift if self.base else self.offset}]"
+
+
+class Rows(NamedTuple):
+    """Some rows of K, in the columns where they are not 0."""
+
+    rows: Sequence[Place]
+    columns: Sequence[Place]
+    values: Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionBand:
+    """K for every n ≥ `least`. The interior rows hold for t from `start` to n − `margin`.
+
+    A variable that enters at every step has a full row: its column in the other rows gives it.
+    """
+
+    parts: tuple[Rows, Rows, Rows]
+    index: str
+    horizon: str
+    start: int
+    margin: int
+    least: int
+    conditions: tuple[Condition, ...]
+    timeline: Timeline
+    unroll: Callable[[int], System]
+
+    @property
+    def first(self) -> Matrix:
+        return self.parts[0].values
+
+    @property
+    def interior(self) -> Matrix:
+        return self.parts[1].values
+
+    @property
+    def last(self) -> Matrix:
+        return self.parts[2].values
+
+    def at(self, n: int) -> Matrix:
+        """The whole of K at a horizon, laid out from the band. Below `least` it is derived."""
+        system = self.unroll(n := read_size(n, "n"))
+        if n < self.least:
+            return _precision(system)
+        cells = {}
+        times = [0], range(self.start, n - self.margin + 1), [n]
+        for (rows, columns, values), span in zip(self.parts, times, strict=True):
+            for (i, j), x in substituted(values, {self.horizon: n}).entries().items():
+                for t in span:
+                    k, m = (
+                        system.index[p.variable(self.timeline, t)] for p in (rows[i], columns[j])
+                    )
+                    cells[k, m] = cells[m, k] = x
+        matrix = Matrix.from_entries(system.structure.shape, cells, system.structure.backend)
+        return matrix.named(system.names, system.names)
+
+    def __repr__(self) -> str:
+        from gaussym.output.processes import band_text
+
+        return band_text(self)
+
+
+def precision_band(
+    dynamics: Dynamics,
+    unroll: Callable[[int], System],
+    indices: tuple[str, str],
+    conditions: Callable[[Iterable[Matrix]], tuple[Condition, ...]],
+) -> PrecisionBand:
+    """Row t of K = Lᵀ Ω⁻¹ L comes from the equations at times t to t + depth, so the rows repeat."""
+    timeline, (index, horizon) = dynamics.timeline, indices
+    if any(matrix.nonzero() for matrix in dynamics.errors[1:]):
+        raise ModelError(
+            "errors at different times are correlated, so K is dense and has no band; "
+            "use unroll(n).precision()"
+        )
+    depth, ends = timeline.depth, [series.end for series in timeline.series.values()]
+    dated = not timeline.places(timeline.settled).keys().isdisjoint(dynamics.anchors)
+    start = timeline.settled + timeline.reach + (depth if dated else 0)
+    margin, middle = depth - min(ends), start + depth
+    least = max(0, start + margin - 1 + (depth if dynamics.anchors else 0))
+    n = max(0, middle + depth + 1 + margin)
+    matrix, following = _precision(unroll(n)), _precision(unroll(n + 1))
+    names, timed = matrix.row_names or (), timeline.places(n + max(ends))
+    places = {v: Place(*timed.get(v, (v, None))) for v in names}
+
+    def during(first: int, last: int, base: str = "", now: int = 0) -> dict[str, Place]:
+        inside = (v for v in names if v in timed and first <= timed[v][1] <= last)
+        ordered = sorted(inside, key=lambda v: timed[v][1])
+        return {v: Place(timed[v][0], timed[v][1] - now, base) for v in ordered}
+
+    def part(rows: Mapping[str, Place], columns: Mapping[str, Place], source: Matrix) -> Rows:
+        values, labels = source.take(list(rows), list(columns)), list(columns.values())
+        used = sorted({j for _, j in values.nonzero()})
+        down, across = list(rows.values()), [labels[j] for j in used]
+        return Rows(
+            down, across, values.take(slice(None), used).named(map(str, down), map(str, across))
+        )
+
+    constants = {v: places[v] for v in names if v not in timed}
+    anchors = {v: places[v] for v in dynamics.anchors}
+    # Each further step adds the same amount to the entries between anchors.
+    growth = Scalar(horizon, dynamics.backend) - n
+    early = constants | during(timeline.origin, middle - 1)
+    corner, grown = (m.take(list(early), list(early)) for m in (matrix, following))
+    parts = (
+        part(
+            constants | during(timeline.origin, start - 1),
+            early,
+            corner + (grown - corner) * growth,
+        ),
+        part(
+            during(middle, middle, index, middle),
+            anchors | during(start, middle + depth, index, middle),
+            matrix,
+        ),
+        part(
+            during(n - margin + 1, n + max(ends), horizon, n),
+            anchors | during(start, n + max(ends), horizon, n),
+            matrix,
+        ),
+    )
+    assumed = conditions(rows.values for rows in parts)
+    band = PrecisionBand(parts, index, horizon, start, margin, least, assumed, timeline, unroll)
+    for size in (least, least + 1, n + 2):
+        require(band.at(size) == _precision(unroll(size)), "the band of K")
+    return band
+
+
+def _precision(system: System) -> Matrix:
+    return Gaussian(system, system.names).precision()

@@ -1,0 +1,118 @@
+"""The characteristic polynomial of a process, in irreducible factors."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from gaussym.algebra.exchange.factors import factored
+from gaussym.algebra.expression import Symbol
+from gaussym.algebra.formula import Formula, Monomial, Terms
+from gaussym.algebra.scalar import Scalar
+from gaussym.errors import listing
+from gaussym.timeseries.dynamics import LAG_OPERATOR, Dynamics
+from gaussym.timeseries.errors import NoClosedFormError
+from gaussym.timeseries.waves import Basis, Mode
+
+
+class Characteristic:
+    """The factors of det L(z), each as the `Mode` whose sequences it annihilates.
+
+    Equal factors are one object, whichever series they come from.
+    """
+
+    def __init__(self, dynamics: Dynamics) -> None:
+        self.dynamics = dynamics
+        self.unit = Mode((Scalar(1, dynamics.backend),))
+        self._known = [self.unit]
+
+    @cached_property
+    def factors(self) -> list[Counter[Mode]]:
+        """The modes of each block of series, with their multiplicities."""
+        polynomial = self.dynamics.polynomial
+        found = [
+            [
+                (mode, count)
+                for terms, count in factored(polynomial.take(b, b).determinant())[1].items()
+                if (mode := self._mode(terms)).degree and count > 0
+            ]
+            for b in self.dynamics.blocks
+        ]
+        roots = [mode.weights[0] for modes in found for mode, _ in modes if mode.degree == 1]
+        return [
+            Counter(
+                self._shared(part)
+                for mode, count in modes
+                for part in _split(mode, [self.unit.weights[0], *roots]) * count
+            )
+            for modes in found
+        ]
+
+    def basis(self, name: str, forced: int, constant: bool = False) -> Basis:
+        """Sequences that span the paths of a series whose forcing ends after `forced` steps.
+
+        With `constant`, a constant force may stay. A path's generating function is a polynomial
+        over det L(z): the factors give the modes, and any excess of degree gives impulses.
+        """
+        dynamics = self.dynamics
+        if name not in dynamics.series:
+            return Basis(0, {self.unit: 1})
+        ancestors, modes = dynamics.ancestors(name), Counter[Mode]()
+        for block, own in zip(dynamics.blocks, self.factors, strict=True):
+            if block[0] in ancestors:
+                self._require_low_degree(own, block)
+                modes += own
+        lags = dict.fromkeys(ancestors, 0)
+        for lag, matrix in enumerate(dynamics.lags):
+            lags.update({i: lag for i, _ in matrix.nonzero() if i in lags})
+        excess = sum(lags.values()) - min(lags.values()) - len(Basis(0, modes).waves)
+        if constant or dynamics.loadings.take(ancestors).nonzero():
+            modes[self.unit] += 1
+        return Basis(max(0, forced + excess), modes)
+
+    def written(self, mode: Mode) -> Scalar:
+        """zᵈ − w₁ zᵈ⁻¹ − … − w_d, in a symbol that is no parameter."""
+        name = "z"
+        while any(name in weight.parameters for weight in mode.weights):
+            name += "_"
+        return mode.at(Scalar(Symbol(name), self.dynamics.backend))
+
+    def _mode(self, terms: Terms) -> Mode:
+        by_lag: dict[int, list[tuple[Monomial, int]]] = {}
+        for monomial, c in terms:
+            rest = tuple(pair for pair in monomial if pair[0] != LAG_OPERATOR)
+            by_lag.setdefault(dict(monomial).get(LAG_OPERATOR, 0), []).append((rest, c))
+        own, *earlier = (
+            Scalar(Formula(tuple(by_lag.get(lag, ()))), self.dynamics.backend)
+            for lag in range(max(by_lag) + 1)
+        )
+        while earlier and not earlier[-1]:
+            earlier.pop()
+        return Mode(tuple(-x / own for x in earlier))
+
+    def _shared(self, mode: Mode) -> Mode:
+        for known in self._known:
+            if known.weights == mode.weights:
+                return known
+        self._known.append(mode)
+        return mode
+
+    def _require_low_degree(self, modes: Iterable[Mode], block: Sequence[int]) -> None:
+        for mode in modes:
+            if mode.degree > 2:
+                raise NoClosedFormError(
+                    f"the characteristic polynomial of "
+                    f"{listing(self.dynamics.series[i] for i in block)} has the irreducible factor "
+                    f"{self.written(mode)} of degree {mode.degree}, and closed forms need "
+                    "factors of degree 1 or 2. Ask for the matrix-power form, with form='power' "
+                    "or power_form(), or give numbers for the times or the lag"
+                )
+
+
+def _split(mode: Mode, roots: Sequence[Scalar]) -> list[Mode]:
+    """Factoring knows nothing of √2² = 2 or cos² + sin² = 1, so try the roots that matter."""
+    if mode.degree == 2 and any(weight.field.calls for weight in mode.weights):
+        trace = mode.weights[0]
+        for root in (trace / 2, *roots, *(1 / root for root in roots)):
+            if not mode.at(root):
+                return [Mode((root,)), Mode((trace - root,))]
+    return [mode]

@@ -1,0 +1,156 @@
+"""The closed forms at the times that a user names, with all that they assume."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from gaussym.algebra.exchange import Expr
+from gaussym.algebra.exchange.sequences import Assembly, Solution, Term, cases, relation, two_sided
+from gaussym.algebra.expression import Symbol
+from gaussym.algebra.formula import Formula
+from gaussym.algebra.scalar import Scalar
+from gaussym.timeseries.closed_forms import ClosedForms, Curve
+from gaussym.timeseries.conditions import Condition, nonzero_conditions
+from gaussym.timeseries.times import Dated, offset
+from gaussym.timeseries.waves import Mode, Wave, collected
+
+Product: TypeAlias = tuple[Scalar, Sequence[tuple[Wave, Scalar]]]
+"""A coefficient times some waves, each at its index."""
+
+
+@dataclass(frozen=True)
+class GeneralFormula:
+    """A moment of some variables as a SymPy `expression`, for the times in `domain`.
+
+    `short` is the same with each Lucas sequence as U(j), which `where` defines.
+    """
+
+    moment: str
+    variables: tuple[tuple[str, Expr | None], ...]
+    expression: Expr
+    short: Expr
+    where: tuple[tuple[Expr, Expr], ...]
+    domain: tuple[Expr, ...]
+    conditions: tuple[Condition, ...]
+
+    def __repr__(self) -> str:
+        from gaussym.output.processes import general_text
+
+        return general_text(self)
+
+
+class Writer:
+    """Writes one formula."""
+
+    def __init__(self, forms: ClosedForms) -> None:
+        self.forms, self.timeline, self.assembly = forms, forms.timeline, Assembly()
+        system = forms.dynamics.sample
+        self._sources = {*system.errors.parameters, *system.intercepts.parameters}
+        self._sources -= set(system.structure.parameters)
+
+    def covariance(self, x: Dated, y: Dated) -> GeneralFormula:
+        """Cov(x, y), where x's index is the earlier, though its offset may put it later."""
+        timeline, gap = self.timeline, y.time - x.time
+        value, domain = self._ordered(x, y), [self._since(x), self._since(y)]
+        if x.time.constant is not None:
+            crosses = x.time.constant > timeline.first(y.name) and gap.constant is None
+        else:
+            crosses = gap.constant is None and offset(gap) < 0
+            if gap.constant is None:
+                domain.append(relation(gap - offset(gap), ">="))
+            if timeline.first(x.name) + offset(gap) >= timeline.first(y.name):
+                del domain[1]  # it follows from the others
+        if crosses:
+            value = cases([(value, relation(gap, ">="))], self._ordered(y, x))
+        return self.finished("Cov", [x, y], value, domain)
+
+    def mean(self, x: Dated) -> GeneralFormula:
+        value = self._curve(self.forms.mean(x.name), x.time - self.timeline.first(x.name))
+        return self.finished("E", [x], value, [self._since(x)])
+
+    def by_lag(self, forward: Curve, backward: Curve, lag: Scalar, scale: Scalar) -> Expr:
+        """scale·forward(lag) or, at a negative lag, scale·backward(−lag)."""
+        index = Scalar(Symbol("lag index"), self.forms.backend)
+        sides = (
+            Curve([x * scale for x in c.first], {w: x * scale for w, x in c.later.items()})
+            for c in (forward, backward)
+        )
+        ahead, behind = (self._curve(curve, index) for curve in sides)
+        return two_sided(ahead, behind, index, lag)
+
+    def finished(
+        self,
+        moment: str,
+        variables: Iterable[Dated],
+        value: Expr,
+        domain: Iterable[Expr] = (),
+        assumed: Iterable[Condition] = (),
+    ) -> GeneralFormula:
+        series = self.timeline.series
+        return GeneralFormula(
+            moment,
+            tuple((x.name, x.time.to_sympy() if x.name in series else None) for x in variables),
+            self.assembly.expanded(value),
+            value,
+            tuple(self.assembly.definitions()),
+            tuple(dict.fromkeys(x for x in domain if x.is_Relational)),
+            (*nonzero_conditions(self.assembly, self.forms.backend), *assumed),
+        )
+
+    def _since(self, x: Dated) -> Expr:
+        return relation(x.time, ">=", self.timeline.first(x.name))
+
+    def _ordered(self, x: Dated, y: Dated) -> Expr:
+        surface, origin = self.forms.covariance(x.name, y.name), self.timeline.origin
+        s, t = x.time - origin, y.time - origin
+        products: list[Product] = [(c, [(wave, t - s)]) for wave, c in surface.lasting.items()]
+        products += [(c, [(u, s), (v, t)]) for (u, v), c in surface.transient.items()]
+        return self._sum(products)
+
+    def _curve(self, curve: Curve, index: Scalar) -> Expr:
+        listed = [
+            (self._sum([(value, [])]), relation(index, "==", j))
+            for j, value in enumerate(curve.first)
+            if value or curve.later
+        ]
+        later = index - len(curve.first)
+        return cases(listed, self._sum([(c, [(w, later)]) for w, c in curve.later.items()]))
+
+    def _sum(self, products: Iterable[Product]) -> Expr:
+        terms = list(_collected(products))
+        # Each source would repeat all the products of Lucas sequences.
+        simple = all(len(s.weights) < 2 for _, solutions in terms for s in solutions)
+        return self.assembly.sum(terms, self._sources if simple else ())
+
+
+def _collected(products: Iterable[Product]) -> Iterator[Term]:
+    """The products, with like terms joined once the times are put in."""
+    solutions: dict[tuple[tuple[Mode | None, Formula], ...], list[Solution]] = {}
+    terms = []
+    for product in products:
+        coefficient, factors = _simplified(*product)
+        factors.sort(key=lambda factor: repr(factor[1].formula()))
+        key = tuple((mode, index.formula()) for mode, index in factors)
+        solutions[key] = [Solution(mode.weights if mode else (), index) for mode, index in factors]
+        terms.append((key, coefficient))
+    return ((coefficient, solutions[key]) for key, coefficient in collected(terms).items())
+
+
+def _simplified(
+    coefficient: Scalar, waves: Sequence[tuple[Wave, Scalar]]
+) -> tuple[Scalar, list[tuple[Mode | None, Scalar]]]:
+    """Polynomials and known values go into the coefficient, and powers of one root are joined."""
+    factors: list[tuple[Mode | None, Scalar]] = []
+    for (mode, power, shift), index in waves:
+        coefficient *= index**power
+        if mode is None or mode.weights != (1,):
+            factors.append((mode, index + shift if mode else index - shift))
+    match factors:
+        case [(Mode(degree=1) as f, i), (Mode(degree=1) as g, j)] if f.is_reciprocal(g):
+            factors = [(g, j - i)]
+        case [(Mode(degree=1) as f, i), (g, j)] if f is g:
+            factors = [(g, i + j)]
+    for mode, index in factors:
+        if index.constant is not None:
+            coefficient *= Wave(mode)(offset(index))
+    return coefficient, [(mode, index) for mode, index in factors if index.constant is None]

@@ -1,0 +1,140 @@
+"""Answer a question about a process by the route that suits it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.values import Value
+from gaussym.errors import ModelError, unknown
+from gaussym.model.correlation import square_root, variance_parameters
+from gaussym.model.system import System
+from gaussym.timeseries.band import PrecisionBand, precision_band
+from gaussym.timeseries.characteristic import Characteristic
+from gaussym.timeseries.closed_forms import ClosedForms
+from gaussym.timeseries.conditions import Condition, nonzero_conditions, stationarity_conditions
+from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.formulas import GeneralFormula, Writer
+from gaussym.timeseries.power_form import PowerForm
+from gaussym.timeseries.stationary import Stationary
+from gaussym.timeseries.times import Dated, Times, offset
+
+Form: TypeAlias = Literal["closed", "power"]
+
+
+class Moments:
+    """Times that are numbers need no closed form, so every process has those moments."""
+
+    def __init__(self, dynamics: Dynamics, parameters: tuple[str, ...]) -> None:
+        self.dynamics, self.timeline = dynamics, dynamics.timeline
+        self.times = Times(self.timeline, dynamics.sample.names, parameters, dynamics.backend)
+        self._forms = ClosedForms(dynamics, Characteristic(dynamics))
+        self._positive = variance_parameters(dynamics.sample)
+
+    @cached_property
+    def stationarity(self) -> tuple[Condition, ...]:
+        """What the stationary moments assume. Raises if the process cannot be stationary."""
+        return tuple(stationarity_conditions(self._forms.characteristic, self._positive))
+
+    @cached_property
+    def stationary(self) -> Stationary:
+        _ = self.stationarity
+        return Stationary(self.dynamics)
+
+    @cached_property
+    def power_form(self) -> PowerForm:
+        return PowerForm.of(self.dynamics, self._index("t"))
+
+    def covariance(self, x: str, y: str, form: Form = "closed") -> GeneralFormula:
+        pair = self.times.in_order(self.times.dated(x), self.times.dated(y))
+        writer, closed = Writer(self._forms), _is_closed(form)
+        if all(dated.time.constant is not None for dated in pair):
+            rows, columns = ([self._variable(dated)] for dated in pair)
+            system = self.dynamics.until(offset(pair[1].time))
+            value = self.dynamics.covariances(system, rows, columns)[0, 0]
+            return writer.finished("Cov", pair, value)
+        if closed:
+            return writer.covariance(*pair)
+        return writer.finished("Cov", pair, self.power_form.covariance(*pair))
+
+    def mean(self, x: str, form: Form = "closed") -> GeneralFormula:
+        dated, writer, closed = self.times.dated(x), Writer(self._forms), _is_closed(form)
+        if dated.time.constant is not None:
+            system = self.dynamics.until(offset(dated.time))
+            value = self.dynamics.means(system, [self._variable(dated)])[0]
+        elif not self.dynamics.sample.intercepts.nonzero():
+            value = Scalar(0, self.dynamics.backend).to_sympy()
+        elif closed:
+            return writer.mean(dated)
+        else:
+            value = self.power_form.mean(dated)
+        return writer.finished("E", [dated], value)
+
+    def stationary_mean(self, x: str) -> GeneralFormula:
+        row = self.dynamics.series.index(self.times.series(x))
+        now, value = Dated(x, self.times.index("t", "a time")), self.stationary.mean[row]
+        return Writer(self._forms).finished("E", [now], value, assumed=self.stationarity)
+
+    def autocovariance(
+        self,
+        x: str,
+        y: str | None = None,
+        lag: Value = "k",
+        form: Form = "closed",
+        scaled: bool = False,
+    ) -> GeneralFormula:
+        """Cov(x[t], y[t+lag]); if `scaled`, the correlation."""
+        x, y = self.times.series(x), self.times.series(x if y is None else y)
+        steps, closed = self.times.index(lag, "the lag"), _is_closed(form)
+        stationary, writer = self.stationary, Writer(self._forms)
+        i, j = map(self.dynamics.series.index, (x, y))
+        scale = 1 / self._spread(i, j) if scaled else Scalar(1, self.dynamics.backend)
+        if steps.constant is not None:
+            value = (stationary.covariances([(j, i, offset(steps))])[0] * scale).to_sympy()
+        elif closed:
+            curves = (self._forms.autocovariance(stationary, *pair) for pair in ((x, y), (y, x)))
+            value = writer.by_lag(next(curves), next(curves), steps, scale)
+        else:
+            value = self.power_form.autocovariance(stationary, x, y, steps) * scale.to_sympy()
+        now = self.times.index("u" if "t" in steps.parameters else "t", "a time")
+        pair = Dated(x, now), Dated(y, now + steps)
+        return writer.finished("Cor" if scaled else "Cov", pair, value, assumed=self.stationarity)
+
+    def band(self, stationary: bool = False) -> PrecisionBand:
+        assumed = self.stationarity if stationary else ()
+
+        def conditions(matrices: Iterable[Matrix]) -> tuple[Condition, ...]:
+            assembly = Writer(self._forms).assembly
+            for matrix in matrices:
+                assembly.divide_by(x.denominator for x in matrix.entries().values())
+            return (*nonzero_conditions(assembly, self.dynamics.backend), *assumed)
+
+        horizon = self._index(self.timeline.horizon)
+        indices = self._index("u" if horizon == "t" else "t"), horizon
+        unroll = self._started if stationary else self.dynamics.unroll
+        return precision_band(self.dynamics, unroll, indices, conditions)
+
+    def _started(self, n: int) -> System:
+        return self.stationary.started(self.dynamics.unroll(n))
+
+    def _spread(self, i: int, j: int) -> Scalar:
+        """√(Var xᵢ · Var xⱼ)."""
+        variances = self.stationary.covariances([(i, i, 0), (j, j, 0)])
+        for k, variance in zip((i, j), variances, strict=True):
+            if not variance:
+                name = self.dynamics.series[k]
+                raise ModelError(f"{name} has stationary variance 0, so it has no correlation")
+        return variances[0] if i == j else square_root(variances[0] * variances[1], self._positive)
+
+    def _index(self, name: str) -> str:
+        return self.times.index(name, "an index").parameters[0]
+
+    def _variable(self, dated: Dated) -> str:
+        return self.timeline.variable(dated.name, offset(dated.time))
+
+
+def _is_closed(form: object) -> bool:
+    if form not in ("closed", "power"):
+        raise ModelError(unknown("form", form, ["closed", "power"]))
+    return form == "closed"

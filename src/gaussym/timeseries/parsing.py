@@ -1,0 +1,270 @@
+"""Check that equations are time-invariant, and find their series and lags."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from gaussym.algebra.expression import Indexed, Node, Symbol, located
+from gaussym.algebra.layout import read_size
+from gaussym.algebra.registry import BackendLike, get_backend
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.substitution import by_name
+from gaussym.errors import ModelError, listing
+from gaussym.model.model import Model
+from gaussym.syntax.equations import build_model
+from gaussym.syntax.indices import check_extent, flat_name, index_value, scopes, size_uses
+from gaussym.syntax.linear import split
+from gaussym.syntax.names import Names
+from gaussym.syntax.statements import (
+    Covariance,
+    Equation,
+    Range,
+    Reference,
+    Statement,
+    expressions,
+    parse_statements,
+)
+from gaussym.syntax.trees import symbols, walk
+from gaussym.timeseries.timeline import Series, Source, Timeline
+
+_FIX_THE_SIZE = "Model.parse takes such equations with a size"
+
+
+def parse_process(text: str, sizes: Mapping[str, int] | None, backend: BackendLike) -> Source:
+    """What a `Process` needs of a text in which one size stays open."""
+    statements, backend = parse_statements(text), get_backend(backend)
+    given = {name: read_size(x, f"the size {name}") for name, x in by_name(sizes or {}).items()}
+    reader = _Reader(statements, given, backend)
+    timeline, lasting = reader.timeline(), reader.lasting
+    used = symbols(*(node for statement in lasting for node in expressions(statement)))
+    written = symbols(*(node for statement in statements for node in expressions(statement)))
+    own = {name: value for name, value in given.items() if name in used}
+    return Source(
+        timeline,
+        partial(_unrolled, statements, given, reader.horizon, backend),
+        partial(_unrolled, lasting, own, reader.horizon, backend),
+        frozenset(written.keys() - used.keys() - reader.names.families.keys()),
+    )
+
+
+def _unrolled(
+    statements: Sequence[Statement],
+    sizes: Mapping[str, int],
+    horizon: str,
+    backend: BackendLike,
+    n: int,
+) -> Model:
+    return build_model(statements, {**sizes, horizon: n}, backend)
+
+
+def _member(name: str, time: int) -> str:
+    return flat_name(name, [time])
+
+
+class _Reader:
+    def __init__(
+        self, statements: Sequence[Statement], sizes: Mapping[str, int], backend: BackendLike
+    ) -> None:
+        self.sizes, self.backend, self.names = sizes, backend, Names(statements)
+        self.horizon = self._horizon(statements)
+        relations = [x for x in statements if isinstance(x, Equation | Covariance)]
+        self.summaries = self._summaries(relations)
+        self.lasting = [x for x in relations if not self._is_of_summary(x)]
+        self.repeating = [(x, span) for x in self.lasting if (span := self._open_range(x))]
+        self.fixed = [x for x in self.lasting if not self._open_range(x)]
+        check_extent([(x, expressions(x)) for x in self.fixed], {**sizes, self.horizon: 0})
+        self.series: dict[str, Series] = {}
+        self.settled: list[int] = []
+        self.depth = self.reach = 0
+
+    def timeline(self) -> Timeline:
+        for statement, span in self.repeating:
+            if isinstance(statement, Equation):
+                self._add_series(statement.target, span)
+        if not self.series:
+            raise ModelError(
+                "the text has no recurrence; write one such as "
+                f"x[t] = a*x[t-1] + N(0, v) for t in 1..{self.horizon}"
+            )
+        for statement in self.fixed:
+            self._read_fixed(statement)
+        for statement, span in self.repeating:
+            self._check_constant(statement, span.index, self.horizon)
+            if isinstance(statement, Equation):
+                self._read_recurrence(statement, span)
+            else:
+                self._read_covariance(statement, span)
+        settled = max(self.settled)
+        return Timeline(self.series, settled, self.depth, self.reach, _member, self.horizon)
+
+    def _horizon(self, statements: Sequence[Statement]) -> str:
+        uses = {name: x for name, x in size_uses(statements).items() if name not in self.sizes}
+        if not uses:
+            raise ModelError(
+                "a process needs a range that ends at an open horizon, as in for t in 1..n; "
+                "read other equations with Model.parse"
+            )
+        first, *others = uses
+        if others:
+            raise located(
+                uses[others[0]].position,
+                f"a process has one open horizon, but {listing(uses)} are open; add the range of "
+                f"an index, or give the other sizes with sizes={{{others[0]!r}: 3}}",
+            )
+        return first
+
+    def _summaries(self, statements: Sequence[Equation | Covariance]) -> set[str]:
+        """The variables outside time that depend on the horizon, directly or through others."""
+        single = [x for x in statements if isinstance(x, Equation) and isinstance(x.target, Symbol)]
+        found = {self.horizon}
+        while more := {
+            str(x.target.name) for x in single if not found.isdisjoint(symbols(x.right))
+        }.difference(found):
+            found |= more
+        return found - {self.horizon}
+
+    def _is_of_summary(self, statement: Equation | Covariance) -> bool:
+        return any(target.name in self.summaries for target in _targets(statement))
+
+    def _open_range(self, statement: Equation | Covariance) -> Range | None:
+        for span in statement.ranges:
+            if self.horizon in symbols(span.first, span.last):
+                if len(statement.ranges) > 1 or self.horizon in symbols(span.first):
+                    raise located(
+                        span.position,
+                        f"a series has one range, from a fixed time to {self.horizon}; write a "
+                        f"line for each series ({_FIX_THE_SIZE})",
+                    )
+                return span
+        return None
+
+    def _add_series(self, target: Reference, span: Range) -> None:
+        shift, name = self._shift(target, span), str(target.name)
+        regular = index_value(span.first, self.sizes) + shift
+        defined = {
+            index_value(x.target.indices[0], {**scope, self.horizon: 0})
+            for x in self.fixed
+            if isinstance(x, Equation) and isinstance(x.target, Indexed) and x.target.name == name
+            for scope in scopes(x.ranges, self.sizes)
+        }
+        first = regular
+        while first - 1 in defined:
+            first -= 1
+        self.series[name] = Series(first, regular, self._offset(span.last, self.horizon) + shift)
+        self.settled.append(regular)
+
+    def _read_fixed(self, statement: Equation | Covariance) -> None:
+        references = self._variables(*expressions(statement))
+        for reference in references:
+            self._check_not_final(reference)
+        self._check_constant(statement, self.horizon)
+        for scope in scopes(statement.ranges, self.sizes):
+            times = [self._fixed_time(x, scope) for x in references]
+            self.settled += [time + 1 for time in times if time is not None]
+            if isinstance(statement, Equation) and (now := times[0]) is not None:
+                for reference, time in zip(references, times, strict=True):
+                    if time is not None and time > now:
+                        raise _future(reference)
+
+    def _read_recurrence(self, equation: Equation, span: Range) -> None:
+        own, now = self.series[str(equation.target.name)], self._shift(equation.target, span)
+        for reference in self._variables(equation.right):
+            self._check_not_final(reference)
+            if span.index not in symbols(reference):
+                if (time := self._fixed_time(reference, self.sizes)) is not None:
+                    if time > own.regular:
+                        raise _future(reference)
+                    self.settled.append(time + 1)
+                continue
+            name, lag = self._series_of(reference), now - self._shift(reference, span)
+            if lag < 0:
+                raise _future(reference)
+            if (needed := own.regular - lag) < self.series[name].first:
+                raise located(
+                    reference.position,
+                    f"this needs a starting value for {name}[{self.series[name].first - 1}]"
+                    + (
+                        f", back to {name}[{needed}]"
+                        if needed < self.series[name].first - 1
+                        else ""
+                    )
+                    + f"; add an equation such as {name}[{needed}] = N(0, v), or start the range later",
+                )
+            self.depth = max(self.depth, lag)
+
+    def _read_covariance(self, covariance: Covariance, span: Range) -> None:
+        shifts = [self._shift(x, span) for x in _targets(covariance)]
+        ends = [self.series[self._series_of(x)].end for x in _targets(covariance)]
+        if self._offset(span.last, self.horizon) < min(ends[0] - shifts[0], ends[1] - shifts[1]):
+            raise _varying(span.last, "this range stops before the series do", "let it run on")
+        self.settled.append(index_value(span.first, self.sizes) + min(shifts))
+        self.reach = max(self.reach, abs(shifts[0] - shifts[1]))
+
+    def _check_constant(self, statement: Equation | Covariance, *indices: str) -> None:
+        if isinstance(statement, Covariance):
+            values: list[Node | None] = [statement.value]
+        else:
+            form = split(statement.right, self.names.is_variable)
+            values = [*(x for _, x in form.terms), form.intercept, form.variance]
+        for name, use in symbols(*filter(None, values)).items():
+            if name in indices:
+                role = "the horizon" if name == self.horizon else "the time"
+                remedy = f"if {name} is meant as a parameter, rename it or {role}"
+                raise _varying(use, f"this coefficient changes with {role} {name}", remedy)
+
+    def _check_not_final(self, reference: Reference) -> None:
+        if reference.name in self.summaries or self.horizon in symbols(reference):
+            raise _varying(
+                reference,
+                f"{reference.name} here depends on the horizon {self.horizon}, which is in the future",
+                "use it only to define a variable without an index",
+            )
+
+    def _variables(self, *nodes: Node) -> list[Reference]:
+        return [x for x in walk(*nodes) if isinstance(x, Reference) and self.names.is_variable(x)]
+
+    def _fixed_time(self, reference: Reference, scope: Mapping[str, int]) -> int | None:
+        if reference.name in self.series and isinstance(reference, Indexed):
+            return index_value(reference.indices[0], scope)
+        return None
+
+    def _series_of(self, reference: Reference) -> str:
+        if reference.name not in self.series:
+            fault = f"{reference.name} has no recurrence"
+            raise _varying(reference, fault, f"define it for every time up to {self.horizon}")
+        return str(reference.name)
+
+    def _shift(self, reference: Reference, span: Range) -> int:
+        if not isinstance(reference, Indexed) or len(reference.indices) != 1:
+            fault = f"{reference.name} is not indexed by the time alone"
+            raise _varying(reference, fault, f"write {reference.name}[{span.index}]")
+        return self._offset(reference.indices[0], span.index)
+
+    def _offset(self, node: Node, index: str) -> int:
+        """The c for which the node is index + c."""
+        scope = {name: value for name, value in self.sizes.items() if name != index}
+        if symbols(node).keys() <= {index, *scope}:
+            value = index_value(node, {**scope, index: 0})
+            if Scalar(node, self.backend).subs(scope) - value == Symbol(index):
+                return value
+        raise _varying(
+            node, f"this is not {index} plus a fixed number", f"write {index} or {index}-1"
+        )
+
+
+def _targets(statement: Equation | Covariance) -> list[Reference]:
+    if isinstance(statement, Equation):
+        return [statement.target]
+    return [statement.first, statement.second]
+
+
+def _varying(node: Node, fault: str, remedy: str) -> ModelError:
+    message = f"{fault}, so the equations are not time-invariant; {remedy} ({_FIX_THE_SIZE})"
+    return located(node.position, message)
+
+
+def _future(reference: Reference) -> ModelError:
+    return located(
+        reference.position,
+        f"this {reference.name} lies in the future of the left side; an equation of a process "
+        "uses only the same time and earlier ones",
+    )

@@ -1,0 +1,143 @@
+"""A process as one first-order recurrence, whose moments are powers of a matrix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gaussym.algebra import forms
+from gaussym.algebra.construction import block, identity, zeros
+from gaussym.algebra.exchange import Expr, powers
+from gaussym.algebra.exchange.sequences import cases, relation
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.values import Value
+from gaussym.errors import ModelError
+from gaussym.timeseries.band import Place
+from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.stationary import Stationary
+from gaussym.timeseries.times import Dated, offset
+
+
+@dataclass(frozen=True, eq=False)
+class PowerForm:
+    """z[t] = A z[t−1] + c + u[t] with Var(u[t]) = Q, and z[t₀] ~ N(m, P).
+
+    For t₀ ≤ s ≤ t, with σ = s − t₀,
+
+        Cov(z[s], z[t]) = (A^σ P (Aᵀ)^σ + Σⱼ Aʲ Q (Aᵀ)ʲ) (Aᵀ)ᵗ⁻ˢ,   j = 0, …, σ − 1.
+    """
+
+    state: tuple[Place, ...]
+    transition: Matrix
+    intercepts: Matrix
+    noise: Matrix
+    start: int
+    start_mean: Matrix
+    start_covariance: Matrix
+
+    @classmethod
+    def of(cls, dynamics: Dynamics, index: str) -> PowerForm:
+        """The companion form: the state holds each series back to its longest lag."""
+        if any(matrix.nonzero() for matrix in dynamics.errors[1:]):
+            raise ModelError(
+                "errors at different times are correlated, so there is no first-order form; write "
+                "them as a series, as in e[t] = N(0, v) and x[t] = e[t] + b*e[t-1]"
+            )
+        series, timeline, backend = dynamics.series, dynamics.timeline, dynamics.backend
+        used = {(j, lag) for lag, matrix in enumerate(dynamics.lags) for _, j in matrix.nonzero()}
+        past = sorted({(back, j) for j, lag in used for back in range(1, lag)})
+        state = [Place(name, 0, index) for name in series]
+        state += [Place(series[j], -back, index) for back, j in past]
+        state += map(Place, dynamics.anchors)
+        slot, size = {place: k for k, place in enumerate(state)}, len(state)
+        cells: dict[tuple[int, int], Value] = {
+            (i, slot[Place(series[j], 1 - lag, index)]): -x
+            for lag, matrix in enumerate(dynamics.lags[1:], start=1)
+            for (i, j), x in matrix.entries().items()
+        }
+        for (i, j), x in dynamics.loadings.entries().items():
+            cells[i, slot[Place(dynamics.anchors[j])]] = x
+        for k, place in list(enumerate(state))[len(series) :]:
+            cells[
+                k, k if place.offset is None else slot[place._replace(offset=place.offset + 1)]
+            ] = 1
+        extra = size - len(series)
+        entry = block([[dynamics.lags[0].inv()], [zeros(extra, len(series), backend)]])
+        mixing = block(
+            [[entry, identity(size, backend).take(slice(None), range(len(series), size))]]
+        )
+        start, sample = timeline.settled - 1, dynamics.sample
+        # A series that begins only at the settled time is in no lag, and may start as 0.
+        names = {k: place.variable(timeline, start) for k, place in enumerate(state)}
+        names = {k: name for k, name in names.items() if name in sample.index}
+        spread = identity(size, backend).take(slice(None), list(names))
+        known, labels = list(names.values()), list(map(str, state))
+        return cls(
+            tuple(state),
+            (mixing @ Matrix.from_entries((size, size), cells, backend)).named(labels, labels),
+            (entry @ dynamics.intercepts).named(labels),
+            forms.congruence(entry, dynamics.errors[0]).named(labels, labels),
+            start,
+            (spread @ dynamics.means(sample, known)).named(labels),
+            forms.congruence(spread, dynamics.covariances(sample, known, known)).named(
+                labels, labels
+            ),
+        )
+
+    def covariance(self, x: Dated, y: Dated) -> Expr:
+        """Cov(x, y), where x's index is the earlier."""
+
+        def ordered(x: Dated, y: Dated) -> Expr:
+            rows, steps = (self._row(x.name), self._row(y.name)), (self._steps(x), self._steps(y))
+            return powers.accumulated(
+                rows, self.transition, self.start_covariance, self.noise, steps
+            )
+
+        gap = y.time - x.time
+        return (
+            cases([(ordered(x, y), relation(gap, ">="))], ordered(y, x))
+            if offset(gap) < 0
+            else ordered(x, y)
+        )
+
+    def mean(self, x: Dated) -> Expr:
+        """With 1 as a further state, the mean is a plain power."""
+        backend, size = self.transition.backend, len(self.state)
+        one = identity(1, backend)
+        matrix = block([[self.transition, self.intercepts], [zeros(1, size, backend), one]])
+        row = block([[self._row(x.name), one * 0]])
+        return powers.propagated(row, matrix, self._steps(x), block([[self.start_mean], [one]]))
+
+    def autocovariance(self, stationary: Stationary, x: str, y: str, lag: Scalar) -> Expr:
+        """Cov(z[t+k], x[t]) = Aᵏ Cov(z[t], x[t]) for k ≥ 0."""
+        series = stationary.dynamics.series
+
+        def ahead(x: str, y: str, lag: Scalar) -> Expr:
+            i = series.index(x)
+            timed = [
+                (series.index(p.name), i, p.offset) for p in self.state if p.offset is not None
+            ]
+            column = Matrix(stationary.covariances(timed), self.transition.backend)
+            column = block([[column], [stationary.with_anchors.take([i]).T]])
+            return powers.propagated(self._row(y), self.transition, lag, column)
+
+        return cases([(ahead(x, y, lag), relation(lag, ">="))], ahead(y, x, -lag))
+
+    def _row(self, name: str) -> Matrix:
+        names = [place.name for place in self.state]
+        if name not in names:
+            raise ModelError(f"{name} is no part of the state; give numbers for the times")
+        return identity(len(names), self.transition.backend).take([names.index(name)])
+
+    def _steps(self, x: Dated) -> Scalar:
+        if x.time.constant is not None and x.time.constant < self.start:
+            raise ModelError(
+                f"the matrix-power form starts at time {self.start}; for {x.name} before that, "
+                "give numbers for both times"
+            )
+        return x.time - self.start
+
+    def __repr__(self) -> str:
+        from gaussym.output.processes import power_form_text
+
+        return power_form_text(self)

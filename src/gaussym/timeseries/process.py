@@ -1,0 +1,172 @@
+"""Time-invariant equations whose horizon stays open."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from gaussym.algebra.backend import Backend
+from gaussym.algebra.budget import derivation
+from gaussym.algebra.construction import accepted
+from gaussym.algebra.formula import natural
+from gaussym.algebra.layout import read_size
+from gaussym.algebra.registry import BackendLike
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.substitution import by_name
+from gaussym.algebra.values import Value
+from gaussym.model.model import Model
+from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.timeline import Source, Unroll
+
+if TYPE_CHECKING:
+    from gaussym.algebra.exchange import Expr
+    from gaussym.timeseries.band import PrecisionBand
+    from gaussym.timeseries.conditions import Condition
+    from gaussym.timeseries.moments import Form, Moments
+    from gaussym.timeseries.power_form import PowerForm
+    from gaussym.timeseries.summary import Summary
+
+
+class Process:
+    """Series that follow the same equations at every step, from some starting values.
+
+    >>> walk = Process.parse("x[0] = N(0, v); x[t] = x[t-1] + N(0, v) for t in 1..n")
+    >>> walk.cov("x[s]", "x[t]")
+    v*(s + 1)
+    >>> walk.unroll(5).cov("x2", "x5")
+    3*v
+    """
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.dynamics = Dynamics(partial(_system, source.lasting), source.timeline)
+
+    @staticmethod
+    @derivation
+    def parse(
+        text: str, backend: BackendLike = None, *, sizes: Mapping[str, int] | None = None
+    ) -> Process:
+        """The process of some equations. `sizes` gives every size but the horizon."""
+        from gaussym.timeseries.parsing import parse_process
+
+        return Process(parse_process(text, sizes, backend))
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        return self.dynamics.series
+
+    @property
+    def backend(self) -> Backend[Any]:
+        return self.dynamics.backend
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """The names that the series depend on."""
+        matrices = self.dynamics.sample.matrices
+        return tuple(sorted({name for m in matrices for name in m.parameters}, key=natural))
+
+    @derivation
+    def unroll(self, n: int, stationary: bool = False) -> Model:
+        """The model up to the horizon n; with `stationary`, from the stationary distribution."""
+        model = self.source.whole(read_size(n, "n"))
+        if not stationary:
+            return model
+        system = self.moments.stationary.started(model.system)
+        return Model(system, model.latent, model.definitions)
+
+    @derivation
+    def subs(self, values: Mapping[Any, Value]) -> Process:
+        """The process with parameters replaced, all at once. Its formulas are derived anew."""
+        known = frozenset[str]().union(*map(accepted, self.dynamics.sample.matrices))
+        named = by_name(values, known | self.source.extra)
+        scalars = {name: Scalar(value, self.backend) for name, value in named.items()}
+        timeline, whole, lasting, extra = self.source
+        whole, lasting = (partial(_replaced, unroll, scalars) for unroll in (whole, lasting))
+        return Process(Source(timeline, whole, lasting, extra))
+
+    @derivation
+    def cov(self, x: str, y: str, form: Form = "closed") -> Expr:
+        """The covariance of two series at two times, such as "x[s]" and "y[t]" for s ≤ t.
+
+        A time is a number, an index, or a sum such as t-1 or t+k. With form="power" the result
+        is in powers of a matrix, which needs no factors of low degree.
+        """
+        return self.moments.covariance(x, y, form).expression
+
+    @derivation
+    def mean(self, x: str, form: Form = "closed") -> Expr:
+        """The mean of a series at a time, as in "x[t]"; of a bare "x", the stationary mean."""
+        if isinstance(x, str) and x in self.series:
+            return self.stationary_mean(x)
+        return self.moments.mean(x, form).expression
+
+    @derivation
+    def stationary_mean(self, x: str) -> Expr:
+        """The mean that a stationary series settles to."""
+        return self.moments.stationary_mean(x).expression
+
+    @derivation
+    def autocovariance(
+        self, x: str, y: str | None = None, lag: Value = "k", form: Form = "closed"
+    ) -> Expr:
+        """The stationary Cov(x[t], y[t+lag]), at a whole number or a symbol of either sign."""
+        return self.moments.autocovariance(x, y, lag, form).expression
+
+    @derivation
+    def autocorrelation(
+        self, x: str, y: str | None = None, lag: Value = "k", form: Form = "closed"
+    ) -> Expr:
+        """The stationary Cov(x[t], y[t+lag]) / √(Var x · Var y)."""
+        return self.moments.autocovariance(x, y, lag, form, scaled=True).expression
+
+    @derivation
+    def precision_band(self, stationary: bool = False) -> PrecisionBand:
+        """The first, interior and last rows of K, for every horizon."""
+        return self.moments.band(stationary)
+
+    @derivation
+    def power_form(self) -> PowerForm:
+        """The process as z[t] = A z[t−1] + c + u[t], whose moments are in powers of A."""
+        return self.moments.power_form
+
+    @derivation
+    def formulas(self, stationary: bool = False) -> Summary:
+        """Every mean and covariance in s and t, or else the stationary ones, and the band of K."""
+        from gaussym.timeseries.summary import summarize
+
+        return summarize(self.moments, stationary)
+
+    @cached_property
+    @derivation
+    def conditions(self) -> tuple[Condition, ...]:
+        """All that the formulas assume: divisors that are not 0, and stationarity."""
+        from gaussym.timeseries.summary import all_conditions
+
+        return all_conditions(self.moments)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The same moments as `GeneralFormula`s, each with its own times and conditions."""
+        from gaussym.timeseries.moments import Moments
+
+        return Moments(self.dynamics, self.parameters)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Process, (self.source,)
+
+    def __repr__(self) -> str:
+        from gaussym.output.processes import process_text
+
+        return process_text(self)
+
+
+def _system(unroll: Unroll, n: int) -> Any:
+    return unroll(n).system
+
+
+def _replaced(unroll: Unroll, values: Mapping[str, Scalar], n: int) -> Model:
+    """A short model may lack some of the parameters, so unknown names are no error here."""
+    model = unroll(n)
+    definitions = {name: value.subs(values) for name, value in model.definitions.items()}
+    return Model(model.system.subs(values), model.latent, definitions)

@@ -1,0 +1,177 @@
+"""The stationary distribution, from the Yule–Walker equations."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+from gaussym.algebra.budget import steps
+from gaussym.algebra.construction import compact, identity, zeros
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.values import Value
+from gaussym.errors import SingularMatrixError, listing
+from gaussym.model.system import System
+from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.errors import NotStationaryError
+
+Moment: TypeAlias = tuple[int, int, int]
+"""(i, j, h) stands for Cov(xᵢ[t], xⱼ[t−h])."""
+
+
+class Stationary:
+    """The moments of x[t] = A₁ x[t−1] + … + L₀⁻¹(c + B u + e[t]) that do not depend on t.
+
+    Whether the roots allow them is for the caller to check.
+    """
+
+    def __init__(self, dynamics: Dynamics) -> None:
+        self.dynamics = dynamics
+        timeline = dynamics.timeline
+        timed = timeline.places(timeline.settled)
+        if held := [v for v in dynamics.sample.ancestral(dynamics.anchors).names if v in timed]:
+            raise NotStationaryError(
+                f"the process never forgets {listing(held)}, which enters at every step, so it "
+                "has no stationary distribution; use a variable without a time index there"
+            )
+        self._mixing = dynamics.lags[0].inv()
+        self._transitions = {
+            lag: -self._mixing @ matrix
+            for lag, matrix in enumerate(dynamics.lags)
+            if lag and matrix.nonzero()
+        }
+        self._parents: list[list[tuple[int, int, Scalar]]] = [[] for _ in dynamics.series]
+        for lag, matrix in self._transitions.items():
+            for (i, k), weight in matrix.entries().items():
+                self._parents[i].append((k, lag, weight))
+
+    @cached_property
+    def mean(self) -> Matrix:
+        """L(1)⁻¹ (c + B E u)."""
+        dynamics = self.dynamics
+        return self._level + self._gain @ dynamics.means(dynamics.sample, dynamics.anchors)
+
+    @cached_property
+    def with_anchors(self) -> Matrix:
+        """Cov(x[t], u)."""
+        dynamics = self.dynamics
+        return self._gain @ dynamics.covariances(
+            dynamics.sample, dynamics.anchors, dynamics.anchors
+        )
+
+    def covariances(self, wanted: Sequence[Moment]) -> list[Scalar]:
+        """The moments, with what the anchors add to every lag alike."""
+        dynamics, own = self.dynamics, self._given_anchors(wanted)
+        if not dynamics.anchors:
+            return own
+        lasting = self.with_anchors @ self._gain.T
+        return [x + lasting.scalar(i, j) for x, (i, j, _) in zip(own, wanted, strict=True)]
+
+    def started(self, system: System) -> System:
+        """The same equations, but with starting values from the stationary distribution."""
+        dynamics, timeline, size = self.dynamics, self.dynamics.timeline, len(system.names)
+        near = {
+            system.index[variable]: (dynamics.series.index(name), time)
+            for variable, (name, time) in timeline.places(timeline.settled + timeline.reach).items()
+            if variable in system.index
+        }
+        early = {k for k, (_, time) in near.items() if time < timeline.settled}
+        regular = [series.regular for series in timeline.series.values()]
+        starting = {k for k, (i, time) in near.items() if time < regular[i]}
+        structure: dict[tuple[int, int], Value]
+        structure, intercepts = (
+            {cell: x for cell, x in matrix.entries().items() if cell[0] not in starting}
+            for matrix in (system.structure, system.intercepts)
+        )
+        for k in sorted(starting):
+            structure[k, k], intercepts[k, 0] = 1, self._level.scalar(near[k][0])
+            for (_, j), gain in self._gain.take([near[k][0]]).entries().items():
+                structure[k, system.index[dynamics.anchors[j]]] = -gain
+        errors = {cell: x for cell, x in system.errors.entries().items() if early.isdisjoint(cell)}
+        errors |= self._early_errors(near, early, starting)
+        return System(
+            system.names,
+            Matrix.from_entries((size, size), structure, dynamics.backend),
+            Matrix.from_entries((size, size), errors, dynamics.backend),
+            Matrix.from_entries((size, 1), intercepts, dynamics.backend),
+        )
+
+    def _early_errors(
+        self, near: dict[int, tuple[int, int]], early: set[int], starting: set[int]
+    ) -> dict[tuple[int, int], Scalar]:
+        """A starting value's error is all its deviation, and so holds the errors before it."""
+        moments = {
+            (k, m): (i, j, s - t)
+            for k, (i, s) in near.items()
+            for m, (j, t) in near.items()
+            if (k in starting, -k) >= (m in starting, -m) and (k in early or m in early)
+        }
+        own = {cell: moment for cell, moment in moments.items() if cell[1] in starting}
+        cells = dict(zip(own, self._given_anchors(list(own.values())), strict=True))
+        crossed = self._with_errors(max((h for _, _, h in moments.values()), default=0))
+        for (k, m), (i, j, h) in moments.items():
+            if m not in starting and h in crossed:
+                cells[k, m] = (crossed[h] if k in starting else self._noise(h)).scalar(i, j)
+        return cells | {(m, k): x for (k, m), x in cells.items()}
+
+    def _given_anchors(self, wanted: Sequence[Moment]) -> list[Scalar]:
+        """Solve γ(h) = Σₗ Aₗ γ(h − l) + Cov(L₀⁻¹e[t], x[t−h]), for only the moments needed."""
+        moments = list(dict.fromkeys(self._canonical(*moment) for moment in wanted))
+        place = {moment: k for k, moment in enumerate(moments)}
+        weights: dict[tuple[int, int], Value] = {}
+        for row, (i, j, h) in enumerate(moments):  # the list grows until it is closed
+            for k, lag, weight in self._parents[i]:
+                if (needed := self._canonical(k, j, h - lag)) not in place:
+                    place[needed] = len(moments)
+                    moments.append(needed)
+                cell = row, place[needed]
+                weights[cell] = weights[cell] + weight if cell in weights else weight
+        forcing = {-h: self._mixing @ matrix.T for h, matrix in self._with_errors(0).items()}
+        right = {(k, 0): forcing[h].scalar(i, j) for (i, j, h), k in place.items() if h in forcing}
+        size, backend = len(moments), self.dynamics.backend
+        equations = identity(size, backend) - Matrix.from_entries((size, size), weights, backend)
+        solution = _solved(compact(equations), Matrix.from_entries((size, 1), right, backend))
+        return [solution.scalar(place[self._canonical(*moment)]) for moment in wanted]
+
+    def _canonical(self, i: int, j: int, h: int) -> Moment:
+        """At lag 0 either series' equation will do, and the shorter one needs fewer moments."""
+        swap = h < 0 or (h == 0 and (len(self._parents[i]), i) > (len(self._parents[j]), j))
+        return (j, i, -h) if swap else (i, j, h)
+
+    def _with_errors(self, last: int) -> dict[int, Matrix]:
+        """Cov(x[t], e[t−h]), from the first h at which it is not 0 to the last."""
+        result: dict[int, Matrix] = {}
+        for h in steps(range(-self.dynamics.timeline.reach, last + 1), "impulse responses"):
+            past = [
+                a @ result[h - lag] for lag, a in self._transitions.items() if h - lag in result
+            ]
+            result[h] = sum(past, self._mixing @ self._noise(h))
+        return result
+
+    def _noise(self, h: int) -> Matrix:
+        """Cov(e[t], e[t−h])."""
+        errors = self.dynamics.errors
+        if abs(h) >= len(errors):
+            return zeros(*errors[0].shape, self.dynamics.backend)
+        return errors[h] if h >= 0 else errors[-h].T
+
+    @cached_property
+    def _level(self) -> Matrix:
+        return self._long_run(self.dynamics.intercepts)
+
+    @cached_property
+    def _gain(self) -> Matrix:
+        return self._long_run(self.dynamics.loadings)
+
+    def _long_run(self, force: Matrix) -> Matrix:
+        now, *earlier = self.dynamics.lags
+        return _solved(sum(earlier, now), force) if force.nonzero() else force
+
+
+def _solved(equations: Matrix, right: Matrix) -> Matrix:
+    try:
+        return equations.solve(right)
+    except SingularMatrixError:
+        raise NotStationaryError(
+            "the process is not stationary: two of its roots multiply to 1, so one is on or "
+            "outside the unit circle; use cov or unroll, which start from the starting values"
+        ) from None

@@ -1,0 +1,80 @@
+"""Which variables make up each series, and from when the equations repeat."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from gaussym.errors import TooLargeError
+from gaussym.model.model import Model
+
+Unroll: TypeAlias = Callable[[int], Model]
+
+MAX_LAG = 1_000
+
+
+class Series(NamedTuple):
+    """It runs from time `first` to n + `end`, and follows its recurrence from time `regular`."""
+
+    first: int
+    regular: int
+    end: int = 0
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """From time `settled` on, every step is like the last.
+
+    `depth` is the longest lag in an equation, and `reach` the longest between correlated errors.
+    """
+
+    series: Mapping[str, Series]
+    settled: int
+    depth: int
+    reach: int
+    member: Callable[[str, int], str]
+    """The name of a series at a time."""
+    horizon: str = "n"
+
+    def __post_init__(self) -> None:
+        if max(self.depth, self.reach, self.settled - self.origin) > MAX_LAG:
+            raise TooLargeError(
+                f"a process has lags and starting values over at most {MAX_LAG:,} steps; "
+                "beyond that, use Model.parse with a size"
+            )
+
+    @property
+    def origin(self) -> int:
+        """The first time of any series."""
+        return min(series.first for series in self.series.values())
+
+    def first(self, name: str) -> int:
+        """A variable outside time counts as a series that never changes."""
+        return self.series[name].first if name in self.series else self.origin
+
+    def variable(self, name: str, time: int) -> str:
+        return self.member(name, time) if name in self.series else name
+
+    def size(self, time: int) -> int:
+        """An n at which every series has reached this time."""
+        return max(0, max(time, self.settled) - min(s.end for s in self.series.values()))
+
+    def places(self, last: int) -> dict[str, tuple[str, int]]:
+        """The series and the time of each variable, up to a time."""
+        return {
+            self.member(name, time): (name, time)
+            for name, series in self.series.items()
+            for time in range(series.first, last + 1)
+        }
+
+
+class Source(NamedTuple):
+    """The two ways to unroll a process.
+
+    `lasting` leaves out the variables that depend on the horizon, such as gap = y[n] − y[1];
+    `extra` are the names that only those use.
+    """
+
+    timeline: Timeline
+    whole: Unroll
+    lasting: Unroll
+    extra: frozenset[str] = frozenset()

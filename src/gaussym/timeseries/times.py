@@ -1,0 +1,93 @@
+"""Read the times and lags that a user asks about, and keep them apart from the parameters."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gaussym.algebra.expression import Indexed, Symbol
+from gaussym.algebra.formula import Formula, Name
+from gaussym.algebra.layout import read_size
+from gaussym.algebra.registry import BackendLike
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.values import Value, to_tree
+from gaussym.errors import ModelError, unknown
+from gaussym.timeseries.timeline import Timeline
+
+
+class Dated(NamedTuple):
+    """A series at a time."""
+
+    name: str
+    time: Scalar
+
+
+class Times:
+    """An index with a parameter's name gets a suffix: s becomes s_index."""
+
+    def __init__(
+        self,
+        timeline: Timeline,
+        variables: Sequence[str],
+        parameters: Sequence[str],
+        backend: BackendLike,
+    ) -> None:
+        self.timeline, self.backend = timeline, backend
+        self._parameters = frozenset(parameters)
+        timed = timeline.places(timeline.origin + len(variables))
+        self._constants = [name for name in variables if name not in timed]
+
+    def index(self, value: Value, what: str) -> Scalar:
+        """A whole number, or a sum of whole multiples of indices."""
+        x = Scalar(value, self.backend)
+        above, below = x.formula()
+        linear = all(sum(e if isinstance(g, str) else 2 for g, e in m) <= 1 for m, _ in above)
+        if below != Formula.number(1).denominator or not linear:
+            raise ModelError(f"{what} must be a whole number or an index such as t - 1, not {x}")
+        if above and not above[-1][0]:
+            read_size(abs(above[-1][1]), what)
+        renamed = {}
+        for name in x.formula().parameters:
+            if name in self._parameters and isinstance(name, Name):
+                raise ModelError(f"{name} is a parameter; use another symbol for {what}")
+            if name in self._parameters:
+                fresh = name + "_index"
+                while fresh in self._parameters or fresh in x.parameters:
+                    fresh += "_"
+                renamed[name] = Symbol(fresh)
+        return x.subs(renamed)
+
+    def series(self, name: object) -> str:
+        if not isinstance(name, str) or name not in self.timeline.series:
+            raise ModelError(unknown("series name", name, list(self.timeline.series)))
+        return name
+
+    def dated(self, text: object) -> Dated:
+        """x[t-1] or x[0]; a variable outside time, such as a random intercept, has no index."""
+        node = to_tree(text) if isinstance(text, str) else None
+        if isinstance(node, Symbol | Indexed) and str(text) in self._constants:
+            return Dated(str(text), Scalar(self.timeline.origin, self.backend))
+        if not isinstance(node, Indexed) or len(node.indices) != 1:
+            example = (
+                text if text in list(self.timeline.series) else next(iter(self.timeline.series))
+            )
+            raise ModelError(f"{text!r:.60} is no series at a time; write it like '{example}[t]'")
+        name, time = self.series(node.name), self.index(node.indices[0], f"the time in {text}")
+        first = self.timeline.first(name)
+        if time.constant is not None and time.constant < first:
+            raise ModelError(f"there is no {text}: the series {name} starts at time {first}")
+        return Dated(name, time)
+
+    def in_order(self, x: Dated, y: Dated) -> tuple[Dated, Dated]:
+        """The earlier first: s comes before t, and of two other indices the one named first."""
+        gap = y.time - x.time
+        signs = {c > 0 for monomial, c in gap.formula().numerator if monomial}
+        if len(signs) == 2:
+            s, t = (self.index(name, "a time").parameters for name in "st")
+            swap = (x.time.parameters, y.time.parameters) == (t, s)
+        else:
+            swap = signs == {False} if signs else offset(gap) < 0
+        return (y, x) if swap else (x, y)
+
+
+def offset(index: Scalar) -> int:
+    """The number in an index: −1 for t − 1."""
+    return sum(c for monomial, c in index.formula().numerator if not monomial)

@@ -1,0 +1,179 @@
+"""The sequences that linear recurrences are solved by, and how to fit and sum them.
+
+A quadratic factor's two roots never appear: its sequences are written with the Lucas sequence
+U(j) = (λ₁ʲ − λ₂ʲ)/(λ₁ − λ₂), so every coefficient stays a rational function of the parameters.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from math import comb
+from typing import NamedTuple, TypeVar
+
+from gaussym.algebra.construction import block, identity, zeros
+from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.registry import BackendLike
+from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.values import Value
+from gaussym.model.system import ALL
+from gaussym.timeseries.errors import NoClosedFormError
+
+Key = TypeVar("Key")
+
+
+class Mode:
+    """The recurrence u(j) = w₁ u(j−1) + … + w_d u(j−d), and its solution 0, …, 0, 1, …
+
+    That is λʲ for d = 1, and the Lucas sequence for d = 2.
+
+    >>> [Mode((Scalar(1), Scalar(1)))[j] for j in range(7)]
+    [0, 1, 1, 2, 3, 5, 8]
+    """
+
+    def __init__(self, weights: tuple[Scalar, ...]) -> None:
+        self.weights, self.degree = weights, len(weights)
+        self._values: list[Value] = [*[0] * (self.degree - 1), 1]
+
+    def __getitem__(self, j: int) -> Value:
+        values = self._values
+        while len(values) <= j:
+            # Not `append`: threads may share a mode, and then each extends its own copy.
+            values = [*values, sum(w * values[-k] for k, w in enumerate(self.weights, start=1))]
+        self._values = values
+        return values[j]
+
+    def at(self, z: Scalar) -> Scalar:
+        """The characteristic polynomial zᵈ − w₁ zᵈ⁻¹ − … − w_d."""
+        value = z**0
+        for weight in self.weights:
+            value = value * z - weight
+        return value
+
+    @property
+    def discriminant(self) -> Scalar:
+        return self.weights[0] ** 2 + 4 * self.weights[1]
+
+    def is_reciprocal(self, other: Mode) -> bool:
+        """Whether its roots are the reciprocals of the other's, so that their products resonate."""
+        *inner, last = other.weights
+        return self.weights == (*(-w / last for w in reversed(inner)), 1 / last)
+
+
+class Wave(NamedTuple):
+    """The sequence jᵖᵒʷᵉʳ · mode[j + shift] or, without a mode, the impulse at j = shift."""
+
+    mode: Mode | None
+    power: int = 0
+    shift: int = 0
+
+    def __call__(self, j: int) -> Value:
+        if self.mode is None:
+            return int(j == self.shift)
+        return j**self.power * self.mode[j + self.shift]
+
+
+def collected(terms: Iterable[tuple[Key, Scalar]]) -> dict[Key, Scalar]:
+    """The sum of the coefficients of each key, without those that come to 0."""
+    sums: dict[Key, Scalar] = {}
+    for key, value in terms:
+        sums[key] = sums[key] + value if key in sums else value
+    return {key: value for key, value in sums.items() if value}
+
+
+def table(waves: Sequence[Wave], times: Iterable[int], backend: BackendLike) -> Matrix:
+    """A row for each time, and a column for each wave."""
+    times = list(times)
+    cells = {(i, k): wave(j) for i, j in enumerate(times) for k, wave in enumerate(waves)}
+    return Matrix.from_entries((len(times), len(waves)), cells, backend)
+
+
+class Basis:
+    """The impulses at j = 0, 1, …, and the waves of some modes with their multiplicities."""
+
+    def __init__(self, impulses: int, modes: Mapping[Mode, int]) -> None:
+        self.impulses, self.modes = impulses, modes
+        self.groups: dict[Mode | None, list[Wave]] = {
+            None: [Wave(None, 0, j) for j in range(impulses)]
+        }
+        for mode, count in modes.items():
+            self.groups[mode] = [Wave(mode, p, s) for p in range(count) for s in range(mode.degree)]
+
+    @cached_property
+    def waves(self) -> list[Wave]:
+        return [wave for group in self.groups.values() for wave in group]
+
+    def fit(self, values: Matrix) -> Matrix:
+        """The C with values[j] = Σₖ waves[k](j) C[k], from as many rows as there are waves.
+
+        These are partial fractions: the other modes' recurrences filter out all but one mode.
+        """
+        backend, size = values.backend, len(self.waves)
+        rest = values.take(range(self.impulses))
+        parts = []
+        for mode in self.modes:
+            waves = self.groups[mode]
+            later = range(self.impulses, size)
+            both = block([[table(waves, later, backend), values.take(later)]])
+            for other, count in self.modes.items():
+                for _ in range(0 if other is mode else count):
+                    both = _filter(other, both.shape[0], backend) @ both
+            own, right = both.take(ALL, slice(len(waves))), both.take(ALL, slice(len(waves), None))
+            parts.append([own.inv() @ right])
+            rest -= table(waves, range(self.impulses), backend) @ parts[-1][0]
+        return block([[rest], *parts])
+
+
+def antidifference(
+    left: Sequence[Wave], right: Sequence[Wave], weights: Matrix, resonant: bool
+) -> Matrix:
+    """The X for which F(i, j) = left(i)ᵀ X right(j) has F(i, j) − F(i+1, j+1) = leftᵀ W right.
+
+    With waves(j + 1) = J waves(j), this is the Stein equation X − Jᵀ X J′ = W. Where the modes
+    resonate, `left` must have spare powers of i, and F(0, j) = 0 singles out one solution.
+    """
+    backend, (height, width) = weights.backend, weights.shape
+    size, across = height * width, _advance(right)
+    cells = {
+        (i * width + j, k * width + m): x * y
+        for (k, i), x in _advance(left).items()
+        for (m, j), y in across.items()
+    }
+    stein = identity(size, backend) - Matrix.from_entries((size, size), cells, backend)
+    stacked = {(i * width + j, 0): x for (i, j), x in weights.entries().items()}
+    column = Matrix.from_entries((size, 1), stacked, backend)
+    if resonant:
+        start = {(j, i * width + j): wave(0) for i, wave in enumerate(left) for j in range(width)}
+        gauge = Matrix.from_entries((width, size), start, backend)
+        null = block([[stein, -column], [gauge, zeros(width, 1, backend)]]).null_space()
+        if null.shape[1] != 1 or not null.scalar(size):
+            raise NoClosedFormError("the roots resonate in part only; ask for form='power'")
+        solution = null.take(range(size)) / null.scalar(size)
+    else:
+        solution = stein.solve(column)
+    unstacked = {divmod(k, width): x for (k, _), x in solution.entries().items()}
+    return Matrix.from_entries((height, width), unstacked, backend)
+
+
+def _advance(waves: Sequence[Wave]) -> dict[tuple[int, int], Value]:
+    """The entries of the J with waves(j + 1) = J waves(j)."""
+    place, cells = {wave: k for k, wave in enumerate(waves)}, dict[tuple[int, int], Value]()
+    for k, (mode, power, shift) in enumerate(waves):
+        if mode is None:
+            if shift:
+                cells[k, place[Wave(None, 0, shift - 1)]] = 1
+            continue
+        last = shift == mode.degree - 1
+        following = dict(enumerate(reversed(mode.weights))) if last else {shift + 1: 1}
+        for lower in range(power + 1):
+            for target, weight in following.items():
+                cells[k, place[Wave(mode, lower, target)]] = comb(power, lower) * weight
+    return cells
+
+
+def _filter(mode: Mode, length: int, backend: BackendLike) -> Matrix:
+    """The matrix that takes a sequence to the residuals of a mode's recurrence."""
+    taps = [*(-weight for weight in reversed(mode.weights)), 1]
+    height = length - mode.degree
+    cells = {(j, j + k): tap for j in range(height) for k, tap in enumerate(taps)}
+    return Matrix.from_entries((height, length), cells, backend)
