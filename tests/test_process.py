@@ -2,15 +2,15 @@
 
 import pickle
 from fractions import Fraction
-from itertools import product
+from itertools import combinations_with_replacement, product
 from pathlib import Path
 from random import Random
 
-import oracle
 import pytest
 import sympy
 
 import gaussym as gs
+import oracle
 from gaussym.syntax.indices import flat_name
 from gaussym.timeseries import closed_forms
 from gaussym.timeseries.builders import ar1_process, arma, dlm_process
@@ -43,7 +43,8 @@ TEXTS = {
     "same step": "x[1] = N(0, p); x[t] = a*x[t-1] + b*y[t] + N(c, v) for t in 2..n\n"
     "y[t] = d*x[t] + N(0, w) for t in 2..n",
     "lagged errors": AR1 + "; cov(x[t], x[t-2]) = c for t in 2..n",
-    "random intercept": "u = N(m, w); x[0] = u + N(0, p); x[t] = u + a*x[t-1] + N(0, v) for t in 1..n",
+    "random intercept": "u = N(m, w); x[0] = u + N(0, p)\n"
+    "x[t] = u + a*x[t-1] + N(0, v) for t in 1..n",
     "baseline": AR1 + "; y[t] = x[t] - b*x[0] + N(0, w) for t in 2..n",
     "written ahead": "x[0] = N(0, p); x[t+1] = a*x[t] + N(0, v) for t in 0..n\n"
     "y[t] = x[t] + N(0, w) for t in 0..n-1",
@@ -158,7 +159,7 @@ def test_offsets_fixed_times_and_either_order(x, y):
     point = point_for(process)
     _, covariances = unrolled_moments(process.unroll(7), point)
     formula = as_function(process.cov(x, y), point, s, t)
-    for i, j in ((i, j) for j in range(1, 6) for i in range(j + 1)):
+    for i, j in list(combinations_with_replacement(range(6), 2))[1:]:
         names = (f"{z[0]}{sympy.sympify(z[2:-1]).subs({s: i, t: j})}" for z in (x, y))
         assert close(formula(i, j), covariances[tuple(names)])
 

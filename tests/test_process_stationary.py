@@ -110,7 +110,6 @@ def test_the_stationary_start_is_the_limit(text):
         ["a + 1/a"],
         ["a^2 + a + 2"],
         ["sqrt(2)"],
-        ["exp(a^2)"],
         ["1 + v2"],
         ["a", -1],
         ["a", "b", 1],

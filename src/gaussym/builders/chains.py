@@ -70,7 +70,7 @@ def arma_model(
     backend: BackendLike,
     n: int,
 ) -> Model:
-    """x0..xn of an ARMA process that is 0 before time 0; with an MA part, also the errors e0..en."""
+    """x0..xn of an ARMA process that is 0 before time 0; with an MA part, the errors e0..en."""
     x, e = ([member(series, t) for t in range(n + 1)] for series in "xe")
     errors = [Step(name, {}, variance) for name in e] if theta else []
     loadings = [1, *theta] if theta else []
@@ -98,7 +98,7 @@ class Layer(NamedTuple):
 
 def state_space_model(start: Layer, states: Layer, observations: Layer, n: int) -> Model:
     """The states at times 0..n, and then the observations at times 1..n."""
-    equations, covariances = [], {}
+    equations, covariances = list[Step](), dict[tuple[str, str], Scalar]()
     later = range(1, n + 1)
     for layer, times, lag in (start, range(1), 0), (states, later, 1), (observations, later, 0):
         weights, noise, levels = map(Matrix.entries, layer[1:])

@@ -196,7 +196,7 @@ def _general_latex(formula: GeneralFormula) -> Iterator[str]:
     value = expression_latex(formula.short, names)
     yield rf"\operatorname{{{formula.moment}}}({variables}) = {value}"
     for name, body in formula.where:
-        yield rf"\qquad\text{{where }} {expression_latex(name, names)} = {expression_latex(body, names)}"
+        yield r"\qquad\text{where } " + " = ".join(expression_latex(x, names) for x in (name, body))
     if formula.domain:
         yield r"\qquad\text{for } " + r",\ ".join(
             expression_latex(x, names) for x in formula.domain

@@ -99,7 +99,7 @@ def precision_band(
     indices: tuple[str, str],
     conditions: Callable[[Iterable[Matrix]], tuple[Condition, ...]],
 ) -> PrecisionBand:
-    """Row t of K = Lᵀ Ω⁻¹ L comes from the equations at times t to t + depth, so the rows repeat."""
+    """Row t of K = Lᵀ Ω⁻¹ L needs only the equations at times t to t + depth, so rows repeat."""
     timeline, (index, horizon) = dynamics.timeline, indices
     if any(matrix.nonzero() for matrix in dynamics.errors[1:]):
         raise ModelError(

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from math import comb, prod
+from functools import reduce
+from math import comb
+from operator import mul
 
 from gaussym.algebra.exchange import Expr
 from gaussym.algebra.exchange.factors import never_all_positive
@@ -74,7 +76,7 @@ def stationarity_conditions(
                 bounds = (inside_unit_interval(x) for x in partials if x and x.parameters)
                 conditions += [Condition(x, stationarity=True) for x in bounds if x.is_Relational]
     margins += [1 - (x * y) ** 2 for i, x in enumerate(determinants) for y in determinants[:i]]
-    margins += [1 - prod(determinants) ** 2] if determinants[2:] else []
+    margins += [1 - reduce(mul, determinants) ** 2] if determinants[2:] else []
     if never_all_positive(margins, positive):
         raise _refusal("whatever the parameters, the characteristic polynomial")
     return list(dict.fromkeys(conditions))

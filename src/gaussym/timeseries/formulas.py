@@ -129,7 +129,7 @@ def _collected(products: Iterable[Product]) -> Iterator[Term]:
     terms = []
     for product in products:
         coefficient, factors = _simplified(*product)
-        factors.sort(key=lambda factor: repr(factor[1].formula()))
+        factors.sort(key=lambda pair: repr((pair[1], pair[0] and pair[0].weights)))
         key = tuple((mode, index.formula()) for mode, index in factors)
         solutions[key] = [Solution(mode.weights if mode else (), index) for mode, index in factors]
         terms.append((key, coefficient))
@@ -143,7 +143,7 @@ def _simplified(
     factors: list[tuple[Mode | None, Scalar]] = []
     for (mode, power, shift), index in waves:
         coefficient *= index**power
-        if mode is None or mode.weights != (1,):
+        if mode is None or mode.degree > 1 or mode.weights[0] != 1:
             factors.append((mode, index + shift if mode else index - shift))
     match factors:
         case [(Mode(degree=1) as f, i), (Mode(degree=1) as g, j)] if f.is_reciprocal(g):

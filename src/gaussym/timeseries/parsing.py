@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from gaussym.algebra.expression import Indexed, Node, Symbol, located
 from gaussym.algebra.layout import read_size
@@ -32,7 +33,8 @@ _FIX_THE_SIZE = "Model.parse takes such equations with a size"
 def parse_process(text: str, sizes: Mapping[str, int] | None, backend: BackendLike) -> Source:
     """What a `Process` needs of a text in which one size stays open."""
     statements, backend = parse_statements(text), get_backend(backend)
-    given = {name: read_size(x, f"the size {name}") for name, x in by_name(sizes or {}).items()}
+    named: Any = {} if sizes is None else sizes
+    given = {name: read_size(x, f"the size {name}") for name, x in by_name(named).items()}
     reader = _Reader(statements, given, backend)
     timeline, lasting = reader.timeline(), reader.lasting
     used = symbols(*(node for statement in lasting for node in expressions(statement)))
@@ -187,7 +189,8 @@ class _Reader:
                         if needed < self.series[name].first - 1
                         else ""
                     )
-                    + f"; add an equation such as {name}[{needed}] = N(0, v), or start the range later",
+                    + f"; add an equation such as {name}[{needed}] = N(0, v), "
+                    "or start the range later",
                 )
             self.depth = max(self.depth, lag)
 
@@ -215,7 +218,7 @@ class _Reader:
         if reference.name in self.summaries or self.horizon in symbols(reference):
             raise _varying(
                 reference,
-                f"{reference.name} here depends on the horizon {self.horizon}, which is in the future",
+                f"{reference.name} here depends on the horizon {self.horizon}, in the future",
                 "use it only to define a variable without an index",
             )
 

@@ -77,13 +77,13 @@ class Stationary:
         early = {k for k, (_, time) in near.items() if time < timeline.settled}
         regular = [series.regular for series in timeline.series.values()]
         starting = {k for k, (i, time) in near.items() if time < regular[i]}
-        structure: dict[tuple[int, int], Value]
         structure, intercepts = (
             {cell: x for cell, x in matrix.entries().items() if cell[0] not in starting}
             for matrix in (system.structure, system.intercepts)
         )
         for k in sorted(starting):
-            structure[k, k], intercepts[k, 0] = 1, self._level.scalar(near[k][0])
+            structure[k, k] = Scalar(1, dynamics.backend)
+            intercepts[k, 0] = self._level.scalar(near[k][0])
             for (_, j), gain in self._gain.take([near[k][0]]).entries().items():
                 structure[k, system.index[dynamics.anchors[j]]] = -gain
         errors = {cell: x for cell, x in system.errors.entries().items() if early.isdisjoint(cell)}
