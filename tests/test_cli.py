@@ -2,6 +2,8 @@ import json
 import os
 import pty
 import runpy
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -184,3 +186,14 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_it():
         assert process.wait(timeout=10) == -signal.SIGINT
     os.close(reader)
     assert b"/5001" in seen
+
+
+MANUAL = (EXAMPLES.parent / "docs" / "command-line.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("line", [x for x in MANUAL.splitlines() if x.startswith("gaussym ")])
+def test_the_manuals_commands_run(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(EXAMPLES, tmp_path / "examples"))
+    arguments = shlex.split(line, comments=True)[1:]
+    output = run("", *arguments)
+    assert Path(arguments[-1]).read_text(encoding="utf-8") if "-o" in arguments else output

@@ -36,6 +36,7 @@ from gaussym.errors import (
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.timeseries.builders import ar1_process, arma, dlm_process, state_space
+from gaussym.timeseries.errors import NoClosedFormError, NotStationaryError
 from gaussym.timeseries.process import Process
 
 __all__ = [
@@ -48,7 +49,9 @@ __all__ = [
     "Matrix",
     "Model",
     "ModelError",
+    "NoClosedFormError",
     "NormalMean",
+    "NotStationaryError",
     "Process",
     "QuadraticForm",
     "Scalar",

@@ -3,7 +3,7 @@
 from gaussym.algebra.layout import read_size
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.values import Value
-from gaussym.builders.steps import per_step, recursive_model
+from gaussym.builders.steps import Step, per_step, stepwise_model
 from gaussym.model.model import Model
 
 
@@ -20,7 +20,7 @@ def naive_bayes(
     a1*a3*w
     """
     root, *children = (f"x{i}" for i in range(read_size(n, "n") + 1))
-    coefficients = {(i + 1, 0): value for i, value in enumerate(per_step(a, children, "a"))}
-    variances = per_step(root_variance, [root], "root_variance")
-    variances += per_step(variance, children, "variance")
-    return recursive_model([root, *children], coefficients, variances, backend)
+    (spread,) = per_step(root_variance, [root], "root_variance")
+    parents = ({root: slope} for slope in per_step(a, children, "a"))
+    leaves = map(Step, children, parents, per_step(variance, children, "variance"))
+    return stepwise_model([Step(root, {}, spread), *leaves], backend)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from gaussym.algebra.construction import identity
 from gaussym.algebra.layout import is_sequence
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import BackendLike, get_backend
@@ -54,32 +53,10 @@ def stepwise_model(
     """The model of these equations; `covariances` are between their errors, in both orders."""
     names = [step.variable for step in equations]
     row = {name: i for i, name in enumerate(names)}
-    return recursive_model(
-        names,
-        {(i, row[p]): x for i, step in enumerate(equations) for p, x in step.parents.items()},
-        [step.variance for step in equations],
-        backend,
-        covariances={(row[x], row[y]): value for (x, y), value in (covariances or {}).items()},
-        intercepts={i: s.intercept for i, s in enumerate(equations) if s.intercept is not None},
-        latent=latent,
+    slopes = {(i, row[p]): x for i, step in enumerate(equations) for p, x in step.parents.items()}
+    errors = {(i, i): step.variance for i, step in enumerate(equations)}
+    errors |= {(row[x], row[y]): value for (x, y), value in (covariances or {}).items()}
+    means = {(i, 0): s.intercept for i, s in enumerate(equations) if s.intercept is not None}
+    return Model(
+        System.from_cells(names, slopes, errors, means, get_backend(backend)), list(latent)
     )
-
-
-def recursive_model(
-    names: Sequence[str],
-    coefficients: Mapping[tuple[int, int], Value],
-    variances: Sequence[Value],
-    backend: BackendLike,
-    *,
-    covariances: Mapping[tuple[int, int], Value] | None = None,
-    intercepts: Mapping[int, Value] | None = None,
-    latent: Iterable[str] = (),
-) -> Model:
-    """x = B x + c + e; `coefficients` holds B by (child, parent)."""
-    backend, size = get_backend(backend), len(names)
-    structure = identity(size, backend) - Matrix.from_entries((size, size), coefficients, backend)
-    cells = {(i, i): variance for i, variance in enumerate(variances)} | dict(covariances or {})
-    errors = Matrix.from_entries((size, size), cells, backend)
-    means = {(i, 0): value for i, value in (intercepts or {}).items()}
-    column = Matrix.from_entries((size, 1), means, backend)
-    return Model(System.checked(tuple(names), structure, errors, column), list(latent))
