@@ -132,3 +132,10 @@ def test_bad_calls():
         function(1, 2)
     with pytest.raises(gs.TooLargeError):
         function(a=np.ones((100_000, 1)), b=np.ones(100_000))
+
+
+def test_a_long_array_with_shared_and_constant_entries():
+    function = gs.Matrix([["a", "a*b + 1", "2"], ["a*b + 1", "(a*b + 1)/(b + 2)", "b^2"]]).compile()
+    a = np.linspace(-1, 1, 40_000)
+    expected = [[a, 3 * a + 1, 2 + 0 * a], [3 * a + 1, (3 * a + 1) / 5, 9 + 0 * a]]
+    assert_allclose(function(a=a, b=3), np.moveaxis(expected, 2, 0), atol=1e-15)

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import sympy
@@ -87,3 +89,55 @@ def test_correlations_have_the_right_signs(loop, given):
     scale = np.sqrt(conditional.diagonal())
     found = model.given(given).marginal(kept).correlation().to_numpy(values)
     assert found == pytest.approx(conditional / np.outer(scale, scale))
+
+
+# The values and std.all are from lavaan 0.6-14, fitted to its PoliticalDemocracy data.
+@pytest.mark.parametrize(
+    ("text", "values", "expected"),
+    [
+        (
+            "y5 ~ k*y1\ny2 ~ k*x1\ny1 ~ g*y2\nd := k*g",
+            {"k": 0.742813, "g": 0.401248, "v_y5": 3.056847, "v_y2": 14.756449, "v_y1": 4.31195},
+            0.444279,
+        ),
+        (
+            "y1 ~ a*x1\ny2 ~ b*y1\na == b\nd := a*b",
+            {"b": 0.96151, "v_y1": 5.883409, "v_y2": 9.785332},
+            0.169981,
+        ),
+        (
+            "y1 ~ a*x1\ny2 ~ b*y1\na == 2*b\ne := a\nd := e + b",
+            {"b": 0.83135, "v_y1": 5.842449, "v_y2": 9.807212},
+            1.030808,
+        ),
+        (
+            "y1 ~ a*x1\ny2 ~ b*y1\na == 0.5\nd := a*b",
+            {"b": 0.908818, "v_y1": 6.194747, "v_y2": 9.766482},
+            0.085436,
+        ),
+        (
+            "y1 ~~ k*y1\nf =~ x1 + k*x2 + x3\ny1 ~ f\nd := k",
+            {"k": 2.830824, "b_y1_f": 1.630465, "v_f": 0.281559},
+            0.790882,
+        ),
+        (
+            "y2 ~ k*1 + y1\ny1 ~ k*x1\nd := k",
+            {"k": 1.023456, "b_y2_y1": 0.650357, "v_y2": 10.322898, "v_y1": 5.858798},
+            0.283466,
+        ),
+    ],
+)
+def test_a_label_keeps_the_cell_that_lavaan_gives_it(text, values, expected, backend):
+    model, values = gs.Model.from_lavaan(text, backend), values | {"v_x1": 0.529987}
+    for form in (model, model.subs(values)):
+        for copy in (form, pickle.loads(pickle.dumps(form)), gs.Model.from_json(form.to_json())):
+            found = copy.standardized().definitions["d"].to_float(values)
+            assert found == pytest.approx(expected, abs=2e-6)
+
+
+def test_subs_and_standardizing_commute():
+    model = gs.Model.parse(MEDIATION.replace("c*x + ", ""))
+    values = {"a": 2, "b": 3, "vx": 1, "vm": 1, "vy": 4}
+    # a·b·sd(x)/sd(y), where Var(y) = 36 + 9 + 4.
+    assert model.subs({"a": 2}).standardized().definitions["indirect"].to_float(values) == 6 / 7
+    assert model.subs(values).standardized().defined == {"indirect": sympy.Rational(6, 7)}

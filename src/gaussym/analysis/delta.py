@@ -131,4 +131,8 @@ def _variances(model: Model, expressions: list[Value], at: Mapping[Any, Value]) 
             "values, such as coefficients that are not 0"
         ) from None
     rows = gradients.to_numpy(values)
-    return list(np.maximum((rows @ inverse * rows).sum(axis=1), 0).tolist())
+    with np.errstate(all="ignore"):
+        variances = np.maximum((rows @ inverse * rows).sum(axis=1), 0)
+    for k in np.flatnonzero(~np.isfinite(variances))[:1]:
+        raise ModelError(f"the variance of {expressions[k]} is too large for a float; rescale it")
+    return list(variances.tolist())

@@ -75,6 +75,12 @@ def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
     supplied = {name: value for name, value in supplied.items() if value is not None}
     _require_equations(system, names)
     taken = Matrix(list(supplied.values()), backend).parameters
+    for name in taken:
+        if name in system.index and name not in (*names, *model.parameters):
+            raise ModelError(
+                f"a value cannot depend on the variable {name}; give a number or a formula in "
+                "parameters, or write the new equation into the model"
+            )
     symbols = model.value_symbols([name for name in names if name not in supplied], taken)
     supplied |= {name: Symbol(symbol) for name, symbol in symbols.items()}
     cells = {(system.index[name], 0): value for name, value in supplied.items()}
@@ -95,7 +101,7 @@ def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
         for cell in model.defaults
         if supplied.keys().isdisjoint(cell[1:] if cell[0] == "covariance" else cell[1:2])
     )
-    return Model(changed, model.latent, model.definitions, defaults)
+    return Model(changed, model.latent, model.definitions, defaults, model.labels)
 
 
 @derivation

@@ -76,7 +76,7 @@ class Identification:
     def identifies(self, expression: Value) -> bool:
         """Whether a function of the parameters, or a defined name, is locally identified."""
         value = read_expression(self.model, expression)
-        if set(value.parameters).isdisjoint(self.unidentified):
+        if set(value.parameters).issubset(self.identified):
             return True
         return not _Jacobian(self.model, [value], self.seed).examine()[0].unidentified
 
@@ -103,7 +103,7 @@ def identify(
             f"identification takes at most {MAX_PARAMETERS:,} parameters, and the model has "
             f"{len(names):,}; put numbers in for some, or try a shorter model of the same kind"
         )
-    seed = read_size(seed, "the seed")
+    seed = read_size(seed, "the seed", most=2**128)
     asked = [*model.definitions, *(expressions if is_sequence(expressions) else [expressions])]
     values = {str(x): read_expression(model, x) for x in asked}
     # An expression with calls gets points of its own, so that it cannot spoil the other verdicts.
@@ -113,9 +113,9 @@ def identify(
     verdicts: dict[str, bool | None] = dict.fromkeys(values)
     verdicts |= {text: k not in found.unidentified for k, text in enumerate(rational)}
     groups = _groups(found, len(names))
-    loose = {names[k] for group in groups for k in group}
+    identified = set(names) - {names[k] for group in groups for k in group}
     for text in (text for text in values if text not in rational):
-        if loose.isdisjoint(values[text].parameters):
+        if identified.issuperset(values[text].parameters):
             verdicts[text] = True
             continue
         with suppress(UndecidableError):
@@ -176,7 +176,8 @@ class _Jacobian:
         unidentified = set()
         for k, formulas in enumerate(self.gradients):
             row = np.array([point(formulas[p]) if p in formulas else 0 for p in self.names], int)
-            if (row != modular.combination(row[basis], rows, point.prime)).any():
+            absent = formulas.keys() - self.names  # so they change no moment
+            if absent or (row != modular.combination(row[basis], rows, point.prime)).any():
                 unidentified.add(k)
         return _Findings(tuple(basis), frozenset(exchanges), frozenset(unidentified))
 

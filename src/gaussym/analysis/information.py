@@ -5,6 +5,7 @@ I[p, q] = ½ tr(K ∂ₚV K ∂_qV) + ∂ₚμᵀ K ∂_qμ
 
 from collections.abc import Mapping
 from fractions import Fraction
+from math import lcm
 from numbers import Rational, Real
 from typing import Any, TypeAlias
 
@@ -20,12 +21,17 @@ from gaussym.algebra.values import Value
 from gaussym.analysis.likelihood import derivatives, half_vector
 from gaussym.analysis.parameters import Part, slopes
 from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
+from gaussym.model.system import System
 
 Array: TypeAlias = NDArray[Any]
 """Floats or, for exact arithmetic, `Fraction`s."""
+Scaled: TypeAlias = tuple[Array, int]
+"""Floats over 1, or integers over their common denominator, which spares a gcd at each step."""
 
 _SMALLEST_PIVOT = 1e-12
+_ROUNDING = 1e-14
 
 
 class NotPositiveDefiniteError(ArithmeticError):
@@ -51,6 +57,9 @@ def fisher_information(model: Model, at: Mapping[Any, Value] | None = None) -> M
     else:
         values = read_point(model, at)
         array = information_array(model, values, exact=not any(map(_is_float, values.values())))
+        if array.dtype != object:
+            scale = np.sqrt(abs(array.diagonal()))
+            array[abs(array) < _ROUNDING * np.outer(scale, scale)] = 0
         cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
         matrix = Matrix.from_entries((len(names), len(names)), cells, model.backend)
     return accepting(matrix.named(names, names), accepted(model.structure()))
@@ -86,21 +95,23 @@ def information_array(model: Model, at: Mapping[Any, Value], exact: bool = False
         )
     exact = exact and all(x.constant is not None for m in matrices for x in m.formulas().values())
     errors, intercepts, weights = (_fractions(m) if exact else m.to_numpy() for m in matrices[1:])
+    # The system is left unchecked, since V can be positive definite where Ω is not.
+    observed = Gaussian(System(model.variables, *matrices[:3]), model.observed)
     with np.errstate(all="ignore"):
         solved = _fractions(matrices[0].inv()) if exact else _float_inverse(matrices[0].to_numpy())
-        gram, mean = _gram(model, solved, errors), (solved @ intercepts)[:, 0]
+        (g, under), mean = _gram(observed, solved, errors), (solved @ intercepts)[:, 0]
         if not cells:
-            return gram[:0, :0]
+            return g[:0, :0]
         owner, part, u, j = np.array([cell[:4] for cell in cells]).T
         v = np.where(part == Part.STRUCTURE, size + j, j)
         s = weights[:, 0]
-        w = np.choose(part, [-s, s / 2, 0 * s])
-        m = np.choose(part, [-s * mean[j], 0 * s, s])
-        uu, uv = gram[np.ix_(u, u)], gram[np.ix_(u, v)]
-        pairs = np.outer(w, w) * (uu * gram[np.ix_(v, v)] + uv * uv.T) + np.outer(m, m) * uu
+        steps = [np.choose(part, [-s, s / 2, 0 * s]), np.choose(part, [-s * mean[j], 0 * s, s])]
+        (w, m), below = _split(np.array(steps))
+        uu, uv = g[np.ix_(u, u)], g[np.ix_(u, v)]
+        pairs = np.outer(w, w) * (uu * g[np.ix_(v, v)] + uv * uv.T) + np.outer(m, m * under) * uu
         starts = np.searchsorted(owner, range(len(model.parameters)))
-        information: Array = np.add.reduceat(np.add.reduceat(pairs, starts), starts, axis=1)
-    return _finite((information + information.T) / 2)
+        summed = np.add.reduceat(np.add.reduceat(pairs, starts), starts, axis=1)
+        return _finite(_joined(summed + summed.T, 2 * (below * under) ** 2))
 
 
 def positive_inverse(matrix: Array) -> Array:
@@ -132,27 +143,55 @@ def _symbolic(model: Model) -> Matrix:
     return spread / -2 + congruence(derivatives(observed.mean(), names).T, precision)
 
 
-def _gram(model: Model, solved: Array, errors: Array) -> Array:
-    observed = [model.system.index[name] for name in model.observed]
-    cross = _finite(_product(_product(solved[observed], errors), solved.T))
+def _gram(gaussian: Gaussian, solved: Array, errors: Array) -> Scaled:
+    observed = [gaussian.system.index[name] for name in gaussian.variables]
+    loadings = _product(_split(solved[observed]), _split(errors))
+    cross = _finite(_joined(*_product(loadings, _split(solved.T))))
+    precision = _split(_precision(gaussian, cross[:, observed]))
+    columns, below = _split(np.hstack([solved[observed], cross]))
+    return _product((columns.T, below), _product(precision, (columns, below)))
+
+
+def _precision(gaussian: Gaussian, covariance: Array) -> Array:
+    if covariance.dtype == object and _clearly_positive(covariance):
+        # Eliminating in the sparse equations is far quicker than sweeping V in fractions.
+        return _fractions(gaussian.precision())
     try:
-        precision = positive_inverse(cross[:, observed])
+        return positive_inverse(covariance)
     except NotPositiveDefiniteError as error:
-        given = f" given {listing(model.observed[: error.position], 4)}" if error.position else ""
+        names = gaussian.variables
+        given = f" given {listing(names[: error.position], 4)}" if error.position else ""
+        rounded = "" if covariance.dtype == object else ", or too near it for floats"
         raise SingularMatrixError(
             "V is not positive definite at these values, so there is no information: the variance "
-            f"of {model.observed[error.position]}{given} is not above 0; check the error variances "
-            "and covariances"
+            f"of {names[error.position]}{given} is not above 0{rounded}; check the error "
+            "variances and covariances"
         ) from None
-    columns = np.hstack([solved[observed], cross])
-    return _product(columns.T, _product(columns.T, precision).T)
 
 
-def _product(left: Array, right: Array) -> Array:
-    """A B. In fractions, each product is dear enough that it pays to skip the zeros of A."""
+def _clearly_positive(matrix: Array) -> bool:
+    """Whether the least eigenvalue is above 0 by far more than rounding could account for."""
+    largest = abs(matrix).max(initial=0)
+    return bool(largest and np.linalg.eigvalsh((matrix / largest).astype(float))[0] > 1e-9)
+
+
+def _split(array: Array) -> Scaled:
+    if array.dtype != object:
+        return array, 1
+    below = lcm(*{x.denominator for x in array.flat})
+    return np.frompyfunc(lambda x: x.numerator * (below // x.denominator), 1, 1)(array), below
+
+
+def _joined(above: Array, below: int) -> Array:
+    return above * Fraction(1, below) if above.dtype == object else above / below
+
+
+def _product(first: Scaled, second: Scaled) -> Scaled:
+    """A B. In long integers, each product is dear enough that it pays to skip the zeros of A."""
+    (left, right), below = (first[0], second[0]), first[1] * second[1]
     if left.dtype != object or not left.size:
-        return left @ right
-    return np.array([row[row != 0] @ right[row != 0] + Fraction() for row in left])
+        return left @ right, below
+    return np.array([row[row != 0] @ right[row != 0] for row in left], object), below
 
 
 def _float_inverse(matrix: Array) -> Array:

@@ -4,7 +4,8 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Generic, TypeVar
+from itertools import islice
+from typing import Any, Generic, TypeVar
 
 from gaussym.errors import TooLargeError
 
@@ -23,6 +24,14 @@ class Listing(ABC, Generic[T]):
 
     def __bool__(self) -> bool:
         return next(iter(self), None) is not None
+
+    def __getitem__(self, key: int | slice) -> Any:
+        """An item or a list of them, as from a list. All earlier items are made on the way."""
+        places = range(self.count)[key]
+        if isinstance(places, int):
+            return next(islice(self, places, None))
+        made = list(islice(self, max(places[0], places[-1]) + 1)) if places else []
+        return [made[k] for k in places]
 
     def __len__(self) -> int:
         if self.count > sys.maxsize:

@@ -52,7 +52,9 @@ def read_expression(model: Model, expression: Value) -> Scalar:
     named = isinstance(expression, str) and expression in known
     value = Scalar(Symbol(expression) if named else expression, model.backend)
     value = value.subs({k: x for k, x in model.definitions.items() if k not in model.parameters})
+    # An intervention may have taken a definition's parameter out of the equations.
+    defining = {name for x in model.definitions.values() for name in x.parameters}
     for name in value.parameters:
-        if name not in model.parameters:
+        if name not in model.parameters and name not in defining:
             raise ModelError(unknown("parameter", name, known))
     return value

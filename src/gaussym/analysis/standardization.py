@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra.budget import derivation, steps
 from gaussym.algebra.construction import accepted, accepting, compact
-from gaussym.algebra.formula import ONE, Formula
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.errors import ModelError
@@ -32,7 +31,7 @@ class Standardized:
     intercepts: Matrix
     """Each intercept over its variable's standard deviation."""
     definitions: dict[str, Scalar]
-    """Each defined name whose parameters are whole cells, with those cells standardized."""
+    """Each defined name whose labels are whole cells, with those cells standardized."""
 
     @property
     def defined(self) -> dict[str, Expr]:
@@ -77,12 +76,13 @@ def standardized(model: Model) -> Standardized:
     def covariance(i: int, j: int, x: Scalar) -> Scalar:
         return x / variances[i].scalar(0) if i == j else x * error_scale(i) * error_scale(j)
 
-    raw = coefficients, errors, intercepts
-    scaled = (
-        {(i, j): x * deviations[j] * scales[i] for (i, j), x in coefficients.items()},
-        {(i, j): covariance(i, j, x) for (i, j), x in errors.items()},
-        {(i, j): x * scales[i] for (i, j), x in intercepts.items()},
-    )
+    scaled = {
+        "coefficient": {
+            (i, j): x * deviations[j] * scales[i] for (i, j), x in coefficients.items()
+        },
+        "covariance": {(i, j): covariance(i, j, x) for (i, j), x in errors.items()},
+        "intercept": {(i, j): x * scales[i] for (i, j), x in intercepts.items()},
+    }
     known = accepted(model.structure())
 
     def matrix(cells: Cells, columns: tuple[str, ...] | None) -> Matrix:
@@ -90,19 +90,17 @@ def standardized(model: Model) -> Standardized:
         result = Matrix.from_entries(shape, cells, model.backend)
         return accepting(result.named(names, columns), known)
 
-    labels: dict[str, Scalar] = {}
-    for before, after in zip(raw, scaled, strict=True):
-        for cell, x in before.items():
-            match x.formula():
-                case Formula([([(str(name), 1)], 1)], below) if below == ONE:
-                    labels.setdefault(name, after[cell])
-    definitions = {
-        name: value.subs(labels)
-        for name, value in model.definitions.items()
-        if labels.keys() >= set(value.parameters)
-    }
+    def value(kind: str, row: str, column: str | None = None) -> Scalar | int:
+        return scaled[kind].get(
+            (system.index[row], 0 if column is None else system.index[column]), 0
+        )
+
+    labels = {label: value(*cell) for label, cell in model.labels.cells.items()}
     return Standardized(
-        matrix(scaled[0], names), matrix(scaled[1], names), matrix(scaled[2], None), definitions
+        matrix(scaled["coefficient"], names),
+        matrix(scaled["covariance"], names),
+        matrix(scaled["intercept"], None),
+        {name: x.subs(labels) for name, x in model.labels.definitions.items()},
     )
 
 

@@ -9,6 +9,7 @@ from gaussym.cli.options import assignments, format_option, full_option, on_mode
 from gaussym.cli.results import QUANTITIES, as_json, titled
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, SingularMatrixError
+from gaussym.model.model import Model
 from gaussym.output import answers
 from gaussym.output.notation import printable
 
@@ -36,7 +37,10 @@ def explain(source: Source, x: str, y: str, full: bool) -> str:
         answers.treks_text(model.treks(x, y), None if full else answers.MAX_ITEMS),
     ]
     if x != y:
-        effects = model.effects(x, y)
+        try:
+            effects = model.effects(x, y)
+        except (ModelError, SingularMatrixError) as error:
+            return "\n\n".join([*parts, printable(f"No effects are shown: {error}")])
         parts.append(answers.effects_text(effects))
         try:
             slope = model.regression(y, on=x).scalar(x)
@@ -126,11 +130,28 @@ def information(
     model = source.model()
     wanted = [*model.definitions, *expressions]
     if at and observations:
-        errors = model.standard_errors(at, observations, [*model.parameters, *wanted])
-        return answers.standard_errors_text(errors)
-    variances = {
-        f"Var({x})": Scalar(model.delta_variance(x, at or None, observations or "n"), model.backend)
-        for x in wanted
+        wanted = [*model.parameters, *wanted]
+        errors = model.standard_errors(at, observations, _estimable(model, wanted))
+        return answers.standard_errors_text(dict.fromkeys(wanted) | errors)
+    title, decimal = QUANTITIES["information"].title, any("." in x for x in at.values())
+    if decimal:  # exact fractions would run to hundreds of digits
+        floats = {name: Scalar(x, model.backend).to_float() for name, x in at.items()}
+        matrix = f"{title}\n{answers.decimals_text(model.fisher_information(floats), full)}"
+    else:
+        matrix = titled(title, model.fisher_information(at or None), full)
+    variances = dict.fromkeys(wanted) | {
+        x: Scalar(model.delta_variance(x, at or None, observations or "n"), model.backend)
+        for x in _estimable(model, wanted)
     }
-    matrix = titled(QUANTITIES["information"].title, model.fisher_information(at or None), full)
-    return "\n\n".join(filter(None, [matrix, answers.formulas_text(variances, full)]))
+    return "\n\n".join(filter(None, [matrix, answers.variances_text(variances, full, bool(at))]))
+
+
+def _estimable(model: Model, expressions: list[str]) -> list[str]:
+    """The expressions, but for those that are known not to be identified."""
+    from gaussym.analysis.points import UndecidableError
+
+    try:
+        verdicts = model.identify(expressions).expressions if expressions else {}
+    except UndecidableError:
+        return expressions
+    return [x for x in expressions if verdicts[x] is not False]

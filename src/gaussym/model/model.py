@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra.budget import derivation
@@ -14,6 +15,7 @@ from gaussym.algebra.substitution import by_name
 from gaussym.algebra.values import Value
 from gaussym.errors import ModelError
 from gaussym.model.gaussian import Gaussian, Variables, default_names
+from gaussym.model.labels import Cell, Labels, find_labels
 from gaussym.model.system import System
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ class Model(Gaussian):
 
     `definitions` are named functions of the parameters. `defaults` are the cells that a syntax
     filled in unasked: ("coefficient", child, parent), ("covariance", x, y) or ("intercept", x).
+    `labels` ties the definitions to such cells, for the standard scale.
     """
 
     def __init__(
@@ -43,7 +46,8 @@ class Model(Gaussian):
         system: System,
         latent: Variables = (),
         definitions: Mapping[str, Scalar] | None = None,
-        defaults: Iterable[tuple[str, ...]] = (),
+        defaults: Iterable[Cell] = (),
+        labels: Labels | None = None,
     ) -> None:
         super().__init__(system, system.names)
         hidden = set(self.resolve(latent))
@@ -51,6 +55,7 @@ class Model(Gaussian):
         self.observed = tuple(name for name in self.variables if name not in hidden)
         self.definitions = dict(definitions or {})
         self.defaults = frozenset(defaults)
+        self._labels = labels
 
     @classmethod
     @derivation
@@ -104,6 +109,10 @@ class Model(Gaussian):
     def defined(self) -> dict[str, Expr]:
         return {name: value.to_sympy() for name, value in self.definitions.items()}
 
+    @cached_property
+    def labels(self) -> Labels:
+        return self._labels or find_labels(self.system, self.definitions)
+
     def structure(self) -> Matrix:
         """L."""
         return self._labelled(self.system.structure, self.variables)
@@ -135,7 +144,7 @@ class Model(Gaussian):
         """The model with parameters replaced, all at once."""
         named = by_name(values, self._accepted)
         definitions = {name: value.subs(named) for name, value in self.definitions.items()}
-        return Model(self.system.subs(named), self.latent, definitions, self.defaults)
+        return Model(self.system.subs(named), self.latent, definitions, self.defaults, self.labels)
 
     def do(self, values: Variables | Mapping[Any, Value]) -> Model:
         """The model with the equations of some variables replaced by x = value."""

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from gaussym.algebra.layout import read_size
+from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.errors import TooLargeError
 from gaussym.output.notation import printable
-from gaussym.output.text import formula_text, line_width, text_width, wrapped
+from gaussym.output.text import MAX_LINES, MAX_TERMS, formula_text, line_width, text_width, wrapped
 
 if TYPE_CHECKING:
     from gaussym.analysis.effects import Effects
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
     from gaussym.analysis.treks import Trek, Treks
 
 MAX_ITEMS = 20
-MAX_TERMS = 60
 
 _VERDICTS = {True: "identified", False: "not identified", None: "cannot be decided"}
 
@@ -68,9 +69,35 @@ def formulas_text(formulas: Mapping[str, Scalar], full: bool = False) -> str:
     return "\n".join(_table((k, formula_text(x.formula(), most)) for k, x in formulas.items()))
 
 
-def standard_errors_text(errors: Mapping[str, float]) -> str:
-    rows = ((f"  {name}", f"{error:.6g}") for name, error in errors.items())
+def standard_errors_text(errors: Mapping[str, float | None]) -> str:
+    """A line for each name. None stands for what is not identified."""
+    rows = ((f"  {k}", _VERDICTS[False] if x is None else f"{x:.6g}") for k, x in errors.items())
     return "\n".join(["Standard errors", *_table(rows)])
+
+
+def variances_text(variances: Mapping[str, Scalar | None], full: bool, rounded: bool) -> str:
+    """A line for each name. `rounded` is for numbers, over the sample size if that is a symbol."""
+
+    def text(x: Scalar | None) -> str:
+        if x is None:
+            return _VERDICTS[False]
+        if not rounded:
+            return formula_text(x.formula(), None if full else MAX_TERMS)
+        match x.formula():
+            case [((), above)], [([(str(size), 1)], below)]:
+                return printable(f"{above / below:.6g}/{size}")
+        return _formula(x) if x.parameters else f"{x.to_float():.6g}"
+
+    return "\n".join(_table((f"Var({name})", text(x)) for name, x in variances.items()))
+
+
+def decimals_text(matrix: Matrix, full: bool = False) -> str:
+    """A symmetric matrix of numbers: a line for each entry of its upper half that is not 0."""
+    names, numbers = matrix.row_names or (), matrix.to_numpy()
+    cells = sorted((i, j) for i, j in matrix.nonzero() if i <= j)
+    shown = cells if full else cells[:MAX_LINES]
+    lines = _table((f"  {names[i]}, {names[j]}", f"{numbers[i, j]:.6g}") for i, j in shown)
+    return "\n".join(lines + ["  ..."] * (len(cells) > len(shown)))
 
 
 def tetrad_text(tetrad: Tetrad) -> str:
@@ -158,7 +185,7 @@ def _counted(count: int, noun: str) -> str:
 
 
 def _limit(most: int | None) -> int | None:
-    return None if most is None else read_size(most, "the number to list")
+    return None if most is None else read_size(most, "the number to list", most=sys.maxsize)
 
 
 def _table(rows: Iterable[tuple[str, str]]) -> list[str]:

@@ -77,11 +77,11 @@ def compile_matrix(matrix: Matrix) -> CompiledMatrix:
     computed = {id(x): program.formula(x) for x in steps(distinct, "compiling")}
     reserve(BYTES_PER_STEP * len(program.steps))
     # Denominators are returned too, to be checked: one that overflows would give a quiet 0.
-    results = list(dict.fromkeys([*computed.values(), *program.denominators]))
+    results = program.expressions([*computed.values(), *program.denominators])
     place = {step: k for k, step in enumerate(results)}
-    body = program.lines(results)
     arguments = ", ".join(["f", *(f"p{k}" for k in range(len(parameters)))])
-    code = "\n    ".join([f"def results({arguments}):", *body]) + "\n"
+    items = "".join(f"        {item},\n" for item in results.values())
+    code = f"def results({arguments}):\n    return [\n{items}    ]\n"
     layout = Layout(
         parameters,
         matrix.shape,
@@ -89,6 +89,7 @@ def compile_matrix(matrix: Matrix) -> CompiledMatrix:
         matrix.column_names,
         cells=tuple(i * width + j for i, j in formulas),
         sources=tuple(place[computed[id(x)]] for x in formulas.values()),
-        temporaries=len(body),
+        steps=tuple(program.steps)[len(parameters) :],
+        results=tuple(results),
     )
     return CompiledMatrix(code, layout)

@@ -14,6 +14,7 @@ from gaussym.algebra.scalar import Scalar
 from gaussym.errors import ModelError
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.labels import Cell, Labels
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.output.stored import Reader, Stored
@@ -25,7 +26,7 @@ VERSION = 1
 MATRIX, GAUSSIAN, MODEL = "gaussym.matrix", "gaussym.gaussian", "gaussym.model"
 _READERS = {MATRIX: "Matrix.from_json", GAUSSIAN: "Gaussian.from_json", MODEL: "Model.from_json"}
 _EQUATIONS = ("structure", "error_covariance", "intercepts")
-_DEFAULTS = {"coefficient": 2, "covariance": 2, "intercept": 1}
+_CELLS = {"coefficient": 2, "covariance": 2, "intercept": 1}
 _KINDS = {list: "a list", dict: "an object", str: "a string", int: "a whole number"}
 
 
@@ -115,7 +116,9 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
     if isinstance(gaussian, Model):
         return document | {
             "latent": list(gaussian.latent),
-            "definitions": {name: scalar_text(x) for name, x in gaussian.definitions.items()},
+            "definitions": _texts(gaussian.definitions),
+            "labels": {label: list(cell) for label, cell in gaussian.labels.cells.items()},
+            "label_definitions": _texts(gaussian.labels.definitions),
             "defaults": sorted(map(list, gaussian.defaults)),
         }
     return document | {
@@ -147,18 +150,17 @@ def matrix_from_dict(document: Any, backend: BackendLike = None) -> Matrix:
 def model_from_dict(document: Any, backend: BackendLike = None) -> Model:
     _check_header(document, MODEL)
     system, read = _system(document, backend), Reader(backend)
-    definitions = {
-        name: Scalar(read(text), system.structure.backend)
-        for name, text in _field(document, "definitions", dict).items()
-    }
-    for cell in (defaults := _field(document, "defaults", list)):
-        match cell:
-            case [str(kind), *names] if len(names) == _DEFAULTS.get(kind) and all(
-                isinstance(name, str) and name in system.index for name in names
-            ):
-                continue
-        raise _damaged(f"{cell!r:.60} in 'defaults' is no coefficient, covariance or intercept")
-    return Model(system, _names(document, "latent"), definitions, map(tuple, defaults))
+
+    def formulas(key: str) -> dict[str, Scalar]:
+        texts = _field(document, key, dict)
+        return {name: Scalar(read(text), system.structure.backend) for name, text in texts.items()}
+
+    definitions, labels = formulas("definitions"), None
+    defaults = [_cell(cell, "defaults", system) for cell in _field(document, "defaults", list)]
+    if "labels" in document:
+        cells = {k: _cell(x, "labels", system) for k, x in _field(document, "labels", dict).items()}
+        labels = Labels.of(cells, formulas("label_definitions"))
+    return Model(system, _names(document, "latent"), definitions, defaults, labels)
 
 
 @derivation
@@ -179,6 +181,19 @@ def _parameters(*matrices: Matrix) -> Document:
     absent = frozenset[str]().union(*map(accepted, matrices)) - occurring
     listed = {"parameters": sorted(occurring, key=natural)}
     return listed | ({"absent_parameters": sorted(absent, key=natural)} if absent else {})
+
+
+def _texts(formulas: Mapping[str, Scalar]) -> dict[str, str]:
+    return {name: scalar_text(x) for name, x in formulas.items()}
+
+
+def _cell(cell: Any, key: str, system: System) -> Cell:
+    match cell:
+        case [str(kind), *names] if len(names) == _CELLS.get(kind) and all(
+            isinstance(name, str) and name in system.index for name in names
+        ):
+            return kind, *names
+    raise _damaged(f"{cell!r:.60} in {key!r} is no coefficient, covariance or intercept")
 
 
 def _entries(matrix: Matrix) -> list[list[Any]]:

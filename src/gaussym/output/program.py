@@ -1,8 +1,11 @@
 """Straight-line Python for formulas, in which what they share is computed once."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import count
+from typing import NamedTuple
 
 from gaussym.algebra.formula import ONE, Call, Formula, Generator, Monomial, Terms
 from gaussym.algebra.functions import FUNCTIONS
@@ -16,6 +19,14 @@ SUM, PRODUCT, ATOM = range(3)
 _PRECEDENCE = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT}
 
 
+class _Text(NamedTuple):
+    code: str
+    precedence: int
+    nesting: int
+    reads: tuple[int, ...]
+    """The step behind each temporary name in the code."""
+
+
 class Program:
     """A list of distinct steps. Each is an operator, function or literal, with earlier steps.
 
@@ -25,8 +36,8 @@ class Program:
     >>> import gaussym as gs
     >>> program = Program(["a", "v"])
     >>> steps = [program.formula(gs.Scalar(x).formula()) for x in ("a*v + v", "a^2*v + a*v + v")]
-    >>> program.lines(steps)
-    ['t0 = p1 + p0 * p1', 'return (', '    t0,', '    t0 + p0 * p0 * p1,', ')']
+    >>> list(program.expressions(steps).values())
+    ['t0 := p1 + p0 * p1', 't0 + p0 * p0 * p1']
     """
 
     def __init__(self, parameters: Sequence[str]) -> None:
@@ -52,20 +63,29 @@ class Program:
         divisor = self.denominators[-1]
         return self._step("/", self._sum(above, scale), divisor)
 
-    def lines(self, results: Sequence[int]) -> list[str]:
-        """The body of a function of `f`, `p0`, `p1`, … that returns these steps."""
-        uses = Counter([*results, *(k for _, operands in self.steps for k in operands)])
-        lines: list[str] = []
-        written: list[tuple[str, int, int]] = []
-        for step, (operator, operands) in enumerate(self.steps):
-            parts = [written[k] for k in operands]
-            text, precedence = _expression(operator, parts)
-            nesting = 1 + max((part[2] for part in parts), default=0)
-            if operands and (uses[step] > 1 or nesting > MAX_NESTING):
-                lines.append(f"t{len(lines)} = {text}")
-                text, precedence, nesting = f"t{len(lines) - 1}", ATOM, 0
-            written.append((text, precedence, nesting))
-        return [*lines, "return (", *(f"    {written[k][0]}," for k in results), ")"]
+    def expressions(self, results: Sequence[int]) -> dict[int, str]:
+        """By step, the items of a list in `f`, `p0`, `p1`, … that holds the results among others.
+
+        Numbers and parameters come first. A name is used again after its last reading, since
+        Python is quicker with few of them.
+        """
+        uses, wanted = Counter(k for _, operands in self.steps for k in operands), set(results)
+        steps = list(self.steps)
+        items = {k: steps[k][0] for k in results if not steps[k][1]}
+        written: list[_Text] = []
+        spare, fresh = list[str](), (f"t{k}" for k in count())
+        for step, (operator, operands) in enumerate(steps):
+            text = _expression(operator, [written[k] for k in operands])
+            if operands and (step in wanted or uses[step] > 1 or text.nesting > MAX_NESTING):
+                for k in text.reads:
+                    uses[k] -= 1
+                    spare += [] if uses[k] else [written[k].code]
+                items[step] = text.code
+                if uses[step]:
+                    text = _Text(spare.pop() if spare else next(fresh), ATOM, 0, (step,))
+                    items[step] = f"{text.code} := {items[step]}"
+            written.append(text)
+        return items
 
     def _step(self, operator: str, *operands: int) -> int:
         return self.steps.setdefault((operator, operands), len(self.steps))
@@ -107,16 +127,21 @@ class Program:
 
     def _call(self, call: Call) -> int:
         if call.root == 2:
-            return self._step("f.sqrt", self.formula(call.arguments[0]))
-        return self._step(f"f.{FUNCTIONS[call.function].numpy}", *map(self.formula, call.arguments))
+            return self._step("sqrt", self.formula(call.arguments[0]))
+        name = FUNCTIONS[call.function].numpy
+        if not call.arguments:
+            return self._step(repr(getattr(math, name)))
+        return self._step(name, *map(self.formula, call.arguments))
 
 
-def _expression(operator: str, parts: Sequence[tuple[str, int, int]]) -> tuple[str, int]:
+def _expression(operator: str, parts: Sequence[_Text]) -> _Text:
+    if not parts:
+        return _Text(operator, ATOM, 0, ())
+    first, last = parts[0], parts[-1]
+    nesting, reads = 1 + max(first.nesting, last.nesting), sum((x.reads for x in parts), ())
     if operator not in _PRECEDENCE:
-        arguments = ", ".join(text for text, _, _ in parts)
-        return f"{operator}({arguments})" if parts else operator, ATOM
-    (left, left_binds, _), (right, right_binds, _) = parts
+        return _Text(f"f.{operator}({', '.join(x.code for x in parts)})", ATOM, nesting, reads)
     binds = _PRECEDENCE[operator]
-    left = left if left_binds >= binds else f"({left})"
-    right = right if right_binds > binds else f"({right})"
-    return f"{left} {operator} {right}", binds
+    left = first.code if first.precedence >= binds else f"({first.code})"
+    right = last.code if last.precedence > binds else f"({last.code})"
+    return _Text(f"{left} {operator} {right}", binds, nesting, reads)

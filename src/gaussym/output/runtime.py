@@ -1,7 +1,9 @@
 """A matrix of formulas as a function of its parameters. This module needs only NumPy."""
 
 import math
+import struct
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -10,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 BLOCK_FLOATS = 2**21
+LONGEST_BLOCK = 2**14
+UFUNCS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 PLAIN_NUMBERS = frozenset({float, int, np.float64, np.int64})
 
 # At one point, Python's own floats are many times quicker than NumPy's.
@@ -25,7 +29,11 @@ ON_FLOATS = SimpleNamespace(
 
 
 class Layout(NamedTuple):
-    """Where results go: the flattened matrix has result `sources[k]` at `cells[k]`."""
+    """Where results go: the flattened matrix has result `sources[k]` at `cells[k]`.
+
+    `steps` follow the parameters, and are numbered on from them. Each is a number, or an operator
+    or function with the numbers of its operands. Result k is step `results[k]`.
+    """
 
     parameters: tuple[str, ...]
     shape: tuple[int, int]
@@ -33,13 +41,54 @@ class Layout(NamedTuple):
     column_names: tuple[str, ...] | None
     cells: tuple[int, ...]
     sources: tuple[int, ...]
-    temporaries: int
+    steps: tuple[tuple[str, tuple[int, ...]], ...]
+    results: tuple[int, ...]
+
+
+class Plan:
+    """The steps on arrays. Entries are computed in place, and other arrays dropped once used.
+
+    `width` is the most arrays that are held at once beside the output.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        cells: dict[int, list[int]] = {}
+        for cell, source in zip(layout.cells, layout.sources, strict=True):
+            cells.setdefault(layout.results[source], []).append(cell)
+        steps = list(enumerate(layout.steps, len(layout.parameters)))
+        last_use = {k: step for step, (_, operands) in steps for k in operands}
+        self._numbers = [None if operands else float(name) for name, operands in layout.steps]
+        self._calls, held, self.width = [], set(), 1
+        for step, (name, operands) in steps:
+            if operands:
+                home, *copies = cells.pop(step, None) or [-1]
+                spent = [k for k in operands if last_use[k] == step]
+                function = getattr(np, UFUNCS.get(name, name))
+                self._calls.append((step, function, operands, home, copies, spent))
+                held.update([step] if home < 0 else [])
+                self.width = max(self.width, len(held))
+                held.difference_update(spent)
+        self._given = cells  # entries that are a number or a parameter
+
+    def run(self, point: list[Any], out: NDArray[np.float64]) -> None:
+        """Fill the row of `out` for each cell that is not 0."""
+        values = [*point, *self._numbers]
+        for step, cells in self._given.items():
+            out[cells] = values[step]
+        for step, function, operands, home, copies, spent in self._calls:
+            row = out[home] if home >= 0 else None
+            values[step] = function(*map(values.__getitem__, operands), row)
+            for cell in copies:
+                out[cell] = row
+            for k in spent:
+                values[k] = None
 
 
 class MatrixFunction:
     """Call it with keyword arguments or one mapping, of numbers or of arrays that broadcast.
 
-    `results` takes a namespace of functions and then the parameters. Its first result is 0.
+    `results` runs the layout's steps at one point. It takes a namespace of functions and then the
+    parameters. Its first result is 0.
     """
 
     error: type[Exception] = ValueError
@@ -50,6 +99,7 @@ class MatrixFunction:
         self._results, self._layout = results, layout
         self._index = np.zeros(self.shape, np.intp)
         self._index.put(layout.cells, layout.sources)
+        self._pack = struct.Struct(f"{len(layout.results)}d").pack
 
     def __call__(
         self, values: Mapping[Any, Any] | None = None, /, *extra: Any, **named: Any
@@ -65,8 +115,11 @@ class MatrixFunction:
         if PLAIN_NUMBERS.issuperset(map(type, point)):
             try:
                 results = self._results(ON_FLOATS, *map(float, point))
-                if math.isfinite(sum(results) + sum(map(float, point))):
-                    return np.fromiter(results, float, len(results))[self._index]
+                # Packing is several times quicker than NumPy's own ways to read Python's floats.
+                array = np.frombuffer(self._pack(*results))
+                finite = np.count_nonzero(np.isfinite(array)) == len(results)
+                if finite and all(map(math.isfinite, point)):
+                    return array.take(self._index)
             except (ArithmeticError, ValueError):
                 pass  # The route for arrays meets the same fault, and explains it.
         return self._on_arrays(list(map(self._array, self.parameters, point)))
@@ -101,24 +154,26 @@ class MatrixFunction:
             pairs = zip(self.parameters, arrays, strict=True)
             shapes = ", ".join(f"{name!r} {array.shape}" for name, array in pairs if array.ndim)
             raise self.error(f"the shapes of {shapes} do not broadcast together") from None
-        layout, count = self._layout, math.prod(batch)
+        count = math.prod(batch)
         # Each entry is one contiguous run, so that filling it is one plain copy.
         out = self._empty((self._index.size, count))
         out[self._index.ravel() == 0] = 0
         arrays = [x if x.shape in ((), batch) else np.broadcast_to(x, batch) for x in arrays]
         flat = [x.ravel() if x.ndim else x for x in arrays]
-        step = max(256, BLOCK_FLOATS // (layout.temporaries + 1))
+        step = min(max(256, BLOCK_FLOATS // self._plan.width), LONGEST_BLOCK)
         faults: list[str] = []
         with np.errstate(all="call", under="ignore", call=lambda kind, _: faults.append(kind)):
             for start in range(0, count, step):
                 block = slice(start, start + step)
                 point = [x[block] if x.ndim else x for x in flat]
-                results, part = self._results(np, *point), out[:, block]
-                for cell, source in zip(layout.cells, layout.sources, strict=True):
-                    part[cell] = results[source]
+                self._plan.run(point, part := out[:, block])
                 if faults:
                     raise self.error(self._explained(faults[0], part, point))
         return out.T.reshape(*batch, *self.shape)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self._layout)
 
     def _empty(self, shape: tuple[int, int]) -> NDArray[np.float64]:
         return np.empty(shape)

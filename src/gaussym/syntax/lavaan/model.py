@@ -1,5 +1,6 @@
 """From lavaan text to a `Model`, or to its parameter table."""
 
+from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from gaussym.algebra.expression import Node, Sum, Symbol, located
 from gaussym.algebra.registry import BackendLike, get_backend
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import to_tree
+from gaussym.model.labels import Cell, Labels
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.syntax.lavaan.constraints import Scope, solve
@@ -44,7 +46,7 @@ def parse_lavaan(text: str, backend: BackendLike = None) -> Model:
     >>> model.variables, model.cov("x2", "x3")
     (('x1', 'x2', 'x3', 'f'), lambda_x2*lambda_x3*v_f)
     """
-    table, _, values, definitions = _read(text, backend := get_backend(backend))
+    table, _, values, definitions, labels = _read(text, backend := get_backend(backend))
     names = (*table.observed, *table.latent)
     index = {name: i for i, name in enumerate(names)}
     slopes: dict[tuple[int, int], Node] = {}
@@ -61,7 +63,7 @@ def parse_lavaan(text: str, backend: BackendLike = None) -> Model:
             slopes[cell] = Sum((slopes[cell], value)) if cell in slopes else value
     system = System.from_cells(names, slopes, errors, intercepts, backend)
     defaults = (cell for row in table.rows for cell in _default_cells(row))
-    return Model(system, table.latent, definitions, defaults)
+    return Model(system, table.latent, definitions, defaults, labels)
 
 
 @derivation
@@ -74,7 +76,7 @@ def parameter_table(text: str, backend: BackendLike = None) -> list[ParameterRow
     y ~~ y v_y False
     x ~~ x v_x False
     """
-    table, free, values, _ = _read(text, backend)
+    table, free, values, *_ = _read(text, backend)
 
     @cache
     def shown(value: Node) -> str:
@@ -93,6 +95,7 @@ class _Reading(NamedTuple):
     free: list[bool]
     values: list[Node]
     definitions: dict[str, Scalar]
+    labels: Labels
 
 
 def _read(text: str, backend: BackendLike) -> _Reading:
@@ -108,14 +111,35 @@ def _read(text: str, backend: BackendLike) -> _Reading:
         scope = Scope(_labels(table, values), definitions, backend)
     _check_variances(table, values, backend)
     defined = {d.name: scope.evaluate(d.value, d.position) for d in definitions}
-    return _Reading(table, free, values, defined)
+    scope = Scope({label: Symbol(label) for label in scope.labels}, definitions, backend)
+    written = {d.name: scope.evaluate(d.value, d.position) for d in definitions}
+    return _Reading(table, free, values, defined, Labels.of(_label_cells(table), written))
+
+
+def _labelled_rows(table: Table) -> dict[str, int]:
+    """The first row that has each label. lavaan labels all rows .p1., .p2., … as well."""
+    numbered = {f".p{i + 1}.": i for i in range(len(table.rows))}
+    return numbered | {row.label: i for i, row in reversed([*enumerate(table.rows)]) if row.label}
 
 
 def _labels(table: Table, values: list[Node]) -> dict[str, Node]:
-    """lavaan labels its rows .p1., .p2., …, beside the labels that the user gave."""
-    numbered = {f".p{i}.": value for i, value in enumerate(values, start=1)}
-    pairs = zip(table.rows, values, strict=True)
-    return numbered | {row.label: value for row, value in pairs if row.label}
+    return {label: values[i] for label, i in _labelled_rows(table).items()}
+
+
+def _label_cells(table: Table) -> dict[str, Cell]:
+    """The cell of each label, unless a loading and a regression add up in it."""
+    cells = list(map(_cell, table.rows))
+    uses = Counter(cells)
+    return {label: cells[i] for label, i in _labelled_rows(table).items() if uses[cells[i]] == 1}
+
+
+def _cell(row: Row) -> Cell:
+    return {
+        "=~": ("coefficient", row.rhs, row.lhs),
+        "~": ("coefficient", row.lhs, row.rhs),
+        "~~": ("covariance", row.lhs, row.rhs),
+        "~1": ("intercept", row.lhs),
+    }[row.op]
 
 
 def _check_variances(table: Table, values: list[Node], backend: BackendLike) -> None:
@@ -129,11 +153,7 @@ def _check_variances(table: Table, values: list[Node], backend: BackendLike) -> 
             )
 
 
-def _default_cells(row: Row) -> list[tuple[str, ...]]:
-    if row.marker:
-        return [("coefficient", row.rhs, row.lhs)]
-    if row.position:
+def _default_cells(row: Row) -> list[Cell]:
+    if row.position and not row.marker:
         return []
-    if row.op == "~1":
-        return [("intercept", row.lhs)]
-    return [("covariance", row.lhs, row.rhs), ("covariance", row.rhs, row.lhs)]
+    return [_cell(row), ("covariance", row.rhs, row.lhs)] if row.op == "~~" else [_cell(row)]
