@@ -36,6 +36,8 @@ def test_ornstein_uhlenbeck(backend):
         ("sqrt(8)/sqrt(2)", 2),
         ("sqrt(1/4)", sympy.Rational(1, 2)),
         ("(a^(1/3))^3", a),
+        ("(1 - a^2)/sqrt(1 - a^2)", sqrt(1 - a**2)),
+        ("cos(pi())", -1),
         ("abs(a)^2", a**2),
         ("abs(-a) - abs(a)", 0),
         ("sqrt(a^2)", sqrt(a**2)),
@@ -78,7 +80,17 @@ def test_small_is_not_zero(M, small):
     assert M([[small]]).rank() == 1
 
 
-@pytest.mark.parametrize("text", ["abs(a) - a", "sqrt(a^2) + a", "abs(a - 5) + a - 5"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "abs(a) - a",
+        "sqrt(a^2) + a",
+        "abs(a - 2020) + a - 2020",
+        "abs((a - 2)*(a - 3)) - (a - 2)*(a - 3)",
+        "abs(a - 10) + abs(a - 20) - abs(2*a - 30)",
+        "sqrt((a - 900)^2) + a - 900",
+    ],
+)
 def test_a_test_that_depends_on_a_sign_raises(M, text):
     with pytest.raises(gs.ModelError, match="depends on the sign or size of a"):
         M([[text]]).inv()
@@ -99,6 +111,22 @@ def test_symbolic_powers(M):
     assert M([["a^t"]]).diff("a") == [[t * a ** (t - 1)]]
     assert M([["a^t"]]).subs({"t": 3})[0, 0] == a**3
     assert M([["a^t"]]).subs({"a": -0.5}).subs({"t": 3})[0, 0] == sympy.Rational(-1, 8)
+
+
+def test_no_false_poles(M):
+    assert M([["(1 - a^2)/sqrt(1 - a^2)"]]).subs({"a": 1}) == [[0]]
+    assert M([["a^(t - 1)"]]).subs({"a": 0, "t": 2}) == [[0]]
+
+
+@pytest.mark.parametrize("total", ["1", "v"])
+def test_a_small_domain_is_found(M, total):
+    squares = " - ".join(f"b{i}^2" for i in range(20))
+    assert M([[f"log({total} - {squares})"]]).rank() == 1
+
+
+def test_a_hidden_zero_is_no_part_of_a_relation(backend):
+    model = gs.Model.parse("x = N(0, 1); y = sin(pi())*x; z = x + N(0, 1)", backend=backend)
+    assert model.given({"y": 0, "x": 3}).mean() == model.given({"x": 3, "y": 0}).mean() == [3]
 
 
 def test_sympy_input(M):

@@ -34,8 +34,8 @@ def test_laws_and_lowest_terms(backend, seed):
         L, omega = [[1, "a", 0], ["b", 0, 1], [0, 2, "c"]], gs.symmetric("s", 3)
     model = gs.Model.from_matrices(L, omega, backend=backend)
     L, K, V = model.structure(), model.precision(), model.covariance()
-    assert K @ V == gs.identity(3)
-    assert L @ V @ L.T == omega
+    assert gs.identity(3) == K @ V
+    assert omega == L @ V @ L.T
     assert V.inv() == K
     assert sympy.gcd(*sympy.fraction(sympy.together(V[0, 2] or 1))) == 1
 
@@ -125,6 +125,38 @@ def test_evidence_that_an_exact_relation_ties(moving_average):
         moving_average.given({"e0": 0, "e1": 3, "y1": 4})
     with pytest.raises(gs.ModelError, match="contradict an exact relation"):
         moving_average.given(["e0", "e1", "y1"]).subs({"e0": 0, "e1": 3, "y1": 4})
+    with pytest.raises(gs.ModelError, match="contradict an exact relation"):
+        moving_average.given({"e0": 0, "e1": None}).given({"y1": "e1 + 1"})
+
+
+def test_names_in_two_orders_are_refused(backend):
+    V = gs.ar1(1, backend=backend).covariance()
+    flipped = V[["x1", "x0"], ["x1", "x0"]]
+    for attempt in (
+        lambda: V + flipped,
+        lambda: V @ flipped,
+        lambda: V.solve(flipped),
+        lambda: gs.Gaussian.from_moments(flipped[:, 0], V),
+        lambda: gs.Model.from_matrices(V, flipped),
+    ):
+        with pytest.raises(gs.ModelError, match="two orders"):
+            attempt()
+
+
+@pytest.mark.parametrize("density", [0.2, 1])
+def test_larger_matrices_of_numbers(backend, density):
+    random = Random(0)
+    rows = [
+        [Fraction(random.randint(-9, 9), 4) * (random.random() < density) for _ in range(14)]
+        for _ in range(14)
+    ]
+    for square in (oracle.plus(rows, rows[::-1]), oracle.plus(rows, oracle.transpose(rows)), rows):
+        matrix = gs.Matrix(square, backend)
+        assert (matrix.det(), matrix.rank()) == (oracle.determinant(square), oracle.rank(square))
+        if inverse := oracle.inverse(square):
+            assert oracle.at(matrix.inv(), {}) == inverse
+            solution = oracle.product(inverse, [[Fraction(1, 3)]] * 14)
+            assert oracle.at(matrix.solve(["1/(1 + a)"] * 14), {"a": 2}) == solution
 
 
 def test_one_entry_of_a_large_model():
@@ -151,6 +183,11 @@ def test_the_smallest_models(backend):
     ("attempt", "message"),
     [
         (lambda e: gs.ar1(-1, backend=e), "negative"),
+        (
+            lambda e: gs.Gaussian.from_moments([0, 0], [[1, 0.3], [0.1 + 0.2, 1]], None, e),
+            "rounding",
+        ),
+        (lambda e: gs.Gaussian.from_moments([0, 0], [[1, 2], [2, 1]], None, e).correlation(), "±1"),
         (lambda e: gs.ar1(2.5, backend=e), "whole number"),
         (lambda e: gs.ar1(3, a=[1, 2], backend=e), "length 2.*sequence of 3"),
         (lambda e: gs.ar1(2, variance=-1, backend=e), "variance of x0 is negative"),

@@ -172,7 +172,7 @@ class Backend(ABC, Generic[P]):
         """Roughly the memory of one term with a small coefficient, for the size budget."""
         return 160 + 8 * generators
 
-    def clear_caches(self) -> None:  # noqa: B027
+    def clear_caches(self) -> None:
         """Forget what earlier calls left behind, so that a timing repeats all the work."""
 
     def __repr__(self) -> str:

@@ -69,8 +69,10 @@ def _power(base: Formula, exponent: Formula) -> Node:
 def _symbolic_power(base: Formula, exponent: Formula) -> Node:
     """a^(2t + 1) is a·(aᵗ)²."""
     shift = 0
-    if exponent.denominator == ONE and not exponent.numerator[-1][0] and base.numerator:
-        shift, exponent = exponent.numerator[-1][1], Formula(exponent.numerator[:-1])
+    monomial, constant = exponent.numerator[-1]
+    # aᵗ/a would have a pole at a = 0 that a^(t − 1) lacks.
+    if exponent.denominator == ONE and not monomial and (constant > 0 or base.constant):
+        shift, exponent = constant, Formula(exponent.numerator[:-1])
     # With a base below 0, a^(2t) may be real where aᵗ is not; the generic case is meant.
     multiple, exponent = _multiple(exponent)
     generator = Symbol(Call("pow", (base, exponent)))

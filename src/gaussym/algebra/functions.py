@@ -31,7 +31,7 @@ FUNCTIONS = {
     "pow": Function("Pow", "power", ("y*x^y/x", "x^y*log(x)")),
     "pi": Function("pi", "pi", ()),
 }
-"""By the name in a `Call`. `pi` takes no arguments, and only a SymPy or SymEngine value has it."""
+"""By the name in a `Call`. `pi` takes no arguments."""
 
 SPELLED = (*(name for name, f in FUNCTIONS.items() if len(f.derivatives) == 1), "sqrt", "tan")
 """The functions that text may call. sqrt(x) is x^(1/2), and tan(x) is sin(x)/cos(x)."""

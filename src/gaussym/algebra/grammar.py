@@ -42,8 +42,10 @@ EXPRESSION = r"""
      | NAME -> symbol
      | NAME "(" expression ("," expression)* ")" -> apply
      | NAME "[" expression ("," expression)* "]" -> indexed
+     | PI -> pi
      | "(" expression ")"
 
+PI.3: "pi()"
 PLUS: "+"
 MINUS: /[-−–]/
 TIMES: /[*·×⋅∗]/
@@ -93,6 +95,10 @@ class TreeBuilder(Transformer[Token, Any]):
 
     def symbol(self, name: Token) -> Node:
         return Symbol(str(name), position(name))
+
+    def pi(self, token: Token) -> Node:
+        """The constant; without brackets, pi is a name like any other."""
+        return Apply("pi", (), position(token))
 
     def apply(self, name: Token, *arguments: Node) -> Node:
         return Apply(str(name), arguments, position(name))

@@ -31,6 +31,8 @@ def read_grid(rows: Any) -> tuple[list[list[Value]], int]:
         rows = rows.tolist()
     elif hasattr(rows, "__array__") and width is not None:
         rows = rows.__array__()
+        # Python's own numbers are quicker to read, but a narrower float would gain false digits.
+        rows = rows.tolist() if rows.dtype.name in ("float64", "int64") else rows
     rows = list(rows) if is_sequence(rows) else [rows]
     grid = [list(row) if is_sequence(row) else [row] for row in rows]
     for i, row in enumerate(grid):
@@ -66,12 +68,24 @@ def read_names(names: Iterable[object] | None, count: int, kind: str) -> Names:
     return result
 
 
+def check_order(names: Names, others: Names) -> None:
+    """Matrices combine by position, which cannot be meant if they have one set of names."""
+    if names and others and names != others and set(names) == set(others):
+        raise ModelError(
+            f"the same names stand in two orders: {listing(names)}, against {listing(others)}; "
+            "reorder one matrix with M[names, names], or drop its names with M.named(None)"
+        )
+
+
 def select(key: Any, names: Names, count: int, kind: str) -> Sequence[int]:
     """The positions meant by a position, a name, a slice of positions or a list of them."""
     if isinstance(key, slice):
-        if not all(end is None or isinstance(end, Integral) for end in (key.start, key.stop)):
-            raise ModelError("a slice takes positions; to pick by name, give a list of names")
-        return range(count)[key]
+        try:
+            return range(count)[key]
+        except (TypeError, ValueError):
+            raise ModelError(
+                "a slice takes positions and a step other than 0; for names, give a list"
+            ) from None
     keys = list(key) if is_sequence(key) else [key]
     named = any(type(k) is not int for k in keys)
     place = {name: i for i, name in enumerate(names or ())} if named else {}

@@ -221,6 +221,7 @@ class Matrix:
             raise self._mismatch(
                 "multiply", other, "the first needs a column per row of the second"
             )
+        layout.check_order(self._column_names, other._row_names)
         field, (left, right) = unify(self, other)
         rows = sparse.multiply(field, left, right)
         return Matrix.of(field, rows, other._width, self._row_names, other._column_names)
@@ -268,6 +269,7 @@ class Matrix:
         right = self._coerce(right)
         if len(right._rows) != len(self._rows):
             raise self._mismatch("solve with", right, "both need the same number of rows")
+        layout.check_order(self._row_names, right._row_names)
         field, (left, given) = unify(self, right)
         rows = self._solved("solve with", lambda: solve.solve(field, left, given))
         return Matrix.of(field, rows, right._width, self._column_names, right._column_names)
@@ -339,6 +341,9 @@ class Matrix:
         down = [i for i, row in enumerate(self._rows) for _ in row]
         array[down, [j for row in self._rows for j in row]] = floats
         return array
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.to_numpy().astype(dtype or float)
 
     def to_json(self) -> str:
         from gaussym.output.json import matrix_to_json
@@ -448,6 +453,7 @@ def _is_several(key: object) -> bool:
 
 
 def _agreed(left: Names, right: Names) -> Names:
+    layout.check_order(left, right)
     return left or right if None in (left, right) or left == right else None
 
 

@@ -1,8 +1,10 @@
 """Floating-point values of entries, free of the error that cancelling terms would bring."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from functools import cache
 from math import fsum, nan, prod
+from sys import float_info
 
 from gaussym.algebra.backend import Powers
 from gaussym.algebra.denominator import Denominator
@@ -85,11 +87,11 @@ def _require_numbers(generators: Sequence[object]) -> None:
 
 
 def _float(field: Field, x: Entry) -> float:
-    if (value := field.constant(x)) is None:
+    value: Fraction | float | None = field.constant(x)
+    if value is None:
         from gaussym.algebra.sampling import approximate
 
-        return approximate(writer(field)(x))
-    try:
-        return float(value)
-    except OverflowError:
-        raise ModelError("a value is too large for a float; use subs for the exact one") from None
+        value = approximate(writer(field)(x))
+    if abs(value) > float_info.max:
+        raise ModelError("a value is too large for a float; use subs for the exact one")
+    return float(value)

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 BackendLike: TypeAlias = "str | Backend[Any] | None"
 
 
-
 def available_backends() -> list[str]:
     """The names of the installed backends.
 

@@ -7,8 +7,8 @@ something that is truly 0, so they ask `vanishes` first; results pass through `r
 from collections import defaultdict
 
 from gaussym.algebra.backend import Term
-from gaussym.algebra.field import Entry, Field
-from gaussym.algebra.formula import Call, Formula
+from gaussym.algebra.field import Entry, Field, Quotient
+from gaussym.algebra.formula import ONE, Call, Formula
 from gaussym.algebra.ring import Polynomial
 from gaussym.algebra.transport import reader, writer
 
@@ -44,6 +44,20 @@ def reduce_roots(field: Field, x: Entry) -> Entry:
         # The outermost root goes first, since what it stands for may hold the others.
         _, call = max(reducible, key=lambda pair: pair[0])
         x = field.divide(*(_reduced(field, side, call) for side in sides))
+    return _cancel_radicands(field, x) if field.calls and type(x) is Quotient else x
+
+
+def _cancel_radicands(field: Field, x: Entry) -> Entry:
+    """p/√p is √p, and √p/p is 1/√p."""
+    ring, (numerator, d) = field.ring, field.parts(x)
+    sides = numerator, d.expanded(ring)
+    for k, side in enumerate(sides):
+        for _, call, _ in _calls_in(field, field.backend.content(side, ring.generators)):
+            if call.root == 2 and call.depth == 1 and call.arguments[0].denominator == ONE:
+                root, radicand = field.generator(call), reader(field)(call.arguments[0])
+                if call.generators and (rest := ring.divide(sides[1 - k], radicand)) is not None:
+                    pair = ring.divide(side, root), ring.multiply(rest, root)
+                    return _cancel_radicands(field, field.divide(pair[k], pair[1 - k]))
     return x
 
 

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import mpmath
 
 from gaussym.algebra.formula import Call, Formula, Generator, Terms
+from gaussym.algebra.kinks import around_kinks
 from gaussym.errors import ModelError, TooLargeError, listing
 
 Real: TypeAlias = Any
@@ -48,7 +49,12 @@ def is_zero(terms: Terms) -> bool:
 @lru_cache(maxsize=1024)
 def _is_zero(terms: Terms, signs: tuple[int, ...]) -> bool:
     generators = Formula(terms).generators
-    verdicts = {_cancels(terms, point) for point in _points(generators, signs)}
+    points = _points(generators, signs)
+    verdicts = {_cancels(terms, point) for point in points}
+    if True in verdicts or any(isinstance(g, Call) and g.function == "abs" for g in generators):
+        probes = (probe for point in points[:2] for probe in around_kinks(generators, point))
+        allowed = (probe for probe in probes if _respects(probe, generators, signs))
+        verdicts |= {_cancels(terms, p) for p in allowed if not _failing(generators, p)}
     if verdicts >= {True, False}:
         inside = [g for call in generators if isinstance(call, Call) for g in call.generators]
         names = listing(dict.fromkeys(g for g in inside if isinstance(g, str)))
@@ -87,33 +93,47 @@ def _points(generators: tuple[Generator, ...], signs: tuple[int, ...]) -> tuple[
     """Points where all calls are real: draw the parameters of a failing call again until so."""
     names = {g: sign for g, sign in zip(generators, signs, strict=True) if isinstance(g, str)}
     draws = {name: _draws(name, sign) for name, sign in names.items()}
-    points, context = [], _context()
+    points: list[Point] = []
     for _ in range(POINTS if names else 1):
         point = {name: next(draw) for name, draw in draws.items()}
         for attempt in range(_REPAIRS + 8 * len(generators)):
-            try:
-                with context.workprec(_BITS):
-                    values = _Values(context, point)
-                    for generator in generators:
-                        values[generator]
-            except _OutsideDomainError as error:
-                failed = error.call
-                if not (inside := [g for g in failed.generators if isinstance(g, str)]):
-                    break
-                point |= {name: next(draws[name]) for name in inside}
-                if failed.function == "pow" and attempt > _REPAIRS // 4:
-                    # (−1/2)^t is real at whole t only.
-                    point |= {
-                        t: Fraction(round(8 * point[t])) for t in failed.arguments[1].parameters
-                    }
-            else:
+            if not (failed := _failing(generators, point)):
                 points.append(point)
                 break
-        if not points:
+            if not (inside := [g for g in failed.generators if isinstance(g, str)]):
+                break
+            point |= {name: next(draws[name]) for name in inside}
+            if attempt % 3 and len(inside) > 2:
+                # v − b₁² − … − bₖ² is positive only if all are small, or all but one.
+                large = inside[attempt // 3 % len(inside)] if attempt % 3 == 2 else None
+                for name in inside:
+                    point[name] /= (1 + abs(point[name])) * (
+                        1 if name == large else 4 * len(inside)
+                    )
+            if failed.function == "pow" and attempt > _REPAIRS // 4:
+                # (−1/2)^t is real at whole t only.
+                point |= {t: Fraction(round(8 * point[t])) for t in failed.arguments[1].parameters}
+        if failed and not points:
             function = "a root or power" if failed.function == "pow" else failed.function
             of = f" of an expression in {listing(inside)}" if inside else " of a number"
             raise ModelError(f"{function}{of} has no real value; check its argument")
     return tuple(points)
+
+
+def _failing(generators: tuple[Generator, ...], point: Point) -> Call | None:
+    """The first call that has no real value at the point."""
+    values = _Values(_context(), point)
+    try:
+        with _context().workprec(_BITS):
+            for generator in generators:
+                values[generator]
+    except _OutsideDomainError as error:
+        return error.call
+    return None
+
+
+def _respects(point: Point, generators: tuple[Generator, ...], signs: tuple[int, ...]) -> bool:
+    return all(point[str(g)] * sign > 0 for g, sign in zip(generators, signs, strict=True) if sign)
 
 
 def _draws(name: str, sign: int) -> Iterator[Fraction]:

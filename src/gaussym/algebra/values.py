@@ -104,7 +104,7 @@ def to_tree(value: Value) -> Node:
 
 
 def _identity(value: Value) -> object:
-    return value if type(value) in (int, str) else (id(value),)
+    return value if type(value) in (int, float, str) else (id(value),)
 
 
 class _Lowering:
@@ -147,9 +147,7 @@ class _Lowering:
         if (function, arguments) not in self._applied:
             field, entries = read_values(arguments, self.backend)
             if any(call.depth >= MAX_CALL_DEPTH for call in field.calls):
-                raise TooLargeError(
-                    f"functions nest deeper than the limit of {MAX_CALL_DEPTH}"
-                )
+                raise TooLargeError(f"functions nest deeper than the limit of {MAX_CALL_DEPTH}")
             try:
                 node = calls.applied(function, tuple(map(writer(field), entries)))
                 first = len(self.generators)

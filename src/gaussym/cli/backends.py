@@ -81,7 +81,9 @@ def compare(
 
     build.__name__ = printable(source.name)
     sizes = [click.INT(n) for n in ladder] or usual
-    quantity = QUANTITIES[quantity_key(show)].method
+    if (key := quantity_key(show)) not in ("K", "V", "mean"):
+        raise click.BadParameter("compare derives K, V or mean", param_hint="--show")
+    quantity = QUANTITIES[key].method
     with options.within(gigabytes), progress_bar() as listener:
         result = compare_backends(build, sizes, engines or None, quantity, time_limit, listener)
     Console().print(result)

@@ -50,12 +50,14 @@ def distribution(source: Source, given: dict[str, str | None], keep: list[str]) 
     gaussian = source.gaussian()
     if not source.values:
         return viewed(gaussian, given, keep)
-    later = {k: x for k, x in source.values.items() if k in given and k not in gaussian.parameters}
-    gaussian = gaussian.subs({k: x for k, x in source.values.items() if k not in later})
-    values = {
-        name: later.get(name) if x is None else Scalar(x, gaussian.backend).subs(source.values)
-        for name, x in given.items()
-    }
+    unsupplied = {name for name, x in given.items() if x is None} - set(gaussian.parameters)
+    values: dict[str, Any] = {name: x and Scalar(x, gaussian.backend) for name, x in given.items()}
+    mentioned = {name for x in values.values() if isinstance(x, Scalar) for name in x.parameters}
+    others = unsupplied | mentioned - set(gaussian.parameters)
+    gaussian = gaussian.subs({k: x for k, x in source.values.items() if k not in others})
+    for name, x in values.items():
+        later = source.values.get(name) if name in unsupplied else x
+        values[name] = x.subs(source.values) if isinstance(x, Scalar) else later
     return viewed(gaussian, values, keep)
 
 

@@ -40,6 +40,7 @@ COEFFICIENTS = {
 }
 
 _POSTERIOR = ("prior_mean", "prior_covariance", "covariance", "sample_mean")
+_LARGEST_GENERIC = 8
 _SUFFIXES = {".lav": "lavaan", ".json": "json"}
 
 
@@ -149,9 +150,19 @@ class Source:
     def _posterior(self) -> Gaussian:
         self._refuse_others(list(_POSTERIOR))
         given = {key: _grid(text) for key, text in self.coefficients.items()}
-        size, count = (self.n, None) if self.dimension is None else (self.dimension, self.n)
-        if size is None:
-            size = len(next(iter(given.values()))) if given else self._size()
+        size, count = self.dimension, self.n
+        if given:
+            key, rows = next(iter(given.items()))
+            if size not in (None, len(rows)):
+                raise ModelError(f"-d is {size}, but {_flag(key)} has dimension {len(rows)}")
+            size = len(rows)
+        elif size is None:
+            size, count = self._size(), None
+            if size > _LARGEST_GENERIC:
+                raise ModelError(
+                    f"-n alone is the dimension, and {size} is too large for formulas; for {size} "
+                    f"observations, write -d 1 -n {size}"
+                )
         generic = dict(zip(_POSTERIOR, posterior_arguments(size, self.backend), strict=True))
         arguments: dict[str, Any] = generic | given
         result: Gaussian = normal_posterior(

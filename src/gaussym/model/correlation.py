@@ -9,8 +9,10 @@ from gaussym.algebra.expression import Node, Number, Power, Product, Symbol
 from gaussym.algebra.formula import Formula, Generator, Terms
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
-from gaussym.errors import ModelError
+from gaussym.errors import ModelError, listing
 from gaussym.model.system import ALL, System
+
+_IMPOSSIBLE = "the covariances that were given are not positive semidefinite"
 
 
 def variance_parameters(system: System) -> frozenset[str]:
@@ -29,6 +31,8 @@ def standard_deviations(covariance: Matrix, positive: Collection[str]) -> list[S
     for i, name in enumerate(covariance.row_names or ()):
         if not (variance := covariance.scalar(i, i)):
             raise ModelError(f"{name} has variance 0, so it has no standard scale or correlation")
+        if (variance.constant or 0) < 0:
+            raise ModelError(f"the variance of {name} comes out as {variance}: {_IMPOSSIBLE}")
         deviations.append(square_root(variance, positive))
     return deviations
 
@@ -41,10 +45,14 @@ def correlation(
 ) -> Matrix:
     """Vᵢⱼ / (√Vᵢᵢ √Vⱼⱼ), for the covariance of some of a system's variables given others."""
     size, names = covariance.shape[0], covariance.row_names
-    variances = (covariance.scalar(i, i) for i in range(size))
-    if system and given and not all(_splits(x, positive) for x in variances):
+    if (
+        system
+        and given
+        and not all(_splits(covariance.scalar(i, i), positive) for i in range(size))
+    ):
         # This factor is positive, which its terms do not show, and it clears the denominators.
         covariance = covariance * generalized_variance(system, given)
+    variances = [covariance.scalar(i, i) for i in range(size)]
     # Each root is inverted once, since dividing by a call costs a test for zero.
     deviations = standard_deviations(covariance, positive)
     roots = Matrix([[x, 1 / x] for x in deviations], covariance.backend)
@@ -52,9 +60,12 @@ def correlation(
 
     def entry(i: int, j: int, x: Scalar) -> Scalar:
         """Where a variance divides the covariance, slope × √Vᵢᵢ / √Vⱼⱼ is the shorter form."""
+        if x.constant and ((x * x / (variances[i] * variances[j])).constant or 0) > 1:
+            pair = listing(names[k] for k in (i, j)) if names else "two variables"
+            raise ModelError(f"the correlation of {pair} comes out beyond ±1: {_IMPOSSIBLE}")
         above, below = map(len, x.formula())
         for k, other in ((i, j), (j, i)) if above > 1 else ():
-            slope = x / covariance.scalar(k, k)
+            slope = x / variances[k]
             top, bottom = map(len, slope.formula())
             if top < above and bottom <= below:
                 return slope * roots.scalar(k, 0) * roots.scalar(other, 1)

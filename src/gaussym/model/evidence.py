@@ -50,7 +50,7 @@ class Evidence:
             if not relation:
                 continue
             last = max(relation, key=lambda i: (unsupplied[i], i))
-            if gap and not unsupplied[last]:
+            if gap and self.placeholders.isdisjoint(gap.parameters):
                 given = listing(f"{self.names[i]} = {values[i]}" for i in sorted(relation))
                 raise ModelError(
                     f"the values {given} contradict an exact relation of the model, by {gap}; "

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from gaussym.algebra import forms
 from gaussym.algebra.construction import accepting, compact, identity, together
+from gaussym.algebra.layout import check_order
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
@@ -43,6 +44,8 @@ class System:
             if matrix.shape != shape:
                 actual, needed = "{}×{}".format(*matrix.shape), "{}×{}".format(*shape)
                 raise ModelError(f"{what} has shape {actual}, but {size} variables need {needed}")
+        for given in (errors.row_names, errors.column_names, intercepts.row_names):
+            check_order(names, given)
         check_covariance(errors, "the error covariance", names)
         # The means keep their own generators, so that the covariances do not pay for them.
         structure, errors = together(structure.named(None), errors.named(None))
@@ -103,7 +106,11 @@ class System:
         if exact.shape[1]:
             hidden = structure.take(ALL, others(len(self.names), among))
             exact = exact @ (hidden.T @ exact).null_space()
-        return exact.T @ structure.take(ALL, among), exact.T @ self.intercepts.take(rows)
+        weights = exact.T @ structure.take(ALL, among)
+        cells = {cell: x for cell, x in weights.entries().items() if x}  # sin(π) is no weight
+        return Matrix.from_entries(
+            weights.shape, cells, weights.backend
+        ), exact.T @ self.intercepts.take(rows)
 
 
 def others(size: int, positions: Iterable[int]) -> list[int]:
@@ -119,9 +126,12 @@ def check_covariance(matrix: Matrix, what: str, names: Sequence[str] | None = No
     labels = names or [f"row {i}" for i in range(height)]
     if matrix != matrix.T:
         i, j = next(cell for cell, x in (matrix - matrix.T).entries().items() if x)
+        one, other = matrix.scalar(i, j), matrix.scalar(j, i)
+        fault = f"are {one} one way and {other} the other"
+        if one.constant and other.constant and abs(one.constant / other.constant - 1) < 1e-9:
+            fault = "differ by rounding; pass (S + S.T)/2"
         raise ModelError(
-            f"{what} is not symmetric: its entry for {labels[i]} and {labels[j]} is "
-            f"{matrix.scalar(i, j)} one way and {matrix.scalar(j, i)} the other"
+            f"{what} is not symmetric: its entries for {labels[i]} and {labels[j]} {fault}"
         )
     for (i, j), x in matrix.entries().items():
         if i == j and (value := x.constant if x.field.calls == () else _number(x)) and value < 0:

@@ -1,7 +1,7 @@
 """Formulas as the strings of a JSON file, which are read back exactly.
 
-They are in the expression grammar, with three additions: any name between backquotes, `pi()` for
-the number π, and integers of any length.
+They are in the expression grammar, with two additions: any name between backquotes, and integers of
+any length.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from gaussym.algebra.scalar import Scalar
 from gaussym.errors import ModelError, TooLargeError
 from gaussym.output.notation import Notation, is_plain
 
-_ADDITION = re.compile(r"`(?:[^`]|``)*`|(?<![\w.])(?:pi\(\)|[0-9]{600,}(?![\w.]))")
+_ADDITION = re.compile(r"`(?:[^`]|``)*`|(?<![\w.])[0-9]{600,}(?![\w.])")
 _CALL = re.compile(r"(?<![\w.])[a-z]+\((?:[^()]|\([^()]*\))*\)")
 _SIGN = re.compile(r" ([-+]) ")
 _FRACTION = re.compile(r"(?:\(([^()/]+)\)|([^()/ ]+))/(?:\(([^()/]+)\)|([^()/ *-]+))")
@@ -122,7 +122,7 @@ def _parsed(text: str) -> Node:
         if atom.startswith("`"):
             hidden[name] = Symbol(atom[1:-1].replace("``", "`"))
         else:
-            hidden[name] = Apply("pi", ()) if atom == "pi()" else Number(Fraction(_integer(atom)))
+            hidden[name] = Number(Fraction(_integer(atom)))
         return f" {name} "
 
     def restored(node: Node) -> Node:

@@ -92,6 +92,8 @@ def _random(node: Node, is_variable: IsVariable) -> Linear | None:
             constant(exponent, is_variable, "an exponent")
         case Apply("N"):
             return _normal(node, is_variable)
+        case Apply("pi", ()):
+            pass
         case Apply(function, arguments):
             if function not in SPELLED or len(arguments) > 1:
                 raise located(node.position, _bad_call(node, is_variable))

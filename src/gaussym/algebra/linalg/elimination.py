@@ -1,13 +1,12 @@
 """Sparse Gaussian elimination in the field, for any shape and rank."""
 
-from collections import defaultdict
-from heapq import heappop, heappush
 from random import Random
 from typing import NamedTuple
 
 from gaussym.algebra.budget import steps
 from gaussym.algebra.field import Entry, Field, Row
-from gaussym.algebra.linalg import sparse
+from gaussym.algebra.linalg import bareiss, sparse
+from gaussym.algebra.linalg.pivoting import Pivoting
 from gaussym.algebra.linalg.sparse import Rows
 from gaussym.algebra.relations import vanishes
 from gaussym.algebra.substitution import substitute
@@ -25,51 +24,18 @@ class Pivot(NamedTuple):
 
 
 def eliminate(field: Field, matrix: Rows, unknowns: int) -> list[Pivot]:
-    """Eliminate the first `unknowns` columns as far as the rank allows; others are carried along.
+    """Eliminate the first `unknowns` columns as far as the rank allows."""
+    pivoting, pivots = Pivoting(field, matrix, unknowns), list[Pivot]()
 
-    The shortest row goes first, to limit fill-in, and its diagonal entry is preferred, which keeps
-    a symmetric matrix symmetric.
-    """
-    rows = {i: dict(row) for i, row in enumerate(matrix)}
-    holders: defaultdict[int, set[int]] = defaultdict(set)
-    for i, row in rows.items():
-        for j in row:
-            holders[j].add(i)
+    def update(_: int, weight: Entry, row: Row) -> Row:
+        return sparse.add(field, [row], [field.scale(weight, pivots[-1].solved)])[0]
 
-    def cost(i: int) -> tuple[bool, int, int]:
-        candidates = [x for j, x in rows[i].items() if j < unknowns]
-        off_diagonal = i not in rows[i] and len(candidates) > 1
-        return off_diagonal, len(candidates), sum(map(field.size, candidates))
-
-    costs = {i: cost(i) for i in rows}
-    queue = sorted(zip(costs.values(), costs, strict=True))
-    pivots = []
-    for _ in steps(matrix, "eliminating"):
-        price, i = heappop(queue)
-        while costs.get(i) != price:  # the row has changed or gone since it was queued
-            price, i = heappop(queue)
-        del costs[i]
-        row = rows.pop(i)
-        for j in row:
-            holders[j].discard(i)
-        candidates = sorted(
-            (j for j in row if j < unknowns),
-            key=lambda j: (j != i, len(holders[j]), field.size(row[j]), j),
+    for i, column, row in pivoting:
+        reciprocal = field.reciprocal(value := row.pop(column))
+        pivots.append(
+            Pivot(i, column, value, reciprocal, field.scale(field.negate(reciprocal), row))
         )
-        column = next((j for j in candidates if not vanishes(field, row[j])), None)
-        if column is None:
-            continue
-        value = row.pop(column)
-        reciprocal = field.reciprocal(value)
-        solved = field.scale(field.negate(reciprocal), row)
-        pivots.append(Pivot(i, column, value, reciprocal, solved))
-        for k in sorted(holders.pop(column)):
-            weight = rows[k].pop(column)
-            (rows[k],) = sparse.add(field, [rows[k]], [field.scale(weight, solved)])
-            for j in solved:
-                (holders[j].add if j in rows[k] else holders[j].discard)(k)
-            costs[k] = cost(k)
-            heappush(queue, (costs[k], k))
+        pivoting.clear(column, update)
     return pivots
 
 
@@ -84,8 +50,8 @@ def back_substitute(field: Field, pivots: list[Pivot]) -> dict[int, Row]:
 
 def rank(field: Field, matrix: Rows, columns: int) -> int:
     largest = min(len(matrix), columns)
-    if _rank_at_a_point(field, matrix, columns) == largest:
-        return largest
+    if (least := _rank_at_a_point(field, matrix, columns)) == largest or not field.generators:
+        return least
     return len(eliminate(field, matrix, columns))
 
 
@@ -102,7 +68,7 @@ def null_space(field: Field, matrix: Rows, columns: int) -> list[Row]:
 
 def _rank_at_a_point(field: Field, matrix: Rows, columns: int) -> int:
     """A lower bound on the rank, which proves full rank without a symbolic elimination."""
-    if field.calls or not field.generators:
+    if field.calls:
         return 0
     random = Random(0)
     point = {name: random.randint(2, 999) for name in map(str, field.generators)}
@@ -110,4 +76,4 @@ def _rank_at_a_point(field: Field, matrix: Rows, columns: int) -> int:
         numbers, values = substitute(field, sparse.entries(matrix), point)
     except ModelError:
         return 0
-    return len(eliminate(numbers, sparse.refilled(numbers, matrix, values), columns))
+    return len(bareiss.eliminate(numbers, sparse.refilled(numbers, matrix, values), columns)[0])

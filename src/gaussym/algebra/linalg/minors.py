@@ -8,10 +8,8 @@ number of minors, which is small for small or thin matrices: chains, rings, star
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from functools import reduce
 from typing import TypeAlias
 
-from gaussym.algebra import denominator
 from gaussym.algebra.budget import steps
 from gaussym.algebra.field import Entry, Field, Row
 from gaussym.algebra.linalg import sparse
@@ -47,7 +45,7 @@ def expansion_order(field: Field, matrix: Rows) -> list[int] | None:
 
 
 def determinant(field: Field, matrix: Rows, order: Sequence[int]) -> Entry:
-    rows, scales = _cleared(field, sparse.take(matrix, order, order))
+    rows, scales = sparse.cleared(field, sparse.take(matrix, order, order))
     result = _levels(field, rows, 0)[-1].get((1 << len(rows)) - 1, field.zero)
     for scale in scales:
         result = field.divide(result, scale)
@@ -64,7 +62,7 @@ def inverse(
     """A⁻¹ with only the wanted rows and columns filled in, or None if A is singular."""
     size, ring = len(matrix), field.ring
     symmetric = wanted_rows == wanted_columns and sparse.is_symmetric(field, matrix)
-    rows, scales = _cleared(field, sparse.take(matrix, order, order))
+    rows, scales = sparse.cleared(field, sparse.take(matrix, order, order))
     everything, odd = (1 << size) - 1, sum(1 << j for j in range(1, size, 2))
     spare = sum(1 << j for j, index in enumerate(order) if index in wanted_rows)
     above = _levels(field, rows, spare)
@@ -160,26 +158,6 @@ def _narrow_order(matrix: Rows) -> list[int]:
             scores[k] = growth(k)
             near.add(k)
     return order
-
-
-def _cleared(field: Field, matrix: Rows) -> tuple[list[Row], list[Entry]]:
-    """Each row scaled to polynomials that no single term divides, and the scales.
-
-    Equal scales in a run are one object, so that the entries of an inverse share a denominator.
-    """
-    ring, rows, scales = field.ring, [], list[Entry]()
-    for row in matrix:
-        parts = [field.parts(x) for x in row.values()]
-        common, multipliers = denominator.common(ring, [d for _, d in parts])
-        numerators = list(map(ring.multiply, multipliers, (p for p, _ in parts)))
-        content = reduce(ring.gcd, numerators, ring.backend.content(numerators[0], ring.generators))
-        scale = common.term
-        if not ring.equal(content, ring.one):
-            numerators = [ring.divide(p, content) for p in numerators]
-            scale = field.divide(scale, content)
-        rows.append(dict(zip(row, numerators, strict=True)))
-        scales.append(scales[-1] if scales and field.equal(scale, scales[-1]) else scale)
-    return rows, scales
 
 
 def _bits(mask: int) -> Iterator[int]:

@@ -1,16 +1,20 @@
 """Solves, inverses and determinants: split into blocks, then pick each block's algorithm."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from typing import TypeVar
 
 from gaussym.algebra.budget import steps
 from gaussym.algebra.field import Entry, Field, Row
 from gaussym.algebra.folding import fold_in_pairs
-from gaussym.algebra.linalg import minors, sparse
+from gaussym.algebra.linalg import bareiss, minors, sparse
 from gaussym.algebra.linalg.elimination import Pivot, back_substitute, eliminate
 from gaussym.algebra.linalg.recursion import recursive_covariance
 from gaussym.algebra.linalg.sparse import Rows
 from gaussym.algebra.linalg.structure import blocks
 from gaussym.algebra.relations import vanishes
+
+T = TypeVar("T")
 
 
 class SingularBlockError(Exception):
@@ -82,47 +86,62 @@ def _solve_block(field: Field, matrix: Rows, right: Rows, wanted: set[int]) -> l
     if order := minors.expansion_order(field, matrix):
         used = {i for i, row in enumerate(right) if row}
         return sparse.multiply(field, _by_minors(field, matrix, order, wanted, used), right)
-    return _solve_by_elimination(field, matrix, right)
+    return _solve_by_elimination(field, matrix, right, wanted)
 
 
-def _solve_by_elimination(field: Field, matrix: Rows, right: Rows) -> list[Row]:
-    size = len(matrix)
+def _solve_by_elimination(
+    field: Field, matrix: Rows, right: Rows, wanted: Collection[int], lower: bool = False
+) -> list[Row]:
+    """The wanted rows of A⁻¹B; with `lower`, only up to the diagonal."""
+    size, scale = len(matrix), field.one
     augmented = [
         row | {size + j: field.negate(x) for j, x in extra.items()}
         for row, extra in zip(matrix, right, strict=True)
     ]
-    solution = back_substitute(field, _all_pivots(field, augmented))
-    return [{j - size: x for j, x in solution[i].items()} for i in range(size)]
+    if bareiss.is_numeric(field, matrix):
+        done = _complete(bareiss.eliminate(field, augmented, size)[0], size)
+        solution, scale = bareiss.back_substitute(field, done), field.reciprocal(done[-1].minor)
+    else:
+        solution = back_substitute(field, _complete(eliminate(field, augmented, size), size))
+    rows: list[Row] = [{} for _ in matrix]
+    for i in steps(list(wanted), "cancelling"):
+        row = {j - size: x for j, x in solution[i].items() if not lower or j - size <= i}
+        rows[i] = field.scale(scale, row)
+    return rows
 
 
 def _symmetric_block_inverse(field: Field, matrix: Rows, wanted: Collection[int]) -> list[Row]:
     size = len(matrix)
     if order := minors.expansion_order(field, matrix):
         return _by_minors(field, matrix, order, wanted, wanted)
-    if 2 * len(wanted) > size:
-        pivots = _all_pivots(field, matrix)
+    if 2 * len(wanted) > size and not bareiss.is_numeric(field, matrix):
+        pivots = _complete(eliminate(field, matrix, size), size)
         if all(pivot.row == pivot.column for pivot in pivots):
             # Read backwards, a symmetric elimination is a recursive model with covariance A⁻¹.
             variances = [{pivot.row: pivot.reciprocal} for pivot in sorted(pivots, key=_row)]
             parents = {pivot.row: pivot.solved for pivot in reversed(pivots)}
             return recursive_covariance(field, parents, variances)
     units = [{i: field.one} if i in wanted else {} for i in range(size)]
-    return _solve_by_elimination(field, matrix, units)
+    return sparse.mirror(_solve_by_elimination(field, matrix, units, wanted, lower=True))
 
 
 def _block_determinant(field: Field, matrix: Rows) -> Entry:
-    if len(matrix) == 1:
+    size = len(matrix)
+    if size == 1:
         return matrix[0].get(0, field.zero)
     if order := minors.expansion_order(field, matrix):
         return minors.determinant(field, matrix, order)
-    pivots = eliminate(field, matrix, len(matrix))
-    if len(pivots) < len(matrix):
+    pivots: Sequence[Pivot | bareiss.Step]
+    if bareiss.is_numeric(field, matrix):
+        pivots, scales = bareiss.eliminate(field, matrix, size)
+        factors = [*(step.minor for step in pivots[-1:]), *map(field.reciprocal, scales)]
+    else:
+        pivots = eliminate(field, matrix, size)
+        factors = [pivot.value for pivot in pivots]  # in this order, each denominator cancels
+    if len(pivots) < size:
         return field.zero
-    result = field.one
-    for pivot in pivots:  # in this order, each pivot's denominator cancels
-        result = field.multiply(result, pivot.value)
     cycles = blocks([{pivot.column: field.one} for pivot in sorted(pivots, key=_row)])
-    return field.negate(result) if (len(matrix) - len(cycles)) % 2 else result
+    return reduce(field.multiply, factors, field.number((-1) ** (size - len(cycles))))
 
 
 def _reciprocal(field: Field, x: Entry) -> Entry:
@@ -139,11 +158,11 @@ def _by_minors(
     return result
 
 
-def _all_pivots(field: Field, matrix: Rows) -> list[Pivot]:
-    if len(pivots := eliminate(field, matrix, len(matrix))) < len(matrix):
+def _complete(pivots: list[T], size: int) -> list[T]:
+    if len(pivots) < size:
         raise SingularBlockError
     return pivots
 
 
-def _row(pivot: Pivot) -> int:
+def _row(pivot: Pivot | bareiss.Step) -> int:
     return pivot.row

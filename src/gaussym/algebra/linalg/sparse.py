@@ -1,11 +1,12 @@
 """Sums, products and rearrangements of sparse rows."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import compress
 from operator import not_
 from typing import TypeAlias
 
+from gaussym.algebra import denominator
 from gaussym.algebra.budget import steps
 from gaussym.algebra.field import Entry, Field, Row, are_polynomials
 from gaussym.algebra.folding import fold_in_pairs
@@ -60,6 +61,26 @@ def is_symmetric(field: Field, rows: Rows) -> bool:
         for i, row in enumerate(rows)
         for j, x in row.items()
     )
+
+
+def cleared(field: Field, matrix: Rows) -> tuple[list[Row], list[Entry]]:
+    """Each row scaled to polynomials that no single term divides, and the scales.
+
+    Equal scales in a run are one object, so that the entries of an inverse share a denominator.
+    """
+    ring, rows, scales = field.ring, [], list[Entry]()
+    for row in matrix:
+        parts = [field.parts(x) for x in row.values() or [field.one]]
+        common, multipliers = denominator.common(ring, [d for _, d in parts])
+        numerators = list(map(ring.multiply, multipliers, (p for p, _ in parts)))
+        content = reduce(ring.gcd, numerators, ring.backend.content(numerators[0], ring.generators))
+        scale = common.expanded(ring)
+        if not ring.equal(content, ring.one):
+            numerators = [ring.divide(p, content) for p in numerators]
+            scale = field.divide(scale, content)
+        rows.append(dict(zip(row, numerators, strict=False)))
+        scales.append(scales[-1] if scales and field.equal(scale, scales[-1]) else scale)
+    return rows, scales
 
 
 def combination(field: Field, weights: Sequence[Entry], rows: Rows) -> Row:
