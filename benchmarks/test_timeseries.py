@@ -2,8 +2,7 @@
 
 import pytest
 
-from gaussym.timeseries.builders import arma, dlm_process
-from gaussym.timeseries.process import Process
+import gaussym as gs
 
 VAR1 = """
 x[0] = N(0, u)
@@ -38,14 +37,43 @@ def any_times(series):
     return lambda process: process.cov(f"{series}[s]", f"{series}[t]")
 
 
+def band(process):
+    rows = process.precision_band()
+    return rows.first, rows.interior, rows.last
+
+
+def stationary_start(process):
+    return process.unroll(6, stationary=True).covariance()
+
+
+def mean_and_correlation(process):
+    return process.stationary_mean("x"), process.autocorrelation("x")
+
+
+def in_powers(process):
+    return process.cov("x[s]", "x[t]", form="power").subs({"s": 3, "t": 5}).doit()
+
+
+def damped_trend(backend):
+    return gs.state_space([[1, 1], [0, "a"]], [1, 0], "q", "w", selection=[0, 1], backend=backend)
+
+
 CASES = {
-    "stationary ARMA(1, 1), lags 0 to 3": (lambda b: arma(1, 1, backend=b), first_lags),
-    "stationary ARMA(3, 2), lags 0 to 3": (lambda b: arma(3, 2, backend=b), first_lags),
-    "stationary 2×2 VAR(1)": (lambda b: Process.parse(VAR1, b), stationary_covariance),
-    "ARMA(2, 1) at lag k": (lambda b: arma(2, 1, backend=b), any_lag),
-    "AR(2) at s and t": (lambda b: arma(2, backend=b), any_times("x")),
-    "dlm at s and t": (lambda b: dlm_process(backend=b), any_times("y")),
-    "local trend at s and t": (lambda b: Process.parse(LOCAL_TREND, b), any_times("y")),
+    "ARMA(1, 1), mean and correlation at lag k": (
+        lambda b: gs.arma(1, 1, intercept="c", backend=b),
+        mean_and_correlation,
+    ),
+    "AR(2) from the stationary start": (lambda b: gs.arma(2, backend=b), stationary_start),
+    "band of K, 2×2 VAR(1)": (lambda b: gs.Process.parse(VAR1, b), band),
+    "AR(3) in matrix powers": (lambda b: gs.arma(3, backend=b), in_powers),
+    "damped trend at s and t": (damped_trend, any_times("y")),
+    "stationary ARMA(1, 1), lags 0 to 3": (lambda b: gs.arma(1, 1, backend=b), first_lags),
+    "stationary ARMA(3, 2), lags 0 to 3": (lambda b: gs.arma(3, 2, backend=b), first_lags),
+    "stationary 2×2 VAR(1)": (lambda b: gs.Process.parse(VAR1, b), stationary_covariance),
+    "ARMA(2, 1) at lag k": (lambda b: gs.arma(2, 1, backend=b), any_lag),
+    "AR(2) at s and t": (lambda b: gs.arma(2, backend=b), any_times("x")),
+    "dlm at s and t": (lambda b: gs.dlm_process(backend=b), any_times("y")),
+    "local trend at s and t": (lambda b: gs.Process.parse(LOCAL_TREND, b), any_times("y")),
 }
 
 

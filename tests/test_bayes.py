@@ -8,9 +8,6 @@ import pytest
 from scipy.stats import multivariate_normal
 
 import gaussym as gs
-from gaussym.bayes.normal import NormalMean
-from gaussym.bayes.quadratic import QuadraticForm
-from gaussym.bayes.regression import BayesianRegression
 from oracle import at, inverse, plus, product, transpose
 
 PRIOR, NOISE = [[2, 1], [1, 3]], [[4, -1], [-1, 1]]
@@ -43,7 +40,7 @@ def moments(gaussian):
 
 
 def two_forms(mean, prior, noise, average):
-    return QuadraticForm(mean, prior.inv()) + "n" * QuadraticForm(average, noise.inv())
+    return gs.QuadraticForm(mean, prior.inv()) + "n" * gs.QuadraticForm(average, noise.inv())
 
 
 # normal_posterior
@@ -69,7 +66,7 @@ def test_the_posterior_and_predictive_match_the_oracle(backend, d):
     expected = textbook(mean, prior, np.eye(d, dtype=int).tolist(), scaled, average)
     centre, spread = moments(gs.normal_posterior(*matrices))
     assert (at(centre, point), at(spread, point)) == expected
-    predictive = NormalMean(*matrices[:3]).observe_mean(matrices[3]).predictive()
+    predictive = gs.NormalMean(*matrices[:3]).observe_mean(matrices[3]).predictive()
     assert moments(predictive) == (centre, spread + matrices[2])
 
 
@@ -78,8 +75,8 @@ def test_no_observations_leave_the_prior(backend):
     assert moments(gs.normal_posterior(mean, prior, noise, average, n=0)) == (mean, prior)
     later = gs.normal_posterior(mean, prior, noise, average).subs({"n": 0})
     assert moments(later) == (mean, prior)
-    assert moments(NormalMean(mean, prior, noise).predictive()) == (mean, prior + noise)
-    assert NormalMean(mean, prior, noise).log_marginal_likelihood() == 0
+    assert moments(gs.NormalMean(mean, prior, noise).predictive()) == (mean, prior + noise)
+    assert gs.NormalMean(mean, prior, noise).log_marginal_likelihood() == 0
 
 
 def test_a_singular_prior_or_noise(backend):
@@ -93,7 +90,7 @@ def test_a_singular_prior_or_noise(backend):
 def test_a_flat_prior(backend):
     _, _, noise, average = generic(2, backend)
     assert moments(gs.normal_posterior(None, None, noise, average)) == (average, noise / "n")
-    predictive = NormalMean(None, None, noise).observe_mean(average).predictive(names=["u", "v"])
+    predictive = gs.NormalMean(None, None, noise).observe_mean(average).predictive(names=["u", "v"])
     assert predictive.variables == ("u", "v")
     assert predictive.covariance() == noise * "1 + 1/n"
 
@@ -102,25 +99,25 @@ def test_one_at_a_time_equals_all_at_once(backend):
     mean, prior, noise, _ = generic(2, backend)
     draws = [gs.vector(name, 2, backend) for name in "uvw"]
     expected = moments(gs.normal_posterior(mean, prior, noise, sum(draws[1:], draws[0]) / 3, 3))
-    assert moments(NormalMean(mean, prior, noise).observe(*draws).posterior()) == expected
-    form = QuadraticForm(mean, prior.inv())
+    assert moments(gs.NormalMean(mean, prior, noise).observe(*draws).posterior()) == expected
+    form = gs.QuadraticForm(mean, prior.inv())
     for draw in draws:
         mean, prior = moments(gs.normal_posterior(mean, prior, noise, draw, 1))
-        form += QuadraticForm(draw, noise.inv())
+        form += gs.QuadraticForm(draw, noise.inv())
     assert (mean, prior) == expected == moments(form.gaussian())
 
 
 def test_the_marginal_likelihood_is_the_joint_density_of_the_draws(backend):
     joint = np.kron(np.ones((3, 3)), PRIOR) + np.kron(np.eye(3), NOISE)
     expected = multivariate_normal([1, -1] * 3, joint).logpdf(np.ravel(DRAWS))
-    belief = NormalMean([1, -1], PRIOR, NOISE, backend)
+    belief = gs.NormalMean([1, -1], PRIOR, NOISE, backend)
     pair = belief.observe_mean([0.5, 0.5], "n", scatter=[[0.5, 1.5], [1.5, 4.5]]).observe(DRAWS[2])
     assert float(belief.observe(*DRAWS).log_marginal_likelihood()) == pytest.approx(expected)
     assert float(pair.log_marginal_likelihood().subs("n", 2)) == pytest.approx(expected)
 
 
 def test_one_exact_draw_has_the_density_of_the_prior():
-    value = NormalMean(0, 4, 0).observe(1).log_marginal_likelihood()
+    value = gs.NormalMean(0, 4, 0).observe(1).log_marginal_likelihood()
     assert float(value) == pytest.approx(multivariate_normal(0, 4).logpdf(1))
 
 
@@ -140,7 +137,7 @@ def test_the_sum_of_two_forms_is_the_posterior(backend, d):
 def test_completing_the_square_keeps_the_value(backend, inverted):
     a, p, q, b = generic(2, backend)
     p, q = (p.inv(), q.inv()) if inverted else (p, q)
-    total, x = QuadraticForm(a, p, "j") + QuadraticForm(b, q, "k"), gs.vector("x", 2, backend)
+    total, x = gs.QuadraticForm(a, p, "j") + gs.QuadraticForm(b, q, "k"), gs.vector("x", 2, backend)
 
     def square(centre, precision):
         return (x - centre).T @ precision @ (x - centre)
@@ -148,23 +145,25 @@ def test_completing_the_square_keeps_the_value(backend, inverted):
     expected = square(a, p) + square(b, q) + [["j + k"]]
     assert square(total.centre, total.precision) + [[total.constant]] == expected  # noqa: RUF005
     assert expected == [[total(x)]]
-    assert total == QuadraticForm(total.centre, total.precision, total.constant)
-    assert total != QuadraticForm(total.centre, total.precision)
+    assert total == gs.QuadraticForm(total.centre, total.precision, total.constant)
+    assert total != gs.QuadraticForm(total.centre, total.precision)
 
 
 def test_a_flat_form_changes_only_the_constant(backend):
-    data = QuadraticForm([1, "a"], PRIOR, 2, backend)
-    flat = QuadraticForm([5, 6], gs.zeros(2, 2, backend), "k")
+    data = gs.QuadraticForm([1, "a"], PRIOR, 2, backend)
+    flat = gs.QuadraticForm([5, 6], gs.zeros(2, 2, backend), "k")
     assert flat.centre == [5, 6]
-    assert flat + data == QuadraticForm([1, "a"], PRIOR, "2 + k")
+    assert flat + data == gs.QuadraticForm([1, "a"], PRIOR, "2 + k")
 
 
 def test_terms_of_rank_one_become_proper_when_summed(backend):
-    rows = [QuadraticForm.from_observations([x], y, 1, backend) for x, y in zip(X, Y, strict=True)]
+    rows = [
+        gs.QuadraticForm.from_observations([x], y, 1, backend) for x, y in zip(X, Y, strict=True)
+    ]
     solution, (residual,), *_ = np.linalg.lstsq(X, Y, rcond=None)
     assert sum(rows).centre.to_numpy().ravel() == pytest.approx(solution)
     assert float(sum(rows).constant) == pytest.approx(residual)
-    repeated = rows[1] + QuadraticForm.from_observations([X[1]], 7, 1, backend)
+    repeated = rows[1] + gs.QuadraticForm.from_observations([X[1]], 7, 1, backend)
     assert repeated.constant == 8  # (3 − 5)² + (7 − 5)²
     with pytest.raises(gs.SingularMatrixError, match="flat in some direction"):
         repeated.gaussian()
@@ -180,7 +179,7 @@ def test_regression_matches_the_oracle(backend, rows, size):
     noise, new = gs.identity(rows, backend) * "v", gs.general("z", 2, size, backend)
     point = random_point(mean, prior, design, response, noise, new)
     centre, spread = textbook(*(at(x, point) for x in (mean, prior, design, noise, response)))
-    fit, z = BayesianRegression(design, response, "v", mean, prior), at(new, point)
+    fit, z = gs.BayesianRegression(design, response, "v", mean, prior), at(new, point)
     assert [at(x, point) for x in moments(fit.posterior())] == [centre, spread]
     line = product(z, spread, transpose(z))
     assert at(fit.predictive(new).mean(), point) == product(z, centre)
@@ -192,7 +191,7 @@ def test_regression_matches_the_oracle(backend, rows, size):
 
 def test_a_flat_prior_gives_least_squares(backend):
     fit, spread = (
-        BayesianRegression(X, Y, 2, backend=backend),
+        gs.BayesianRegression(X, Y, 2, backend=backend),
         2 * np.linalg.inv(np.dot(transpose(X), X)),
     )
     solution = np.linalg.lstsq(X, Y, rcond=None)[0]
@@ -207,18 +206,18 @@ def test_a_flat_prior_gives_least_squares(backend):
 def test_the_marginal_likelihood_of_a_regression(backend, rows, prior):
     x, y, noise = np.array(X[:rows]), Y[:rows], np.eye(rows) + 0.5
     expected = multivariate_normal(x @ [1, 2], x @ prior @ x.T + noise).logpdf(y)
-    fit = BayesianRegression(x, y, noise, [1, 2], prior, backend)
+    fit = gs.BayesianRegression(x, y, noise, [1, 2], prior, backend)
     assert float(fit.log_marginal_likelihood()) == pytest.approx(expected)
 
 
 def test_regression_in_two_batches_equals_one(backend):
-    first = BayesianRegression(X[:1], Y[:1], "v", None, "t", backend).posterior()
-    second = BayesianRegression(X[1:], Y[1:], "v", *moments(first)).posterior()
-    assert moments(second) == moments(BayesianRegression(X, Y, "v", None, "t").posterior())
+    first = gs.BayesianRegression(X[:1], Y[:1], "v", None, "t", backend).posterior()
+    second = gs.BayesianRegression(X[1:], Y[1:], "v", *moments(first)).posterior()
+    assert moments(second) == moments(gs.BayesianRegression(X, Y, "v", None, "t").posterior())
 
 
 def test_many_rows_of_numbers_match_the_oracle(backend):
-    fit = BayesianRegression(X, Y, 2, [1, -1], PRIOR, backend)
+    fit = gs.BayesianRegression(X, Y, 2, [1, -1], PRIOR, backend)
     noise = (2 * np.eye(4, dtype=int)).tolist()
     assert moments(fit.posterior()) == textbook([[1], [-1]], PRIOR, X, noise, transpose([Y]))
 
@@ -245,35 +244,48 @@ def test_many_rows_of_numbers_match_the_oracle(backend):
         (lambda: gs.normal_posterior(0, 1, 1, 0, names=["a", "b"]), "2 names"),
         (lambda: gs.normal_posterior(None, None, 1, 0, n=0), "flat prior with no observations"),
         (lambda: gs.normal_posterior(0, 0, 0, 1), "contradict"),
-        (lambda: NormalMean(0, 1, 1).observe(1, [1, 2]), "observation 2 has shape 2×1"),
-        (lambda: NormalMean(0, 1, 1).observe_mean(1, 2, PRIOR), "scatter has shape"),
-        (lambda: NormalMean(0, 1, 1).observe_mean(1).log_marginal_likelihood(), "their scatter"),
-        (lambda: NormalMean(0, None, 1).observe(1).log_marginal_likelihood(), "flat prior"),
-        (lambda: NormalMean(0, 1, 0).observe(1, 1).log_marginal_likelihood(), "no density"),
+        (lambda: gs.NormalMean(0, 1, 1).observe(1, [1, 2]), "observation 2 has shape 2×1"),
+        (lambda: gs.NormalMean(0, 1, 1).observe_mean(1, 2, PRIOR), "scatter has shape"),
+        (lambda: gs.NormalMean(0, 1, 1).observe_mean(1).log_marginal_likelihood(), "their scatter"),
+        (lambda: gs.NormalMean(0, None, 1).observe(1).log_marginal_likelihood(), "flat prior"),
+        (lambda: gs.NormalMean(0, 1, 0).observe(1, 1).log_marginal_likelihood(), "no density"),
         (
             lambda: (
-                NormalMean(None, [[1, 9], [9, 1]], NOISE).observe([0, 0]).log_marginal_likelihood()
+                gs.NormalMean(None, [[1, 9], [9, 1]], NOISE)
+                .observe([0, 0])
+                .log_marginal_likelihood()
             ),
             "semidefinite",
         ),
-        (lambda: QuadraticForm([0, 0], 1), "centre has shape 2×1"),
-        (lambda: QuadraticForm([0, 0], [[1, 2], [0, 1]]), "precision is not symmetric"),
-        (lambda: QuadraticForm(0, 1) + QuadraticForm([0, 0], PRIOR), "precision has shape 2×2"),
-        (lambda: QuadraticForm(0, 1) + 1, "only a QuadraticForm"),
-        (lambda: QuadraticForm(0, 1) * [1], "one value"),
-        (lambda: QuadraticForm(0, 1)([1, 2]), "x has shape"),
-        (lambda: (QuadraticForm(0, "p") + QuadraticForm(1, "-p")).constant, "linear"),
-        (lambda: QuadraticForm.from_observations(1, 1, 0), "covariance is singular"),
-        (lambda: BayesianRegression(X, Y[1:], 1), "response has shape 3×1"),
-        (lambda: BayesianRegression(X, Y, NOISE), "noise has shape 2×2"),
-        (lambda: BayesianRegression(X, Y, -1), "in noise, .* negative"),
-        (lambda: BayesianRegression(X, Y, 1, [0]), "prior_mean has shape"),
-        (lambda: BayesianRegression([[1, 2], [2, 4]], [1, 2], 1).posterior(), "linearly dependent"),
-        (lambda: BayesianRegression(X, Y, 1).predictive([1, 2]), "new design has shape 2×1"),
-        (lambda: BayesianRegression(X, Y, np.eye(4)).predictive(X), "give the noise"),
-        (lambda: BayesianRegression(X, Y, 1).log_marginal_likelihood(), "flat prior"),
+        (lambda: gs.QuadraticForm([0, 0], 1), "centre has shape 2×1"),
+        (lambda: gs.QuadraticForm([0, 0], [[1, 2], [0, 1]]), "precision is not symmetric"),
+        (
+            lambda: gs.QuadraticForm(0, 1) + gs.QuadraticForm([0, 0], PRIOR),
+            "precision has shape 2×2",
+        ),
+        (lambda: gs.QuadraticForm(0, 1) + 1, "only a QuadraticForm"),
+        (lambda: gs.QuadraticForm(0, 1) * [1], "one value"),
+        (lambda: gs.QuadraticForm(0, 1)([1, 2]), "x has shape"),
+        (lambda: (gs.QuadraticForm(0, "p") + gs.QuadraticForm(1, "-p")).constant, "linear"),
+        (lambda: gs.QuadraticForm.from_observations(1, 1, 0), "covariance is singular"),
+        (lambda: gs.BayesianRegression(X, Y[1:], 1), "response has shape 3×1"),
+        (lambda: gs.BayesianRegression(X, Y, NOISE), "noise has shape 2×2"),
+        (lambda: gs.BayesianRegression(X, Y, -1), "in noise, .* negative"),
+        (lambda: gs.BayesianRegression(X, Y, 1, [0]), "prior_mean has shape"),
+        (
+            lambda: gs.BayesianRegression([[1, 2], [2, 4]], [1, 2], 1).posterior(),
+            "linearly dependent",
+        ),
+        (lambda: gs.BayesianRegression(X, Y, 1).predictive([1, 2, 3]), "new design has shape 3×1"),
+        (lambda: gs.BayesianRegression(X, Y, np.eye(4)).predictive(X), "give the noise"),
+        (lambda: gs.BayesianRegression(X, Y, 1).log_marginal_likelihood(), "flat prior"),
     ],
 )
 def test_bad_input_is_named(call, message):
     with pytest.raises(gs.GaussymError, match=message):
         call()
+
+
+def test_a_flat_list_is_one_new_row():
+    line = gs.BayesianRegression([[1, 0], [1, 1]], [1, 3], 1)
+    assert line.predictive([1, "x"]).mean() == ["1 + 2*x"]

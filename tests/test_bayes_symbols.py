@@ -8,10 +8,6 @@ import sympy
 from sympy import MatrixSymbol
 
 import gaussym as gs
-from gaussym.bayes.kalman import KalmanFilter
-from gaussym.bayes.normal import NormalMean, general_posterior
-from gaussym.bayes.quadratic import QuadraticForm
-from gaussym.bayes.regression import BayesianRegression
 
 d, k, n = sympy.symbols("d k n")
 MEAN, PRIOR = MatrixSymbol("mu_0", d, 1), MatrixSymbol("Lambda_0", d, d)
@@ -48,11 +44,11 @@ def assert_same(abstract, explicit, values):
 def test_the_posterior_has_the_textbook_shape():
     covariance = (PRIOR.I + n * NOISE.I).I
     mean = covariance * (PRIOR.I * MEAN + n * NOISE.I * AVERAGE)
-    form = QuadraticForm(MEAN, PRIOR.I) + QuadraticForm(AVERAGE, n * NOISE.I)
+    form = gs.QuadraticForm(MEAN, PRIOR.I) + gs.QuadraticForm(AVERAGE, n * NOISE.I)
     for posterior in (
         form.gaussian(),
         gs.normal_posterior(MEAN, PRIOR, NOISE, AVERAGE, n),
-        general_posterior(),
+        gs.general_posterior(),
     ):
         assert (posterior.mean(), posterior.covariance()) == (mean, covariance)
         assert posterior.precision() == PRIOR.I + n * NOISE.I
@@ -60,7 +56,7 @@ def test_the_posterior_has_the_textbook_shape():
 
 
 def test_the_general_posterior_prints_as_in_a_textbook():
-    strings = json.loads(json.dumps(general_posterior().to_dict()))
+    strings = json.loads(json.dumps(gs.general_posterior().to_dict()))
     assert strings["Lambda_n"]["text"] == "Λₙ = (Λ₀⁻¹ + n Σ⁻¹)⁻¹"
     assert [equation["latex"] for equation in strings.values()] == [
         r"\Lambda_{n} = \left(\Lambda_{0}^{-1} + n \Sigma^{-1}\right)^{-1}",
@@ -76,18 +72,18 @@ def test_a_posterior_serves_as_the_next_prior():
 
 
 def test_flat_priors():
-    flat = QuadraticForm(MEAN, sympy.ZeroMatrix(d, d), "c")
-    total = flat + QuadraticForm(AVERAGE, NOISE.I) * n
+    flat = gs.QuadraticForm(MEAN, sympy.ZeroMatrix(d, d), "c")
+    total = flat + gs.QuadraticForm(AVERAGE, NOISE.I) * n
     assert (total.centre, total.gaussian().covariance()) == (AVERAGE, NOISE / n)
     assert total.constant == (flat + flat).constant / 2 == sympy.Symbol("c")
-    assert BayesianRegression(H, Y, "v").posterior().mean() == (H.T * H).I * H.T * Y
+    assert gs.BayesianRegression(H, Y, "v").posterior().mean() == (H.T * H).I * H.T * Y
     with pytest.raises(gs.SingularMatrixError, match="flat"):
         flat.gaussian()
 
 
 def test_the_normal_mean_at_explicit_matrices(values):
     def belief(mean, prior, noise, average, scatter, draw, count):
-        return NormalMean(mean, prior, noise).observe_mean(average, count, scatter).observe(draw)
+        return gs.NormalMean(mean, prior, noise).observe_mean(average, count, scatter).observe(draw)
 
     symbols = MEAN, PRIOR, NOISE, AVERAGE, Q, M, n
     abstract, explicit = belief(*symbols), belief(*map(values.get, symbols))
@@ -99,7 +95,7 @@ def test_the_normal_mean_at_explicit_matrices(values):
 
 def test_forms_at_explicit_matrices(values):
     def total(a, p, b, q):
-        return QuadraticForm(a, p, 1) + QuadraticForm(b, q.inv(), "c") * 3
+        return gs.QuadraticForm(a, p, 1) + gs.QuadraticForm(b, q.inv(), "c") * 3
 
     symbols = MEAN, PRIOR, AVERAGE, NOISE
     abstract, explicit = total(*symbols), total(*map(values.get, symbols))
@@ -110,7 +106,10 @@ def test_forms_at_explicit_matrices(values):
 
 def test_regression_at_explicit_matrices(values):
     symbols = H, Y, R, MEAN, PRIOR
-    abstract, explicit = BayesianRegression(*symbols), BayesianRegression(*map(values.get, symbols))
+    abstract, explicit = (
+        gs.BayesianRegression(*symbols),
+        gs.BayesianRegression(*map(values.get, symbols)),
+    )
     assert abstract.posterior().covariance() == (PRIOR.I + H.T * R.I * H).I
     assert_same(abstract.posterior(), explicit.posterior(), values)
     assert_same(abstract.predictive(F, Q), explicit.predictive(values[F], values[Q]), values)
@@ -119,7 +118,10 @@ def test_regression_at_explicit_matrices(values):
 
 
 def test_the_kalman_step_at_explicit_matrices(values):
-    abstract, explicit = KalmanFilter(F, Q, H, R), KalmanFilter(*map(values.get, (F, Q, H, R)))
+    abstract, explicit = (
+        gs.KalmanFilter(F, H, Q, R),
+        gs.KalmanFilter(*map(values.get, (F, H, Q, R))),
+    )
     found, expected = abstract.step(M, P, Y), explicit.step(values[M], values[P], values[Y])
     for name in vars(found).keys() - {"equations"}:
         assert getattr(expected, name) == put_in(getattr(found, name), values)
@@ -127,7 +129,7 @@ def test_the_kalman_step_at_explicit_matrices(values):
 
 
 def test_the_kalman_step_prints_as_in_a_textbook():
-    step = KalmanFilter(F, Q, H, R).step(M, P, Y)
+    step = gs.KalmanFilter(F, H, Q, R).step(M, P, Y)
     predicted = F * P * F.T + Q
     assert step.gain == predicted * H.T * (H * predicted * H.T + R).I
     assert r"K &= \hat{P} H^{\top} S^{-1}" in step.latex()
@@ -135,13 +137,13 @@ def test_the_kalman_step_prints_as_in_a_textbook():
 
 
 def test_a_label_never_takes_the_name_of_an_input():
-    step = KalmanFilter(F, Q, H, MatrixSymbol("S", k, k)).step(M, P, Y)
+    step = gs.KalmanFilter(F, H, Q, MatrixSymbol("S", k, k)).step(M, P, Y)
     assert "S′ = H P̂ Hᵀ + S\nK = P̂ Hᵀ S′⁻¹" in step.equations.text()
 
 
 def test_symbols_mix_with_explicit_matrices():
     symbol, matrix = MatrixSymbol("P", 2, 2), sympy.ImmutableMatrix([[2, 1], [1, 3]])
-    trend = KalmanFilter([[1, 1], [0, 1]], [[1, 0], [0, 2]], [[1, 0]], 3)
+    trend = gs.KalmanFilter([[1, 1], [0, 1]], [[1, 0]], [[1, 0], [0, 2]], 3)
     assert trend.step([0, 1], matrix, 4).mean == put_in(
         trend.step([0, 1], symbol, 4).mean, {symbol: matrix}
     )
@@ -156,17 +158,26 @@ def test_symbols_mix_with_explicit_matrices():
         (lambda: gs.normal_posterior(MEAN, H, NOISE, AVERAGE), "prior_covariance .* square"),
         (lambda: gs.normal_posterior(MEAN, 0 * PRIOR, NOISE, AVERAGE), "prior_covariance is sing"),
         (lambda: gs.normal_posterior(MEAN, PRIOR, NOISE, AVERAGE, n=M), "in n"),
-        (lambda: QuadraticForm(M, P) + QuadraticForm(Y, R), "k×k"),
-        (lambda: QuadraticForm(M, P) + QuadraticForm(0, 1), "1×1"),
-        (lambda: QuadraticForm(M, P) * P, "one value"),
-        (lambda: KalmanFilter(0, 0, 0, 0).step(0, MatrixSymbol("P", 1, 1), 0), "is singular"),
-        (lambda: KalmanFilter(F, Q, H, Q), "observation_covariance has shape d×d"),
-        (lambda: KalmanFilter(F, Q, H, R).run(M, P, 3), "run needs matrices with entries"),
-        (lambda: KalmanFilter(F, Q, H, R).steady_state(), "steady_state needs"),
-        (lambda: KalmanFilter(F, Q, H, R).compile(), "compile needs"),
-        (lambda: KalmanFilter(1, 1, 1, 1).run(0, 1, Y), "have no entries"),
+        (lambda: gs.QuadraticForm(M, P) + gs.QuadraticForm(Y, R), "k×k"),
+        (lambda: gs.QuadraticForm(M, P) + gs.QuadraticForm(0, 1), "1×1"),
+        (lambda: gs.QuadraticForm(M, P) * P, "one value"),
+        (lambda: gs.KalmanFilter(0, 0, 0, 0).step(0, MatrixSymbol("P", 1, 1), 0), "is singular"),
+        (lambda: gs.KalmanFilter(F, H, Q, Q), "observation_covariance has shape d×d"),
+        (lambda: gs.KalmanFilter(F, H, Q, R).run(M, P, 3), "run needs matrices with entries"),
+        (lambda: gs.KalmanFilter(F, H, Q, R).steady_state(), "steady_state needs"),
+        (lambda: gs.KalmanFilter(F, H, Q, R).compile(), "compile needs"),
+        (lambda: gs.KalmanFilter(1, 1, 1, 1).run(0, 1, Y), "have no entries"),
     ],
 )
 def test_bad_input_is_named(call, message):
     with pytest.raises(gs.GaussymError, match=message):
         call()
+
+
+@pytest.mark.parametrize("unicode", [True, False])
+def test_the_text_does_not_depend_on_the_terminal(unicode):
+    before = sympy.pprint_use_unicode(unicode)
+    try:
+        assert repr(gs.general_posterior()).startswith("Λₙ = (Λ₀⁻¹ + n Σ⁻¹)⁻¹")
+    finally:
+        sympy.pprint_use_unicode(bool(before))

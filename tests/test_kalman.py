@@ -8,7 +8,6 @@ from scipy.linalg import solve_discrete_are
 from statsmodels.tsa.statespace.kalman_filter import KalmanFilter as Reference
 
 import gaussym as gs
-from gaussym.bayes.kalman import KalmanFilter
 from oracle import at, conditional, plus, product, transpose
 
 TREND, UNIT = [[1, 1], [0, 1]], [[1, 0], [0, 1]]
@@ -19,7 +18,7 @@ def agree(step, gaussian):
 
 
 def test_the_recursion_equals_given_on_the_unrolled_model(backend):
-    steps = KalmanFilter("a", "v2", "b", "w2", backend=backend).run(0, "v2", 5)
+    steps = gs.KalmanFilter("a", "b", "v2", "w2", backend=backend).run(0, "v2", 5)
     model = gs.dlm(5, backend=backend)
     assert steps[-1].mean.backend.name == backend
     for t, step in enumerate(steps, start=1):
@@ -27,12 +26,12 @@ def test_the_recursion_equals_given_on_the_unrolled_model(backend):
 
 
 def test_twenty_steps():
-    last = KalmanFilter("a", "v2", "b", "w2").run(0, "v2", 20)[-1]
+    last = gs.KalmanFilter("a", "b", "v2", "w2").run(0, "v2", 20)[-1]
     assert agree(last, gs.dlm(20).given([f"y{t + 1}" for t in range(20)]).marginal("x20"))
 
 
 def test_numbers_symbols_and_gaps_as_observations(backend):
-    kalman = KalmanFilter("a", "v2", "b", "w2", backend=backend)
+    kalman = gs.KalmanFilter("a", "b", "v2", "w2", backend=backend)
     last = kalman.run(0, "v2", [0.5, None, "2*u", float("nan")])[-1]
     assert agree(last, gs.dlm(4).given({"y1": 0.5, "y3": "2*u"}).marginal("x4"))
     assert kalman.run(0, 1, 0) == kalman.run(0, 1, []) == []
@@ -50,8 +49,8 @@ def test_a_vector_state_with_intercepts_equals_given(backend):
         """,
         backend=backend,
     )
-    kalman = KalmanFilter(
-        [[1, 1], [0, "a"]], [["q", 0], [0, 1]], [[1, 0], [1, -1]], [["r", 0], [0, 0]],
+    kalman = gs.KalmanFilter(
+        [[1, 1], [0, "a"]], [[1, 0], [1, -1]], [["q", 0], [0, 1]], [["r", 0], [0, 0]],
         state_intercept=[0, "c"], observation_intercept=[0, 2], backend=backend,
     )  # fmt: skip
     last = kalman.run(["m", 0], [["p", 0], [0, 1]], [["y1", "z1"], [None, "z2"], ["y3", None]])[-1]
@@ -60,11 +59,11 @@ def test_a_vector_state_with_intercepts_equals_given(backend):
 
 @pytest.mark.parametrize(("d", "k"), [(1, 2), (2, 2), (3, 1)])
 def test_a_generic_step_matches_the_oracle(backend, d, k):
-    model = gs.general("f", d, d), gs.symmetric("q", d), gs.general("h", k, d), gs.symmetric("r", k)
+    model = gs.general("f", d, d), gs.general("h", k, d), gs.symmetric("q", d), gs.symmetric("r", k)
     state = gs.vector("m", d), gs.symmetric("p", d), gs.vector("y", k)
-    step, random = KalmanFilter(*model, backend=backend).step(*state), Random(1)
+    step, random = gs.KalmanFilter(*model, backend=backend).step(*state), Random(1)
     point = {name: random.randint(1, 99) for x in model + state for name in x.parameters}
-    f, q, h, r, m, p, y = (at(x, point) for x in model + state)
+    f, h, q, r, m, p, y = (at(x, point) for x in model + state)
     predicted = plus(product(f, p, transpose(f)), q)
     cross = product(h, predicted)
     spread = plus(product(cross, transpose(h)), r)
@@ -79,46 +78,46 @@ def test_a_generic_step_matches_the_oracle(backend, d, k):
 
 
 def test_an_observation_never_merges_with_a_parameter():
-    assert KalmanFilter(1, 1, 1, "y1").run(0, 1, 1)[0].mean == ["2*y1_obs/(2 + y1)"]
-    assert KalmanFilter(1, 1, [1, 1], UNIT).run(0, 1, 1)[0].mean.parameters == ("y1_1", "y1_2")
+    assert gs.KalmanFilter(1, 1, 1, "y1").run(0, 1, 1)[0].mean == ["2*y1_obs/(2 + y1)"]
+    assert gs.KalmanFilter(1, [1, 1], 1, UNIT).run(0, 1, 1)[0].mean.parameters == ("y1_1", "y1_2")
 
 
 @pytest.mark.parametrize(
     "point",
     [
-        (0.9, 1, 2, 3), (1, 2, 1, 1), (-1.5, 1, -0.5, 2), (0, 2, 1, 3),
-        (0.5, 0, 1, 2), (2, 0, 3, 2), (0.7, 2, 3, 0), (0.5, 3, 0, 1),
+        (0.9, 2, 1, 3), (1, 1, 2, 1), (-1.5, -0.5, 1, 2), (0, 1, 2, 3),
+        (0.5, 1, 0, 2), (2, 3, 0, 2), (0.7, 3, 2, 0), (0.5, 0, 3, 1),
     ],
 )  # fmt: skip
 def test_the_steady_state_matches_scipy(backend, point):
-    a, q, b, r = point
+    a, b, q, r = point
     variance = solve_discrete_are([[a]], [[b]], [[q]], [[r]]).item()
     gain = variance * b / (b * b * variance + r)
-    values = dict(zip("aqbr", point, strict=True))
+    values = dict(zip("abqr", point, strict=True))
     # Each degenerate case is derived both from numbers, and from symbols for what is not 0.
     for arguments in (point, [name if x else 0 for name, x in values.items()]):
-        steady = KalmanFilter(*arguments, backend=backend).steady_state()
+        steady = gs.KalmanFilter(*arguments, backend=backend).steady_state()
         found = steady.predicted_covariance, steady.gain, steady.covariance
         expected = variance, gain, variance * (1 - gain * b)
         assert [x.to_numpy(values).item() for x in found] == pytest.approx(expected, abs=1e-9)
 
 
 def test_the_steady_state_solves_the_riccati_equation_exactly(backend):
-    kalman = KalmanFilter("a", "q", "b", "r", backend=backend)
+    kalman = gs.KalmanFilter("a", "b", "q", "r", backend=backend)
     assert kalman.riccati("P") == ["a^2*P*r/(b^2*P + r) + q - P"]
     assert kalman.riccati(kalman.steady_state().predicted_covariance) == [0]
     assert kalman.steady_state().conditions == ("b^2 ≠ 0",)
-    assert KalmanFilter("a", "q", 0, "r").steady_state().conditions == ("a^2 < 1",)
-    assert KalmanFilter(1, 0, 1, "r").steady_state().predicted_covariance == [0]
+    assert gs.KalmanFilter("a", 0, "q", "r").steady_state().conditions == ("a^2 < 1",)
+    assert gs.KalmanFilter(1, 1, 0, "r").steady_state().predicted_covariance == [0]
 
 
 def test_the_steady_state_with_several_series_or_states():
     noise = np.array([[2, 1], [1, 3]])
-    steady = KalmanFilter(1.1, 2, [1, -2], noise).steady_state()
+    steady = gs.KalmanFilter(1.1, [1, -2], 2, noise).steady_state()
     expected = solve_discrete_are([[1.1]], [[1, -2]], [[2]], noise)
     assert steady.predicted_covariance.to_numpy() == pytest.approx(expected)
     solution = solve_discrete_are(transpose(TREND), [[1], [0]], UNIT, [[3]])
-    residual = KalmanFilter(TREND, UNIT, [[1, 0]], 3).riccati((solution + solution.T) / 2)
+    residual = gs.KalmanFilter(TREND, [[1, 0]], UNIT, 3).riccati((solution + solution.T) / 2)
     assert residual.to_numpy() == pytest.approx(np.zeros((2, 2)), abs=1e-9)
 
 
@@ -143,7 +142,7 @@ def statsmodels_filter(f, q, h, r, observations):
 
 def test_a_compiled_step_filters_ten_thousand_observations_like_statsmodels():
     observations = np.random.default_rng(0).normal(size=10_000).cumsum()
-    step = KalmanFilter(0.9, 2, 1.5, 3).step("m", "p", "y")
+    step = gs.KalmanFilter(0.9, 1.5, 2, 3).step("m", "p", "y")
     mean, variance = step.mean.compile(), step.covariance.compile()
     m, p, found = 0, 1, []
     for y in observations:
@@ -159,7 +158,7 @@ def test_a_compiled_filter_matches_statsmodels(correlation, n):
     observations = random.normal(size=(n, 2)).cumsum(axis=0)
     observations[random.random(observations.shape) < 0.1] = np.nan
     design, noise = [[1, 0], [1, 2]], [[1, correlation], [correlation, 2]]
-    compiled = KalmanFilter(TREND, [["mean", 0], [0, "v"]], design, noise).compile()
+    compiled = gs.KalmanFilter(TREND, design, [["mean", 0], [0, "v"]], noise).compile()
     found = compiled(None, UNIT, observations, {"v": 0.1}, mean=2)
     expected = statsmodels_filter(TREND, np.diag([2, 0.1]), design, noise, observations)
     np.testing.assert_allclose(found.mean, expected[0], atol=1e-8)
@@ -169,26 +168,26 @@ def test_a_compiled_filter_matches_statsmodels(correlation, n):
 def test_a_compiled_filter_with_intercepts_and_an_exact_series_equals_run():
     noise = [[2, 0, 1], [0, 0, 0], [1, 0, "r"]]
     intercepts = {"state_intercept": [1, "c"], "observation_intercept": [2, 3, -1]}
-    kalman = KalmanFilter(TREND, UNIT, [[1, 0], [1, 1], [2, -1]], noise, **intercepts)
+    kalman = gs.KalmanFilter(TREND, [[1, 0], [1, 1], [2, -1]], UNIT, noise, **intercepts)
     arguments, values = ([1, 2], UNIT, [[1, 2, 3], None, [4, None, 0]]), {"c": 2, "r": 5}
     found, expected = kalman.compile()(*arguments, values), kalman.run(*arguments)[-1]
     assert found.mean[-1] == pytest.approx(expected.mean.to_numpy(values).ravel())
     assert found.covariance[-1] == pytest.approx(expected.covariance.to_numpy(values))
 
 
-LEVEL = KalmanFilter(1, "q", 1, 1)
+LEVEL = gs.KalmanFilter(1, 1, "q", 1)
 
 
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: KalmanFilter([[1, 1]], 1, 1, 1), "transition has shape 1×2"),
-        (lambda: KalmanFilter(TREND, 1, [[1, 0]], 1), "state_covariance has shape 1×1"),
-        (lambda: KalmanFilter(TREND, TREND, [[1, 0]], 1), "state_covariance is not symmetric"),
-        (lambda: KalmanFilter(TREND, UNIT, [1, 0], 1), "design has shape 2×1"),
-        (lambda: KalmanFilter(TREND, UNIT, [[1, 0]], UNIT), "observation_covariance has shape"),
-        (lambda: KalmanFilter(1, 1, 1, -1), "in observation_covariance, .* negative"),
-        (lambda: KalmanFilter(1, 1, 1, 1, state_intercept=[1, 2]), "state_intercept has shape"),
+        (lambda: gs.KalmanFilter([[1, 1]], 1, 1, 1), "transition has shape 1×2"),
+        (lambda: gs.KalmanFilter(TREND, [[1, 0]], 1, 1), "state_covariance has shape 1×1"),
+        (lambda: gs.KalmanFilter(TREND, [[1, 0]], TREND, 1), "state_covariance is not symmetric"),
+        (lambda: gs.KalmanFilter(TREND, [1, 0, 0], UNIT, 1), "design has shape 3×1"),
+        (lambda: gs.KalmanFilter(TREND, [[1, 0]], UNIT, UNIT), "observation_covariance has shape"),
+        (lambda: gs.KalmanFilter(1, 1, 1, -1), "in observation_covariance, .* negative"),
+        (lambda: gs.KalmanFilter(1, 1, 1, 1, state_intercept=[1, 2]), "state_intercept has shape"),
         (lambda: LEVEL.step([0, 0], 1, 0), "mean has shape 2×1"),
         (lambda: LEVEL.step(0, -1, 0), "in covariance, .* negative"),
         (lambda: LEVEL.step(0, 1, [1, 2]), "observation has shape 2×1"),
@@ -197,9 +196,9 @@ LEVEL = KalmanFilter(1, "q", 1, 1)
         (lambda: LEVEL.run(0, 1, "y"), "an entry for each step"),
         (lambda: LEVEL.run(0, 1, -1), "negative"),
         (lambda: LEVEL.run(0, 1, 5_000), "limit of 1,000"),
-        (lambda: KalmanFilter(1, 0, 1, 0).run(0, 1, 2), "innovation covariance .* is singular"),
-        (lambda: KalmanFilter(1, 1, 0, 1).steady_state(), "no steady state"),
-        (lambda: KalmanFilter(TREND, UNIT, [[1, 0]], 1).steady_state(), "scalar state"),
+        (lambda: gs.KalmanFilter(1, 1, 0, 0).run(0, 1, 2), "innovation covariance .* is singular"),
+        (lambda: gs.KalmanFilter(1, 0, 1, 1).steady_state(), "no steady state"),
+        (lambda: gs.KalmanFilter(TREND, [[1, 0]], UNIT, 1).steady_state(), "scalar state"),
         (lambda: LEVEL.compile()(0, 1, [1]), "no number is given for 'q'"),
         (lambda: LEVEL.compile()(0, 1, [1], q=[1, [2]]), "one number"),
         (lambda: LEVEL.compile()(0, 1, [1], q=-5), "state_covariance, .* negative"),
@@ -212,3 +211,11 @@ LEVEL = KalmanFilter(1, "q", 1, 1)
 def test_bad_input_is_named(call, message):
     with pytest.raises(gs.GaussymError, match=message):
         call()
+
+
+def test_a_filter_takes_the_arguments_of_state_space(backend):
+    matrices = TREND, [1, 0], "q", "r"
+    named = {"selection": [1, 2], "state_intercept": [0, "c"], "observation_intercept": 3}
+    last = gs.KalmanFilter(*matrices, **named, backend=backend).run([1, 0], UNIT, 2)[-1]
+    process = gs.state_space(*matrices, **named, initial_mean=[1, 0], initial_covariance=UNIT)
+    assert agree(last, process.unroll(2).given(["y1", "y2"]).marginal(["x1_2", "x2_2"]))

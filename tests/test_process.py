@@ -11,11 +11,9 @@ import sympy
 
 import gaussym as gs
 import oracle
+from gaussym.algebra.exchange import agreement
 from gaussym.syntax.indices import flat_name
-from gaussym.timeseries import closed_forms
-from gaussym.timeseries.builders import ar1_process, arma, dlm_process
-from gaussym.timeseries.errors import NoClosedFormError
-from gaussym.timeseries.process import Process
+from gaussym.timeseries import closed_forms, formulas, power_form
 
 s, t, k, a, b, v, w = sympy.symbols("s t k a b v w")
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -99,7 +97,7 @@ def check_against_oracle(process, steps=7):
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_closed_forms_equal_the_unrolled_moments(name):
-    check_against_oracle(Process.parse(TEXTS[name]))
+    check_against_oracle(gs.Process.parse(TEXTS[name]))
 
 
 def random_text(seed):
@@ -119,19 +117,19 @@ def random_text(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_random_processes(seed):
-    check_against_oracle(Process.parse(random_text(seed)), steps=6)
+    check_against_oracle(gs.Process.parse(random_text(seed)), steps=6)
 
 
 @pytest.mark.parametrize("name", ["quadratic", "arma", "trend", "reciprocal", "same step"])
 def test_backends_give_the_same_formulas(name, backend):
-    own, default = Process.parse(TEXTS[name], backend), Process.parse(TEXTS[name])
+    own, default = gs.Process.parse(TEXTS[name], backend), gs.Process.parse(TEXTS[name])
     x = own.series[-1]
     assert own.cov(f"{x}[s]", f"{x}[t]") == default.cov(f"{x}[s]", f"{x}[t]")
     assert own.backend.name == backend
 
 
 def test_textbook_formulas(backend):
-    process = Process.parse(AR1, backend)
+    process = gs.Process.parse(AR1, backend)
     assert process.cov("x[s]", "x[t]") == v * (a ** (t - s) - a ** (s + t + 2)) / (1 - a**2)
     assert process.cov("x[t]", "x[t]") == v * (1 - a ** (2 * t + 2)) / (1 - a**2)
     assert process.cov("x[0]", "x[t]") == v * a**t
@@ -155,7 +153,7 @@ def test_textbook_formulas(backend):
     ],
 )
 def test_offsets_fixed_times_and_either_order(x, y):
-    process = Process.parse(TEXTS["arma"])
+    process = gs.Process.parse(TEXTS["arma"])
     point = point_for(process)
     _, covariances = unrolled_moments(process.unroll(7), point)
     formula = as_function(process.cov(x, y), point, s, t)
@@ -165,23 +163,50 @@ def test_offsets_fixed_times_and_either_order(x, y):
 
 
 def test_complex_roots_evaluate_to_real_numbers():
-    process, values = arma(["a", "b"], variance=1), {"a": Fraction(1, 3), "b": Fraction(-1, 2)}
+    process, values = gs.arma(["a", "b"], variance=1), {"a": Fraction(1, 3), "b": Fraction(-1, 2)}
     expected = float(process.subs(values).unroll(7).cov("x3", "x7"))
     general = process.cov("x[s]", "x[t]").subs({s: 3, t: 7, a: values["a"], b: values["b"]})
-    assert complex(general) == pytest.approx(expected)
+    assert float(general) == pytest.approx(expected)
     numeric = process.subs(values).cov("x[s]", "x[t]")
     assert not numeric.has(sympy.I)
     assert float(numeric.subs({s: 3, t: 7})) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("first", "second"), [(0.5, -0.6), (-1, -0.5), (0.5, 0.3), (0.5, 0)])
+def test_numbers_in_a_symbolic_formula_give_floats(first, second):
+    formula, expected = gs.arma(["a", "b"]).autocorrelation("x"), [1, first / (1 - second)]
+    for _ in range(6):
+        expected.append(first * expected[-1] + second * expected[-2])
+    found = [float(formula.subs({a: first, b: second, k: lag})) for lag in range(8)]
+    assert found == pytest.approx(expected)
+
+
+def test_a_cycle_keeps_its_own_frequency():
+    ((name, body),) = gs.arma(["2*a*cos(w)", "-a^2"]).moments.autocovariance("x").where
+    (j,) = name.args
+    assert body == a ** (j - 1) * sympy.sin(j * w) / sympy.sin(w)
+
+
+@pytest.mark.parametrize(
+    ("ar", "expected"),
+    [
+        (["a", "-a^2"], "(a ≠ 0, a^2 ≠ 1, |a^2| < 1 (stationarity))"),
+        (["exp(-g)"], "(exp(-2*g) ≠ 1, |exp(-g)| < 1 (stationarity))"),
+        (["a", "b"], "|b| < 1 (stationarity), |a| < 1 - b (stationarity))"),
+    ],
+)
+def test_conditions_are_those_of_real_parameters(ar, expected):
+    assert repr(gs.arma(ar).conditions).endswith(expected)
+
+
 def test_a_variable_outside_time():
-    process = Process.parse(TEXTS["random intercept"])
+    process = gs.Process.parse(TEXTS["random intercept"])
     formula = process.cov("u", "x[t]").subs(t, 3)
     assert sympy.cancel(formula - w * (1 + a + a**2 + a**3)) == 0
 
 
 def test_parameters_never_merge_with_indices():
-    process = Process.parse("x[0] = N(0, s); x[i] = t*x[i-1] + N(0, k*n) for i in 1..T")
+    process = gs.Process.parse("x[0] = N(0, s); x[i] = t*x[i-1] + N(0, k*n) for i in 1..T")
     formula = process.cov("x[s]", "x[t]")
     at = {sympy.Symbol("s_index"): 1, sympy.Symbol("t_index"): 3}
     assert sympy.cancel(formula.subs(at) - process.unroll(3).cov("x1", "x3")) == 0
@@ -190,38 +215,38 @@ def test_parameters_never_merge_with_indices():
     assert sympy.Symbol("k_index") in process.autocovariance("x").free_symbols
     with pytest.raises(gs.ModelError, match="k is a parameter"):
         process.autocovariance("x", lag=k)
-    band = ar1_process("n", "t").precision_band()
+    band = gs.ar1_process("n", "t").precision_band()
     assert band.at(4) == gs.ar1(4, "n", "t").precision()
 
 
 @pytest.mark.parametrize("name", sorted(TEXTS.keys() - {"moving average", "arma", "lagged errors"}))
 def test_the_band_lays_out_the_precision(name):
-    process = Process.parse(TEXTS[name])
+    process = gs.Process.parse(TEXTS[name])
     band = process.precision_band()
     for n in band.least, band.least + 9:
         assert band.at(n) @ process.unroll(n).covariance() == gs.identity(band.at(n).shape[0])
 
 
 def test_the_band_of_an_autoregression(backend):
-    band = Process.parse(AR1, backend).precision_band()
+    band = gs.Process.parse(AR1, backend).precision_band()
     assert band.first == [["(1 + a^2)/v", "-a/v"]]
     assert band.interior == [["-a/v", "(1 + a^2)/v", "-a/v"]]
     assert band.interior.column_names == ("x[t-1]", "x[t]", "x[t+1]")
     assert band.last == [["-a/v", "1/v"]]
     assert band.at(0) == [["1/v"]]
-    assert Process.parse(AR1, backend).precision_band(stationary=True).first == [["1/v", "-a/v"]]
+    assert gs.Process.parse(AR1, backend).precision_band(stationary=True).first == [["1/v", "-a/v"]]
 
 
 def test_where_there_is_no_band():
     with pytest.raises(gs.SingularMatrixError, match="exact relation"):
-        arma(1, 1).precision_band()
+        gs.arma(1, 1).precision_band()
     with pytest.raises(gs.ModelError, match="dense"):
-        Process.parse(TEXTS["lagged errors"]).precision_band()
+        gs.Process.parse(TEXTS["lagged errors"]).precision_band()
 
 
 def test_the_matrix_power_form():
-    process = arma([0.5, "1/5", 0.1], [2], variance=3, intercept=1)
-    with pytest.raises(NoClosedFormError, match=r"degree 3.*form='power'"):
+    process = gs.arma([0.5, "1/5", 0.1], [2], variance=3, intercept=1)
+    with pytest.raises(gs.NoClosedFormError, match=r"degree 3.*form='power'"):
         process.cov("x[s]", "x[t]")
     model = process.unroll(7)
     formula = process.cov("e[s]", "x[t]", form="power")
@@ -237,12 +262,47 @@ def test_a_wrong_formula_is_withheld(monkeypatch):
     right = closed_forms.antidifference
     monkeypatch.setattr(closed_forms, "antidifference", lambda *given: right(*given) * 2)
     with pytest.raises(gs.GaussymError, match="withheld"):
-        Process.parse(AR1).cov("x[s]", "x[t]")
+        gs.Process.parse(AR1).cov("x[s]", "x[t]")
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda p: p.cov("x[s]", "x[t]"),
+        lambda p: p.cov("x[3]", "x[t-1]"),
+        lambda p: p.mean("x[t]"),
+        lambda p: p.autocovariance("x"),
+        lambda p: p.autocorrelation("x", lag="1 - k"),
+    ],
+)
+@pytest.mark.parametrize("branch", [0, 1])
+def test_a_slip_in_writing_a_formula_is_withheld(monkeypatch, ask, branch):
+    right = formulas.Assembly._roots
+
+    def wrong(*given):
+        (j,), body = right(*given).args
+        case = body.args[branch].expr
+        return sympy.Lambda(j, body.xreplace({case: case * 2}))
+
+    monkeypatch.setattr(agreement, "_BITS", agreement._BITS[:2])  # more only take longer to fail
+    monkeypatch.setattr(formulas.Assembly, "_roots", wrong)
+    with pytest.raises(gs.GaussymError, match="withheld"):
+        ask(gs.Process.parse(TEXTS["quadratic"]))
+
+
+def test_a_wrong_power_form_is_withheld(monkeypatch):
+    monkeypatch.setattr(power_form.PowerForm, "_steps", lambda _, x: x.time)
+    with pytest.raises(gs.GaussymError, match="withheld"):
+        gs.arma(3).cov("x[s]", "x[t]", form="power")
+
+
+def test_the_power_form_states_its_times():
+    assert gs.arma(3).moments.covariance("x[s]", "x[t]", "power").domain == (s >= 2, t >= s)
 
 
 def test_unrolling_equals_parsing_with_a_size(backend):
     text = AR1 + "\ny[t] ~ N(b*x[t], w) for t in 1..n\ngap = g*y[n] - y[n-20]\nlatent x\nab := a*b"
-    process = pickle.loads(pickle.dumps(Process.parse(text, backend).subs({"a": "2*b", "g": 3})))
+    process = pickle.loads(pickle.dumps(gs.Process.parse(text, backend).subs({"a": "2*b", "g": 3})))
     own = process.unroll(21)
     other = gs.Model.parse(text, {"n": 21}, backend).subs({"a": "2*b", "g": 3})
     assert (own.variables, own.latent, own.defined) == (
@@ -256,7 +316,7 @@ def test_unrolling_equals_parsing_with_a_size(backend):
 
 
 def test_the_worked_examples_as_processes(backend):
-    for process, model in (ar1_process, gs.ar1), (dlm_process, gs.dlm):
+    for process, model in (gs.ar1_process, gs.ar1), (gs.dlm_process, gs.dlm):
         own = pickle.loads(pickle.dumps(process(backend=backend))).unroll(3)
         assert own.variables == model(3).variables
         assert own.covariance() == model(3).covariance()
@@ -285,7 +345,7 @@ def test_the_worked_examples_as_processes(backend):
 )
 def test_errors_name_the_line(line, message):
     with pytest.raises(gs.ModelError, match=f"line 2.*{message}"):
-        Process.parse("x[0] = N(0, v)\n" + line)
+        gs.Process.parse("x[0] = N(0, v)\n" + line)
 
 
 @pytest.mark.parametrize(
@@ -302,10 +362,10 @@ def test_errors_name_the_line(line, message):
         (lambda p: p.unroll(-1), "negative"),
         (lambda p: p.subs({"z": 1}), "unknown parameter"),
         (lambda p: p.subs({"v": -1}), "negative"),
-        (lambda p: Process.parse("x = N(0, v)"), "open horizon"),
-        (lambda p: arma(5000), "at most 1,000"),
+        (lambda p: gs.Process.parse("x = N(0, v)"), "open horizon"),
+        (lambda p: gs.arma(5000), "at most 1,000"),
     ],
 )
 def test_bad_questions(ask, message):
     with pytest.raises(gs.GaussymError, match=message):
-        ask(Process.parse(AR1))
+        ask(gs.Process.parse(AR1))

@@ -6,30 +6,31 @@ import subprocess
 
 import pytest
 import sympy
+from scipy.linalg import toeplitz
+from statsmodels.tsa.arima_process import arma_acovf
 
+import gaussym as gs
 from gaussym.output.processes import summary_latex, summary_text, summary_to_dict
-from gaussym.timeseries.builders import ar1_process, arma, dlm_process
-from gaussym.timeseries.process import Process
 
 
 def test_text_shows_each_formula_with_its_conditions():
-    text = summary_text(dlm_process().formulas())
+    text = summary_text(gs.dlm_process().formulas())
     assert "Cov(y[s], y[t]) = b^2*v2*(a^(t - s) - a^(s + t + 2))/(1 - a^2) + w2*[s = t]" in text
     assert "if a^2 ≠ 1" in text
     assert "rows for 1 ≤ t ≤ n - 1" in text
-    assert "Cov" not in summary_text(dlm_process().formulas(), show=["K"])
-    assert "assuming stationarity: |a| < 1" in repr(ar1_process().formulas(stationary=True))
+    assert "Cov" not in summary_text(gs.dlm_process().formulas(), show=["K"])
+    assert "assuming stationarity: |a| < 1" in repr(gs.ar1_process().formulas(stationary=True))
 
 
 def test_beyond_the_class_the_power_form_stands_in():
-    text = repr(arma(3, 1).formulas())
+    text = repr(gs.arma(3, 1).formulas())
     assert "z[t] = A z[t-1] + c + N(0, Q)" in text
     assert "irreducible factor" in text
     assert "no precision matrix" in text
 
 
 def test_plain_data():
-    document = json.loads(json.dumps(summary_to_dict(ar1_process(variance="v").formulas())))
+    document = json.loads(json.dumps(summary_to_dict(gs.ar1_process(variance="v").formulas())))
     (covariance,) = document["V"]
     value = sympy.sympify(covariance["formula"]).subs({"a": 2, "v": 1, "s": 1, "t": 2})
     assert (value, covariance["conditions"]) == (2 + 2**3, ["a^2 ≠ 1"])
@@ -38,12 +39,12 @@ def test_plain_data():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
-    odd = Process.parse("x_1[0] = N(0, σ_a_b); x_1[t] = ρ.1*x_1[t-1] + N(μ, v_) for t in 1..n")
+    odd = gs.Process.parse("x_1[0] = N(0, σ_a_b); x_1[t] = ρ.1*x_1[t-1] + N(μ, v_) for t in 1..n")
     summaries = (
         odd.formulas(),
-        arma(2, 1).formulas(True),
-        arma(3).formulas(),
-        arma(5).formulas(True),
+        gs.arma(2, 1).formulas(True),
+        gs.arma(3).formulas(),
+        gs.arma(5).formulas(True),
     )
     body = "\n".join(f"\\[{summary_latex(summary)}\\]" for summary in summaries)
     source = (
@@ -53,3 +54,27 @@ def test_latex_compiles(tmp_path):
     command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "a.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert done.returncode == 0, done.stdout
+
+
+def test_times_read_as_in_a_textbook():
+    moments = gs.dlm_process().moments
+    assert "for 0 ≤ s ≤ t\n" in repr(moments.covariance("x[s]", "x[t]"))
+    assert "for 0 ≤ s ≤ t, t ≥ 1\n" in repr(moments.covariance("x[s]", "y[t]"))
+    assert "for t ≥ 2\n" in repr(moments.covariance("y[t]", "y[t-1]"))
+    assert repr(moments.autocovariance("x")).startswith("Cov(x[t], x[t + k])")
+    summary = gs.ar1_process().formulas()
+    assert r"0 \leq s \leq t" in summary_latex(summary)
+    assert "a**(t - s)" in summary_to_dict(summary)["V"][0]["formula"]
+
+
+def test_the_cases_of_a_lag_are_one_list():
+    text = repr(gs.arma(["a"], ["b"], "v").moments.autocovariance("x", "e"))
+    assert "{v if k = 0; 0 if k ≥ 0; else a^(-k - 1)*v*(a + b)}" in " ".join(text.split())
+
+
+def test_stationary_moments_in_powers_start_from_the_stationary_distribution():
+    summary = gs.arma([0.5, 0.2, 0.1], variance=1, intercept=1).formulas(stationary=True)
+    expected = toeplitz(arma_acovf([1, -0.5, -0.2, -0.1], [1], 3))
+    assert summary.power_form.start_covariance.to_numpy({}) == pytest.approx(expected)
+    assert summary.power_form.start_mean == [5, 5, 5]
+    assert "Cov(z[t], z[t + k]) = P A'^k" in repr(summary)

@@ -11,9 +11,6 @@ from statsmodels.tsa.arima_process import arma_acovf
 from statsmodels.tsa.statespace.mlemodel import MLEModel
 
 import gaussym as gs
-from gaussym.timeseries.builders import ar1_process, arma, dlm_process, state_space
-from gaussym.timeseries.errors import NotStationaryError
-from gaussym.timeseries.process import Process
 
 k, a, v = sympy.symbols("k a v")
 VAR = (Path(__file__).parent.parent / "examples" / "cross_lagged_process.eq").read_text()
@@ -28,7 +25,7 @@ def reference(ar, ma, lags):
 
 
 def test_arma_3_2_in_symbols(backend):
-    process = arma(3, 2, backend=backend)
+    process = gs.arma(3, 2, backend=backend)
     values = {"phi1": 0.5, "phi2": -0.3, "phi3": 0.2, "theta1": 0.4, "theta2": -0.7, "v2": 1.5}
     expected = reference([0.5, -0.3, 0.2], [0.4, -0.7], 5)
     for lag in 0, -1, 4:
@@ -42,7 +39,7 @@ def test_arma_3_2_in_symbols(backend):
 def test_a_symbolic_lag_of_either_sign(ar, ma):
     values = {f"phi{i + 1}": x for i, x in enumerate(ar)} | {"v2": 1.5}
     values |= {f"theta{i + 1}": x for i, x in enumerate(ma)}
-    for process in arma(len(ar), len(ma)), arma(ar, ma):
+    for process in gs.arma(len(ar), len(ma)), gs.arma(ar, ma):
         formula = process.autocovariance("x", "x", lag=k)
         own = [at(formula.subs(k, lag), values) for lag in range(-5, 6)]
         assert own == pytest.approx(reference(ar, ma, 6)[abs(np.arange(-5, 6))])
@@ -51,12 +48,12 @@ def test_a_symbolic_lag_of_either_sign(ar, ma):
 def test_a_seasonal_model():
     ar, ma = ["a", *[0] * 10, "b", "-a*b"], [*[0] * 11, "c"]
     expected = reference([0.5, *[0] * 10, 0.6, -0.3], [*[0] * 11, 0.4], 15)
-    formula = arma(ar, ma, 1.5).autocovariance("x", lag=14)
+    formula = gs.arma(ar, ma, 1.5).autocovariance("x", lag=14)
     assert at(formula, {"a": 0.5, "b": 0.6, "c": 0.4}) == pytest.approx(expected[14])
 
 
 def test_a_vector_autoregression_in_symbols(backend):
-    process = Process.parse(VAR, backend)
+    process = gs.Process.parse(VAR, backend)
     values = {"a": 0.5, "b": -0.4, "c": 0.3, "d": 0.2, "u": 2.0, "v": 1.0, "w": 0.5}
     transition = np.array([[0.5, -0.4], [0.3, 0.2]])
     variance = solve_discrete_lyapunov(transition, np.array([[2, 0.5], [0.5, 1]]))
@@ -70,13 +67,13 @@ def test_a_vector_autoregression_in_symbols(backend):
 
 
 def test_the_autoregression(backend):
-    process = arma(["a"], variance="v", intercept="c", backend=backend)
+    process = gs.arma(["a"], variance="v", intercept="c", backend=backend)
     lag = sympy.Symbol("k", nonnegative=True)
     assert process.autocovariance("x", lag=lag) == v * a**lag / (1 - a**2)
     assert process.autocorrelation("x") == a ** abs(k)
     assert process.mean("x") == process.stationary_mean("x") == sympy.Symbol("c") / (1 - a)
     assert "stationarity" in str(process.conditions)
-    model = ar1_process(backend=backend).unroll(3, stationary=True)
+    model = gs.ar1_process(backend=backend).unroll(3, stationary=True)
     assert model.covariance() == gs.ar1(3, stationary=True).covariance()
 
 
@@ -90,7 +87,7 @@ def test_the_autoregression(backend):
     ],
 )
 def test_the_stationary_start_is_the_limit(text):
-    process = Process.parse(text)
+    process = gs.Process.parse(text)
     model, long = process.unroll(3, stationary=True), process.unroll(83)
     later = long.marginal([x if x == "u" else f"{x[0]}{int(x[1:]) + 80}" for x in model.variables])
     assert model.covariance().to_numpy() == pytest.approx(later.covariance().to_numpy())
@@ -121,9 +118,9 @@ def test_the_stationary_start_is_the_limit(text):
     ],
 )
 def test_a_root_on_or_outside_the_circle_is_refused(ar):
-    process = arma(ar)
+    process = gs.arma(ar)
     for ask in process.autocovariance, process.stationary_mean, lambda _: process.unroll(2, True):
-        with pytest.raises(NotStationaryError, match="unit circle"):
+        with pytest.raises(gs.NotStationaryError, match="unit circle"):
             ask("x")
 
 
@@ -134,15 +131,15 @@ def test_numbers_are_decided_as_numpy_decides():
         ar = [round(x, 3) for x in ar]
         verdicts.add(stable := max(abs(np.roots(np.r_[1, -np.array(ar)]))) < 1)
         if stable:
-            assert arma(ar).moments.stationarity == ()
+            assert gs.arma(ar).moments.stationarity == ()
         else:
-            with pytest.raises(NotStationaryError):
-                arma(ar).stationary_mean("x")
+            with pytest.raises(gs.NotStationaryError):
+                gs.arma(ar).stationary_mean("x")
     assert verdicts == {True, False}
 
 
 def test_the_conditions_are_the_stationary_region():
-    conditions, draw = arma(3).moments.stationarity, Random(2)
+    conditions, draw = gs.arma(3).moments.stationarity, Random(2)
     for _ in range(30):
         ar = [draw.uniform(-1, 1) for _ in range(3)]
         values = dict(zip(sympy.symbols("phi1:4"), ar, strict=True))
@@ -153,7 +150,7 @@ def test_the_conditions_are_the_stationary_region():
 def test_a_state_space_model_has_statsmodels_likelihood():
     transition, design = np.array([[0.5, 1], [-0.25, 0]]), np.array([[1, 2], [0, 1.0]])
     selection, noise, start = np.array([[1], [0.5]]), np.array([[2, 0.5], [0.5, 1]]), np.eye(2)
-    process = state_space(
+    process = gs.state_space(
         transition,
         design,
         3,
@@ -179,17 +176,17 @@ def test_a_state_space_model_has_statsmodels_likelihood():
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda: state_space([[1, 2]], 1, 1, 1), "transition has shape 1×2"),
-        (lambda: state_space(np.eye(2), [[1, 2, 3]], np.eye(2), 1), "design has shape 1×3"),
-        (lambda: state_space(np.eye(2), [1, 0], 1, 1), "state_covariance has shape 1×1"),
-        (lambda: state_space(1, 1, 1, np.eye(2)), "observation_covariance has shape 2×2"),
-        (lambda: state_space(1, 1, 1, 1, selection=[1, 2]), "selection has shape 2×1"),
-        (lambda: state_space(1, 1, 1, 1, initial_mean=[1, 2]), "initial_mean has shape 2×1"),
-        (lambda: state_space(1, 1, -1, 1), "state_covariance.*negative"),
-        (lambda: state_space([[1], [1, 2]], 1, 1, 1), "in transition.*ragged"),
-        (lambda: arma(0.5), r"list of coefficients, such as \[0.5\]"),
-        (lambda: arma(1, -1), "negative"),
-        (lambda: dlm_process(b=["b1", "b2"]), "same b at every step"),
+        (lambda: gs.state_space([[1, 2]], 1, 1, 1), "transition has shape 1×2"),
+        (lambda: gs.state_space(np.eye(2), [[1, 2, 3]], np.eye(2), 1), "design has shape 1×3"),
+        (lambda: gs.state_space(np.eye(2), [1, 0], 1, 1), "state_covariance has shape 1×1"),
+        (lambda: gs.state_space(1, 1, 1, np.eye(2)), "observation_covariance has shape 2×2"),
+        (lambda: gs.state_space(1, 1, 1, 1, selection=[1, 2]), "selection has shape 2×1"),
+        (lambda: gs.state_space(1, 1, 1, 1, initial_mean=[1, 2]), "initial_mean has shape 2×1"),
+        (lambda: gs.state_space(1, 1, -1, 1), "state_covariance.*negative"),
+        (lambda: gs.state_space([[1], [1, 2]], 1, 1, 1), "in transition.*ragged"),
+        (lambda: gs.arma(0.5), r"list of coefficients, such as \[0.5\]"),
+        (lambda: gs.arma(1, -1), "negative"),
+        (lambda: gs.dlm_process(b=["b1", "b2"]), "same b at every step"),
     ],
 )
 def test_errors_name_the_matrix(build, message):

@@ -11,19 +11,18 @@ from gaussym.algebra.construction import together
 from gaussym.algebra.layout import read_size
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
-from gaussym.bayes.operands import (
+from gaussym.bayes.recursion import StateSpace, read_observations
+from gaussym.bayes.results import Equations, listed, unused
+from gaussym.bayes.steady import SteadyState, steady_state
+from gaussym.builders.operands import (
     Operand,
     alike,
     backend_of,
     read,
     require_shape,
-    require_square,
     shown,
-    zeros,
 )
-from gaussym.bayes.recursion import StateSpace, read_observations
-from gaussym.bayes.results import Equations, listed, unused
-from gaussym.bayes.steady import SteadyState, steady_state
+from gaussym.builders.state_space import read_state_space
 from gaussym.errors import ModelError, TooLargeError
 
 if TYPE_CHECKING:
@@ -59,7 +58,9 @@ class KalmanStep:
 class KalmanFilter:
     """The filter for xₜ = F xₜ₋₁ + c + N(0, Q), observed as yₜ = H xₜ + d + N(0, R).
 
-    >>> step = KalmanFilter(1, "q", 1, "r").step("m", "p", "y")
+    The arguments are those of `state_space`.
+
+    >>> step = KalmanFilter(1, 1, "q", "r").step("m", "p", "y")
     >>> step.gain[0], step.mean[0]
     ((p + q)/(p + q + r), (m*r + p*y + q*y)/(p + q + r))
     """
@@ -68,33 +69,19 @@ class KalmanFilter:
     def __init__(
         self,
         transition: MatrixLike,
-        state_covariance: MatrixLike,
         design: MatrixLike,
+        state_covariance: MatrixLike,
         observation_covariance: MatrixLike,
         *,
+        selection: MatrixLike = None,
         state_intercept: MatrixLike = None,
         observation_intercept: MatrixLike = None,
         backend: BackendLike = None,
     ) -> None:
-        given = transition, state_intercept, state_covariance
-        given_too = design, observation_intercept, observation_covariance
-        arguments = dict(zip(StateSpace._fields, given + given_too, strict=True))
-        self._backend = backend_of(backend, arguments.values())
-        f, c, q, h, d, r = read(
-            arguments,
-            self._backend,
-            symmetric=["state_covariance", "observation_covariance"],
-            optional=["state_intercept", "observation_intercept"],
-        )
-        require_square("transition", f)
-        states, series = f.shape[0], h.shape[0]
-        require_shape("state_covariance", q, (states, states), transition=f)
-        require_shape("state_intercept", c, (states, 1), transition=f)
-        require_shape("design", h, (series, states), transition=f)
-        require_shape("observation_covariance", r, (series, series), design=h)
-        require_shape("observation_intercept", d, (series, 1), design=h)
-        c = zeros(f, states, 1) if c is None else c
-        self._model = StateSpace(f, c, q, h, zeros(f, series, 1) if d is None else d, r)
+        given = transition, design, state_covariance, observation_covariance
+        optional = selection, state_intercept, observation_intercept
+        self._backend = backend_of(backend, given + optional)
+        self._model = StateSpace(*read_state_space(*given, *optional, self._backend))
 
     @derivation
     def step(self, mean: MatrixLike, covariance: MatrixLike, observation: MatrixLike) -> KalmanStep:
@@ -140,7 +127,7 @@ class KalmanFilter:
     def riccati(self, covariance: MatrixLike) -> MatrixLike:
         """F (P − P Hᵀ (H P Hᵀ + R)⁻¹ H P) Fᵀ + Q − P: 0 at the steady predicted covariance P.
 
-        >>> KalmanFilter(1, "q", 1, "r").riccati("P")[0]
+        >>> KalmanFilter(1, 1, "q", "r").riccati("P")[0]
         (-P**2 + P*q + q*r)/(P + r)
         """
         origin, p, *operands = alike(*self._model.read_state(None, covariance), *self._model)
@@ -151,7 +138,7 @@ class KalmanFilter:
     def steady_state(self) -> SteadyState:
         """The limit of the variances and the gain, for a scalar state.
 
-        >>> KalmanFilter(1, "q", 1, "r").steady_state().predicted_covariance[0]
+        >>> KalmanFilter(1, 1, "q", "r").steady_state().predicted_covariance[0]
         q/2 + sqrt(q**2 + 4*q*r)/2
         """
         return steady_state(StateSpace(*_explicit("steady_state", *self._model)))

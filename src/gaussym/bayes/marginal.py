@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gaussym.algebra.scalar import Scalar
-from gaussym.bayes.operands import Operand
+from gaussym.builders.operands import Operand
 from gaussym.errors import ModelError
 
 if TYPE_CHECKING:

@@ -11,16 +11,6 @@ from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
 from gaussym.bayes.marginal import NO_DENSITY, log_likelihood, require_proper
-from gaussym.bayes.operands import (
-    Operand,
-    alike,
-    backend_of,
-    identity,
-    read,
-    require_shape,
-    when_singular,
-    zeros,
-)
 from gaussym.bayes.quadratic import QuadraticForm
 from gaussym.bayes.results import (
     AbstractGaussian,
@@ -29,6 +19,16 @@ from gaussym.bayes.results import (
     Reading,
     conditioned,
     numbered,
+)
+from gaussym.builders.operands import (
+    Operand,
+    alike,
+    backend_of,
+    identity,
+    read,
+    require_shape,
+    when_singular,
+    zeros,
 )
 from gaussym.errors import ModelError, SingularMatrixError
 from gaussym.model.gaussian import Gaussian

@@ -10,16 +10,6 @@ from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
-from gaussym.bayes.operands import (
-    Operand,
-    alike,
-    identity,
-    is_one_value,
-    read,
-    require_shape,
-    shown,
-    when_singular,
-)
 from gaussym.bayes.results import (
     AbstractGaussian,
     Distribution,
@@ -28,6 +18,16 @@ from gaussym.bayes.results import (
     conditioned,
     listed,
     numbered,
+)
+from gaussym.builders.operands import (
+    Operand,
+    alike,
+    identity,
+    is_one_value,
+    read,
+    require_shape,
+    shown,
+    when_singular,
 )
 from gaussym.errors import ModelError, SingularMatrixError
 from gaussym.model.gaussian import Gaussian

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gaussym.algebra.layout import is_sequence
 from gaussym.algebra.matrix import Matrix, MatrixLike
-from gaussym.bayes.operands import (
+from gaussym.builders.operands import (
     Operand,
     identity,
     is_abstract,

@@ -10,17 +10,6 @@ from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.bayes.marginal import NO_DENSITY, log_likelihood, require_proper
-from gaussym.bayes.operands import (
-    Operand,
-    alike,
-    backend_of,
-    identity,
-    is_one_value,
-    read,
-    require_shape,
-    when_singular,
-    zeros,
-)
 from gaussym.bayes.quadratic import QuadraticForm
 from gaussym.bayes.results import (
     AbstractGaussian,
@@ -29,6 +18,18 @@ from gaussym.bayes.results import (
     Reading,
     conditioned,
     numbered,
+)
+from gaussym.builders.operands import (
+    Operand,
+    alike,
+    backend_of,
+    identity,
+    is_one_value,
+    read,
+    require_shape,
+    when_singular,
+    with_width,
+    zeros,
 )
 from gaussym.errors import ModelError
 from gaussym.model.gaussian import Gaussian
@@ -100,7 +101,7 @@ class BayesianRegression:
         """
         mean, prior, x, errors, y = self._reduced
         (new,) = read({"the new design": design}, self._backend)
-        new, _ = alike(new, x)
+        new, _ = alike(with_width(new, x.shape[1]), x)
         design = self._operands[2]
         require_shape("the new design", new, (new.shape[0], x.shape[1]), design=design)
         if noise is None and (noise := self._variance) is None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gaussym.algebra.construction import block, identity, zeros
 from gaussym.algebra.matrix import Matrix, MatrixLike
-from gaussym.bayes.operands import Operand, expression, shown
+from gaussym.builders.operands import Operand, expression, shown
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian, default_names
 from gaussym.model.system import System

@@ -35,7 +35,7 @@ class CompiledFilter:
     Substituting one into the next would multiply their lengths.
 
     >>> from gaussym.bayes.kalman import KalmanFilter
-    >>> KalmanFilter(1, "q", 1, "r").compile()(0, 1, [3, None], q=1, r=1).mean.tolist()
+    >>> KalmanFilter(1, 1, "q", "r").compile()(0, 1, [3, None], q=1, r=1).mean.tolist()
     [[2.0], [2.0]]
     """
 

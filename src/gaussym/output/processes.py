@@ -1,10 +1,17 @@
 """A process and its general formulas as text, LaTeX and plain data."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from gaussym.algebra.exchange import Expr
-from gaussym.algebra.exchange.printing import expression_latex, expression_text, symbol_names
+from gaussym.algebra.exchange.printing import (
+    expression_latex,
+    expression_source,
+    expression_text,
+    inequalities,
+    symbol_names,
+)
 from gaussym.algebra.matrix import Matrix
 from gaussym.errors import listing
 from gaussym.output.json import VERSION, matrix_to_dict
@@ -22,6 +29,9 @@ from gaussym.timeseries.summary import Summary
 
 PARTS = ("mean", "V", "K")
 """What `show` may hold."""
+
+_SHORT_GROUP = re.compile(r"\([^()]{1,24}\)|\[[^][]{1,24}\]")
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 def process_text(process: Process) -> str:
@@ -42,12 +52,9 @@ def general_text(formula: GeneralFormula, width: int | None = None) -> str:
     variables = (x if t is None else f"{x}[{_text(t)}]" for x, t in formula.variables)
     head = printable(f"{formula.moment}({', '.join(variables)}) = {_text(formula.short)}")
     notes = [f"where {_text(name)} = {_text(value)}" for name, value in formula.where]
-    notes += ["for " + ", ".join(map(_text, formula.domain))] if formula.domain else []
-    return "\n".join(
-        _indented(
-            [*head.replace("; ", ";\n").split("\n"), *notes, *_assumed(formula.conditions)], width
-        )
-    )
+    notes += ["for " + ", ".join(inequalities(formula.domain, _text))] if formula.domain else []
+    lines = "\n".join([head, *notes, *_assumed(formula.conditions)]).replace("; ", ";\n")
+    return "\n".join(_indented(lines.split("\n"), width))
 
 
 def band_text(band: PrecisionBand, full: bool = False, width: int | None = None) -> str:
@@ -68,6 +75,11 @@ def power_form_text(form: PowerForm, full: bool = False, width: int | None = Non
         f"Cov(z[s], z[t]) = (A^r P A'^r + Σ A^j Q A'^j) A'^(t - s) for {start} ≤ s ≤ t,",
         f"    with r = {_shifted('s', -start)} and j = 0..r-1",
     ]
+    if form.stationary:
+        lines = [
+            "z[t] = A z[t-1] + c + N(0, Q), and z[t] ~ N(m, P) at every t",
+            "Cov(z[t], z[t + k]) = P A'^k for k ≥ 0",
+        ]
     for name, matrix in _matrices(form).items():
         lines += ["", f"{name}:", matrix_text(matrix, full=full, width=width)]
     return "\n".join(lines)
@@ -92,13 +104,7 @@ def summary_latex(summary: Summary, show: Collection[str] = PARTS) -> str:
     lines = [r"\text{Stationary moments}"] if summary.stationary else []
     lines += [line for formula in _shown(summary, show) for line in _general_latex(formula)]
     if (form := summary.power_form) and {"mean", "V"}.intersection(show):
-        lines += [
-            rf"z_t = A z_{{t-1}} + c + N(0, Q), \quad z_{{{form.start}}} \sim N(m, P)",
-            r"\operatorname{Cov}(z_s, z_t) = \Big(A^r P (A^\top)^r + \sum_{j=0}^{r-1} A^j Q "
-            rf"(A^\top)^j\Big) (A^\top)^{{t-s}}, \quad r = {_shifted('s', -form.start)}",
-            "z_t = (" + ", ".join(map(_place_latex, form.state)) + ")",
-            *(f"{name} = {matrix_latex(matrix)}" for name, matrix in _matrices(form).items()),
-        ]
+        lines += _power_form_latex(form)
     if summary.band and "K" in show:
         lines += _band_latex(summary.band)
     elif "K" in show:
@@ -111,7 +117,7 @@ def summary_latex(summary: Summary, show: Collection[str] = PARTS) -> str:
 
 
 def summary_to_dict(summary: Summary, show: Collection[str] = PARTS) -> dict[str, Any]:
-    """The same as plain data. Formulas in the times are written as SymPy prints them."""
+    """The same as plain data. Formulas in the times are in SymPy's notation."""
     document: dict[str, Any] = {"format": "gaussym.formulas", "version": VERSION}
     document["stationary"] = summary.stationary
     for part, formulas in ("mean", summary.means), ("V", summary.covariances):
@@ -128,8 +134,10 @@ def summary_to_dict(summary: Summary, show: Collection[str] = PARTS) -> dict[str
 def general_to_dict(formula: GeneralFormula) -> dict[str, Any]:
     return {
         "moment": formula.moment,
-        "variables": [x if t is None else f"{x}[{t}]" for x, t in formula.variables],
-        "formula": str(formula.expression),
+        "variables": [
+            x if t is None else f"{x}[{expression_source(t)}]" for x, t in formula.variables
+        ],
+        "formula": expression_source(formula.expression),
         "domain": list(map(_text, formula.domain)),
         "conditions": list(map(condition_text, formula.conditions)),
     }
@@ -173,7 +181,10 @@ def _requirement(condition: Condition) -> str:
 
 
 def _indented(paragraphs: Iterable[str], width: int | None) -> list[str]:
-    first, *rest = (line for text in paragraphs for line in wrapped(text, line_width(width) - 4))
+    """Lines that break within no short exponent, argument or factor."""
+    bound = (_SHORT_GROUP.sub(lambda m: m[0].replace(" ", _NO_BREAK), text) for text in paragraphs)
+    lines = (line for text in bound for line in wrapped(text, line_width(width) - 4))
+    first, *rest = (line.replace(_NO_BREAK, " ") for line in lines)
     return [first, *("    " + line for line in rest)]
 
 
@@ -198,10 +209,23 @@ def _general_latex(formula: GeneralFormula) -> Iterator[str]:
     for name, body in formula.where:
         yield r"\qquad\text{where } " + " = ".join(expression_latex(x, names) for x in (name, body))
     if formula.domain:
-        yield r"\qquad\text{for } " + r",\ ".join(
-            expression_latex(x, names) for x in formula.domain
-        )
+        bounds = inequalities(formula.domain, lambda x: expression_latex(x, names), r"\leq \geq")
+        yield r"\qquad\text{for } " + r",\ ".join(bounds)
     yield from _conditions_latex(formula.conditions)
+
+
+def _power_form_latex(form: PowerForm) -> Iterator[str]:
+    start = "t" if form.stationary else form.start
+    yield rf"z_t = A z_{{t-1}} + c + N(0, Q), \quad z_{{{start}}} \sim N(m, P)"
+    if form.stationary:
+        yield r"\operatorname{Cov}(z_t, z_{t+k}) = P (A^\top)^k, \quad k \geq 0"
+    else:
+        yield (
+            r"\operatorname{Cov}(z_s, z_t) = \Big(A^r P (A^\top)^r + \sum_{j=0}^{r-1} A^j Q "
+            rf"(A^\top)^j\Big) (A^\top)^{{t-s}}, \quad r = {_shifted('s', -form.start)}"
+        )
+    yield "z_t = (" + ", ".join(map(_place_latex, form.state)) + ")"
+    yield from (f"{name} = {matrix_latex(matrix)}" for name, matrix in _matrices(form).items())
 
 
 def _conditions_latex(conditions: Sequence[Condition]) -> Iterator[str]:

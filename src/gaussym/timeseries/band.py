@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gaussym.algebra.layout import read_size
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
+from gaussym.builders.operands import when_singular
 from gaussym.errors import ModelError
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import System
@@ -112,7 +113,12 @@ def precision_band(
     margin, middle = depth - min(ends), start + depth
     least = max(0, start + margin - 1 + (depth if dynamics.anchors else 0))
     n = max(0, middle + depth + 1 + margin)
-    matrix, following = _precision(unroll(n)), _precision(unroll(n + 1))
+    with when_singular(
+        "there is no precision matrix, and so no band: an exact relation holds between the "
+        "series, as it does with an MA part. For the K of some of them, fix n and leave the "
+        "others out"
+    ):
+        matrix, following = _precision(unroll(n)), _precision(unroll(n + 1))
     names, timed = matrix.row_names or (), timeline.places(n + max(ends))
     places = {v: Place(*timed.get(v, (v, None))) for v in names}
 

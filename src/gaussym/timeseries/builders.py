@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 from numbers import Integral
 
-from gaussym.algebra import forms
 from gaussym.algebra.budget import derivation
-from gaussym.algebra.construction import identity, zeros
 from gaussym.algebra.layout import is_sequence, read_size
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike, get_backend
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
 from gaussym.builders.chains import Layer, arma_model, state_space_model
+from gaussym.builders.operands import backend_of, is_abstract, read, require_shape
+from gaussym.builders.state_space import read_state_space
 from gaussym.builders.steps import member
 from gaussym.errors import ModelError
-from gaussym.model.system import check_covariance
 from gaussym.timeseries.process import Process
 from gaussym.timeseries.timeline import Series, Source, Timeline
 
@@ -67,57 +66,23 @@ def state_space(
     >>> state_space(1, 1, "v", "w").cov("y[s]", "y[t]")
     v*(s + 1) + w*KroneckerDelta(s, t)
     """
-    if backend is None:
-        given = (transition, design, state_covariance, observation_covariance)
-        backend = next((x.backend for x in given if isinstance(x, Matrix)), None)
-
-    def read(what: str, value: MatrixLike, height: int | None, width: int | None) -> Matrix:
-        try:
-            matrix = Matrix(value, get_backend(backend)).named(None)
-        except ModelError as error:
-            raise ModelError(f"in {what}: {error}") from None
-        if what == "design" and matrix.shape == (width, 1):
-            matrix = matrix.T  # a flat list reads as a column, but here it can only be a row
-        needed = height or matrix.shape[0] or 1, width or matrix.shape[1] or 1
-        if matrix.shape != needed:
-            shapes = "shape {}×{}, but the other matrices need {}×{}".format(*matrix.shape, *needed)
-            raise ModelError(f"{what} has {shapes}")
-        if what.endswith("covariance"):
-            check_covariance(matrix, what)
-        return matrix
-
-    def column(what: str, value: MatrixLike, height: int) -> Matrix:
-        return zeros(height, 1, backend) if value is None else read(what, value, height, 1)
-
-    moves = read("transition", transition, None, None)
-    if (size := moves.shape[0]) != moves.shape[1]:
-        raise ModelError("transition has shape {}×{}, but it must be square".format(*moves.shape))
-    loadings = read("design", design, None, size)
-    mixing = read(
-        "selection", identity(size, backend) if selection is None else selection, size, None
-    )
-    shocks, count = mixing.shape[1], loadings.shape[0]
-    noise = forms.congruence(mixing, read("state_covariance", state_covariance, shocks, shocks))
-    states, observations = _names("x", size), _names("y", count)
+    given = transition, design, state_covariance, observation_covariance
+    optional = selection, state_intercept, observation_intercept
+    initial = {"initial_mean": initial_mean, "initial_covariance": initial_covariance}
+    backend = backend_of(backend, arguments := (*given, *optional, *initial.values()))
+    if any(map(is_abstract, arguments)):
+        raise ModelError("a process needs matrices with entries; KalmanFilter takes matrix symbols")
+    f, c, q, h, d, r = read_state_space(*given, *optional, backend)
+    if not (size := f.shape[0]) or not h.shape[0]:
+        raise ModelError("transition and design must each have at least one row")
+    m, p = read(initial, backend, ["initial_covariance"], optional=initial)
+    require_shape("initial_mean", m, (size, 1), transition=f)
+    require_shape("initial_covariance", p, f.shape, transition=f)
+    states, observations = _names("x", size), _names("y", h.shape[0])
     layers = (
-        Layer(
-            states,
-            zeros(size, size, backend),
-            read(
-                "initial_covariance",
-                noise if initial_covariance is None else initial_covariance,
-                size,
-                size,
-            ),
-            column("initial_mean", initial_mean, size),
-        ),
-        Layer(states, moves, noise, column("state_intercept", state_intercept, size)),
-        Layer(
-            observations,
-            loadings,
-            read("observation_covariance", observation_covariance, count, count),
-            column("observation_intercept", observation_intercept, count),
-        ),
+        Layer(states, f * 0, q if p is None else p, c * 0 if m is None else m),
+        Layer(states, f, q, c),
+        Layer(observations, h, r, d),
     )
     series = dict.fromkeys(states, Series(0, 1)) | dict.fromkeys(observations, Series(1, 1))
     unroll = partial(state_space_model, *layers)
@@ -127,8 +92,10 @@ def state_space(
 def ar1_process(a: Value = "a", variance: Value = "v2", backend: BackendLike = None) -> Process:
     """The model `ar1` for every n.
 
-    >>> ar1_process().cov("x[s]", "x[t]")
-    v2*(a**(-s + t) - a**(s + t + 2))/(1 - a**2)
+    >>> ar1_process().moments.covariance("x[s]", "x[t]")
+    Cov(x[s], x[t]) = v2*(a^(t - s) - a^(s + t + 2))/(1 - a^2)
+        for 0 ≤ s ≤ t
+        if a^2 ≠ 1
     """
     return arma([_one(a, "a")], 0, _one(variance, "variance"), backend=backend)
 

@@ -18,7 +18,7 @@ from gaussym.algebra.values import Value
 from gaussym.errors import GaussymError
 from gaussym.timeseries.characteristic import Characteristic
 from gaussym.timeseries.dynamics import Dynamics, substituted
-from gaussym.timeseries.stationary import Stationary
+from gaussym.timeseries.stationary import Stationary, unrolled_autocovariances
 from gaussym.timeseries.waves import Basis, Mode, Wave, antidifference, collected, table
 
 
@@ -92,12 +92,7 @@ class ClosedForms:
         i, j = self.dynamics.series.index(y), self.dynamics.series.index(x)
         values = stationary.covariances([(i, j, k) for k in range(len(basis.waves))])
         curve = _curve(basis, Matrix(values, self.backend))
-        # From a later time than the start, which would merely repeat the Yule–Walker solution.
-        start = timeline.settled + timeline.depth
-        times = range(start, start + 2 * len(basis.waves) + 2)
-        rows, columns = self._variables(y, times), self._variables(x, [start])
-        system = Stationary(specimen).started(specimen.until(times[-1]))
-        unrolled = specimen.covariances(system, rows, columns)
+        unrolled = unrolled_autocovariances(specimen, x, y, range(2 * len(basis.waves) + 2))
         self._check_curve(curve, unrolled, f"the autocovariance of {x} and {y}")
         return curve
 

@@ -9,8 +9,8 @@ from math import comb
 from operator import mul
 
 from gaussym.algebra.exchange import Expr
-from gaussym.algebra.exchange.factors import never_all_positive
-from gaussym.algebra.exchange.sequences import Assembly, inside_unit_interval, nonzero
+from gaussym.algebra.exchange.factors import never_all_positive, never_zero
+from gaussym.algebra.exchange.sequences import Assembly, nonzero, smaller
 from gaussym.algebra.formula import Formula
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
@@ -45,7 +45,7 @@ def nonzero_conditions(assembly: Assembly, backend: BackendLike) -> list[Conditi
     divisors = [
         terms
         for terms in assembly.divisors
-        if (x := Scalar(Formula(terms), backend)).parameters and not _is_definite(x.formula())
+        if (x := Scalar(Formula(terms), backend)).parameters and not never_zero(x.formula())
     ]
     return [Condition(x) for x in nonzero(divisors) if x.is_Relational]
 
@@ -73,13 +73,23 @@ def stationarity_conditions(
                 polynomial = characteristic.written(mode).to_sympy()
                 conditions.append(Condition(polynomial=polynomial, stationarity=True))
             else:
-                bounds = (inside_unit_interval(x) for x in partials if x and x.parameters)
-                conditions += [Condition(x, stationarity=True) for x in bounds if x.is_Relational]
+                bounds: list[tuple[Scalar, Scalar | int]] = [(x, 1) for x in partials if x]
+                if mode.degree == 2 and mode.weights[0]:  # the textbook's triangle
+                    bounds = [(mode.weights[1], 1), (mode.weights[0], 1 - mode.weights[1])]
+                conditions += [
+                    Condition(smaller(x, bound), stationarity=True)
+                    for x, bound in bounds
+                    if (margin := bound**2 - x**2).parameters and not _is_positive(margin)
+                ]
     margins += [1 - (x * y) ** 2 for i, x in enumerate(determinants) for y in determinants[:i]]
     margins += [1 - reduce(mul, determinants) ** 2] if determinants[2:] else []
     if never_all_positive(margins, positive):
         raise _refusal("whatever the parameters, the characteristic polynomial")
     return list(dict.fromkeys(conditions))
+
+
+def _is_positive(x: Scalar) -> bool:
+    return never_zero(x.numerator.formula()) and never_all_positive([-x], ())
 
 
 def _refusal(culprit: str) -> NotStationaryError:
@@ -111,9 +121,3 @@ def _necessary(mode: Mode) -> list[Scalar]:
     one, degree = mode.weights[0] ** 0, mode.degree
     bounds = [comb(degree, k) ** 2 - w**2 for k, w in enumerate(mode.weights, start=1) if w]
     return [mode.at(one), (-1) ** degree * mode.at(-one), *bounds]
-
-
-def _is_definite(formula: Formula) -> bool:
-    """Whether it is a positive number plus squares, as 1 + a² is."""
-    terms = formula.numerator
-    return not terms[-1][0] and all(c > 0 and all(e % 2 == 0 for _, e in m) for m, c in terms)

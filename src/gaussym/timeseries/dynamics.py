@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from random import Random
 
 from gaussym.algebra import forms
 from gaussym.algebra.construction import accepting, compact
 from gaussym.algebra.expression import Symbol
-from gaussym.algebra.formula import Call
+from gaussym.algebra.formula import Call, Generator, ordered
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.model.system import ALL, System
@@ -67,18 +67,23 @@ class Dynamics:
         return forms.dependencies(self.polynomial, [self.series.index(name)])
 
     @cached_property
+    def generators(self) -> tuple[Generator, ...]:
+        """The parameters, and the calls of functions on them."""
+        formulas = (f for matrix in self.sample.matrices for f in matrix.formulas().values())
+        return ordered(g for formula in formulas for g in formula.generators)
+
+    @cached_property
     def point(self) -> dict[str, int]:
         """Seeded values at which to check a formula. Parameters inside calls stay symbolic."""
-        formulas = [f for matrix in self.sample.matrices for f in matrix.formulas().values()]
-        generators = {g for formula in formulas for g in formula.generators}
-        inside = {g for call in generators if isinstance(call, Call) for g in call.generators}
-        names = [g for g in generators - inside if isinstance(g, str)]
+        inside = {g for call in self.generators if isinstance(call, Call) for g in call.generators}
+        names = [g for g in self.generators if isinstance(g, str) and g not in inside]
         return {name: Random(str(name)).randrange(1 << 20, 1 << 30) for name in names}
 
     @cached_property
     def specimen(self) -> Dynamics:
         """The same process at `point`. The formulas are identities, so any values will do."""
 
+        @cache
         def unroll(n: int) -> System:
             system = self.unroll(n)
             return System(system.names, *(substituted(m, self.point) for m in system.matrices))

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from gaussym.algebra.exchange import Expr
-from gaussym.algebra.exchange.sequences import Assembly, Solution, Term, cases, relation, two_sided
+from gaussym.algebra.exchange.sequences import (
+    Assembly,
+    Listing,
+    Solution,
+    Term,
+    by_cases,
+    cases,
+    relation,
+    two_sided,
+)
 from gaussym.algebra.expression import Symbol
 from gaussym.algebra.formula import Formula
 from gaussym.algebra.scalar import Scalar
@@ -50,23 +59,35 @@ class Writer:
 
     def covariance(self, x: Dated, y: Dated) -> GeneralFormula:
         """Cov(x, y), where x's index is the earlier, though its offset may put it later."""
-        timeline, gap = self.timeline, y.time - x.time
-        value, domain = self._ordered(x, y), [self._since(x), self._since(y)]
+        gap, value = y.time - x.time, self._ordered(x, y)
         if x.time.constant is not None:
-            crosses = x.time.constant > timeline.first(y.name) and gap.constant is None
+            crosses = x.time.constant > self.timeline.first(y.name)
         else:
-            crosses = gap.constant is None and offset(gap) < 0
-            if gap.constant is None:
-                domain.append(relation(gap - offset(gap), ">="))
-            if timeline.first(x.name) + offset(gap) >= timeline.first(y.name):
-                del domain[1]  # it follows from the others
+            crosses = offset(gap) < 0
         if crosses:
             value = cases([(value, relation(gap, ">="))], self._ordered(y, x))
-        return self.finished("Cov", [x, y], value, domain)
+        return self.finished("Cov", [x, y], value, self.domain([x, y]))
 
     def mean(self, x: Dated) -> GeneralFormula:
-        value = self._curve(self.forms.mean(x.name), x.time - self.timeline.first(x.name))
-        return self.finished("E", [x], value, [self._since(x)])
+        index = x.time - self.timeline.first(x.name)
+        value = by_cases(self._curve(self.forms.mean(x.name), index), index.to_sympy())
+        return self.finished("E", [x], value, self.domain([x]))
+
+    def domain(self, variables: Sequence[Dated], start: int | None = None) -> list[Expr]:
+        """That the variables exist, are not before `start`, and have their indices in order."""
+        indices = [x.time - offset(x.time) for x in variables]
+        firsts = (self.timeline.first(x.name) for x in variables)
+        least = [
+            (first if start is None else max(first, start)) - offset(x.time)
+            for first, x in zip(firsts, variables, strict=True)
+        ]
+        bounds = [i.to_sympy() >= low for i, low in zip(indices, least, strict=True)]
+        if len(indices) == 1 or not indices[0]:
+            return bounds
+        if indices[0] == indices[1]:
+            return [indices[0].to_sympy() >= max(least)]
+        order = relation(indices[1], ">=", indices[0])
+        return [bounds[0], order, *bounds[1:] * (least[1] > least[0])]
 
     def by_lag(self, forward: Curve, backward: Curve, lag: Scalar, scale: Scalar) -> Expr:
         """scale·forward(lag) or, at a negative lag, scale·backward(−lag)."""
@@ -97,9 +118,6 @@ class Writer:
             (*nonzero_conditions(self.assembly, self.forms.backend), *assumed),
         )
 
-    def _since(self, x: Dated) -> Expr:
-        return relation(x.time, ">=", self.timeline.first(x.name))
-
     def _ordered(self, x: Dated, y: Dated) -> Expr:
         surface, origin = self.forms.covariance(x.name, y.name), self.timeline.origin
         s, t = x.time - origin, y.time - origin
@@ -107,14 +125,10 @@ class Writer:
         products += [(c, [(u, s), (v, t)]) for (u, v), c in surface.transient.items()]
         return self._sum(products)
 
-    def _curve(self, curve: Curve, index: Scalar) -> Expr:
-        listed = [
-            (self._sum([(value, [])]), relation(index, "==", j))
-            for j, value in enumerate(curve.first)
-            if value or curve.later
-        ]
+    def _curve(self, curve: Curve, index: Scalar) -> Listing:
+        first = {j: self._sum([(x, [])]) for j, x in enumerate(curve.first) if x or curve.later}
         later = index - len(curve.first)
-        return cases(listed, self._sum([(c, [(w, later)]) for w, c in curve.later.items()]))
+        return Listing(first, self._sum([(c, [(w, later)]) for w, c in curve.later.items()]))
 
     def _sum(self, products: Iterable[Product]) -> Expr:
         terms = list(_collected(products))

@@ -12,6 +12,7 @@ from gaussym.model.correlation import square_root, variance_parameters
 from gaussym.model.system import System
 from gaussym.timeseries.band import PrecisionBand, precision_band
 from gaussym.timeseries.characteristic import Characteristic
+from gaussym.timeseries.checks import checked, checked_by_lag
 from gaussym.timeseries.closed_forms import ClosedForms
 from gaussym.timeseries.conditions import Condition, nonzero_conditions, stationarity_conditions
 from gaussym.timeseries.dynamics import Dynamics
@@ -55,21 +56,27 @@ class Moments:
             value = self.dynamics.covariances(system, rows, columns)[0, 0]
             return writer.finished("Cov", pair, value)
         if closed:
-            return writer.covariance(*pair)
-        return writer.finished("Cov", pair, self.power_form.covariance(*pair))
+            formula = writer.covariance(*pair)
+        else:
+            value = self.power_form.covariance(*pair)
+            domain = writer.domain(pair, self.power_form.start)
+            formula = writer.finished("Cov", pair, value, domain)
+        return checked(self.dynamics, formula, pair)
 
     def mean(self, x: str, form: Form = "closed") -> GeneralFormula:
         dated, writer, closed = self.times.dated(x), Writer(self._forms), _is_closed(form)
         if dated.time.constant is not None:
             system = self.dynamics.until(offset(dated.time))
             value = self.dynamics.means(system, [self._variable(dated)])[0]
-        elif not self.dynamics.sample.intercepts.nonzero():
-            value = Scalar(0, self.dynamics.backend).to_sympy()
-        elif closed:
-            return writer.mean(dated)
+            return writer.finished("E", [dated], value)
+        if not self.dynamics.sample.intercepts.nonzero():
+            return writer.finished("E", [dated], Scalar(0, self.dynamics.backend).to_sympy())
+        if closed:
+            formula = writer.mean(dated)
         else:
-            value = self.power_form.mean(dated)
-        return writer.finished("E", [dated], value)
+            domain = writer.domain([dated], self.power_form.start)
+            formula = writer.finished("E", [dated], self.power_form.mean(dated), domain)
+        return checked(self.dynamics, formula, [dated])
 
     def stationary_mean(self, x: str) -> GeneralFormula:
         row = self.dynamics.series.index(self.times.series(x))
@@ -99,7 +106,11 @@ class Moments:
             value = self.power_form.autocovariance(stationary, x, y, steps) * scale.to_sympy()
         now = self.times.index("u" if "t" in steps.parameters else "t", "a time")
         pair = Dated(x, now), Dated(y, now + steps)
-        return writer.finished("Cor" if scaled else "Cov", pair, value, assumed=self.stationarity)
+        moment = "Cor" if scaled else "Cov"
+        formula = writer.finished(moment, pair, value, assumed=self.stationarity)
+        if steps.constant is not None:
+            return formula
+        return checked_by_lag(self.dynamics, formula, *pair, scale.to_sympy())
 
     def band(self, stationary: bool = False) -> PrecisionBand:
         assumed = self.stationarity if stationary else ()

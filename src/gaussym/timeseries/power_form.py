@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gaussym.algebra import forms
 from gaussym.algebra.construction import block, identity, zeros
@@ -25,6 +25,8 @@ class PowerForm:
     For t₀ ≤ s ≤ t, with σ = s − t₀,
 
         Cov(z[s], z[t]) = (A^σ P (Aᵀ)^σ + Σⱼ Aʲ Q (Aᵀ)ʲ) (Aᵀ)ᵗ⁻ˢ,   j = 0, …, σ − 1.
+
+    If it is `stationary`, m and P hold at every time, and this comes to P (Aᵀ)ᵗ⁻ˢ.
     """
 
     state: tuple[Place, ...]
@@ -34,6 +36,7 @@ class PowerForm:
     start: int
     start_mean: Matrix
     start_covariance: Matrix
+    stationary: bool = False
 
     @classmethod
     def of(cls, dynamics: Dynamics, index: str) -> PowerForm:
@@ -84,6 +87,28 @@ class PowerForm:
             ),
         )
 
+    def started(self, stationary: Stationary) -> PowerForm:
+        """The same recurrence, from the stationary distribution."""
+        dynamics, labels = stationary.dynamics, list(map(str, self.state))
+        timed = [
+            (dynamics.series.index(p.name), p.offset) for p in self.state if p.offset is not None
+        ]
+        rows, anchors, sample = [i for i, _ in timed], dynamics.anchors, dynamics.sample
+        values = stationary.covariances([(i, j, s - t) for i, s in timed for j, t in timed])
+        cells = {divmod(k, len(timed)): x for k, x in enumerate(values)}
+        own = Matrix.from_entries((len(timed), len(timed)), cells, dynamics.backend)
+        cross = stationary.with_anchors.take(rows)
+        covariance = block(
+            [[own, cross], [cross.T, dynamics.covariances(sample, anchors, anchors)]]
+        )
+        mean = block([[stationary.mean.take(rows)], [dynamics.means(sample, anchors)]])
+        return replace(
+            self,
+            start_mean=mean.named(labels),
+            start_covariance=covariance.named(labels, labels),
+            stationary=True,
+        )
+
     def covariance(self, x: Dated, y: Dated) -> Expr:
         """Cov(x, y), where x's index is the earlier."""
 
@@ -94,11 +119,9 @@ class PowerForm:
             )
 
         gap = y.time - x.time
-        return (
-            cases([(ordered(x, y), relation(gap, ">="))], ordered(y, x))
-            if offset(gap) < 0
-            else ordered(x, y)
-        )
+        if offset(gap) < 0:
+            return cases([(ordered(x, y), relation(gap, ">="))], ordered(y, x))
+        return ordered(x, y)
 
     def mean(self, x: Dated) -> Expr:
         """With 1 as a further state, the mean is a plain power."""

@@ -167,6 +167,16 @@ class Stationary:
         return _solved(sum(earlier, now), force) if force.nonzero() else force
 
 
+def unrolled_autocovariances(dynamics: Dynamics, x: str, y: str, lags: Sequence[int]) -> Matrix:
+    """Cov(x[t], y[t+lag]) in the model unrolled from the stationary start, as a column."""
+    timeline = dynamics.timeline
+    # Later than the start, which would merely repeat the Yule–Walker solution.
+    now = timeline.settled + timeline.depth - min([0, *lags])
+    system = Stationary(dynamics).started(dynamics.until(now + max([0, *lags])))
+    rows = [timeline.variable(y, now + lag) for lag in lags]
+    return dynamics.covariances(system, rows, [timeline.variable(x, now)])
+
+
 def _solved(equations: Matrix, right: Matrix) -> Matrix:
     try:
         return equations.solve(right)

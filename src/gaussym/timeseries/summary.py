@@ -38,18 +38,19 @@ class Summary:
         return rf"$\displaystyle {summary_latex(self)}$"
 
 
-def summarize(moments: Moments, stationary: bool = False, band: bool = True) -> Summary:
+def summarize(moments: Moments, stationary: bool = False) -> Summary:
     """The means, the covariances of every pair of series, and the band of K."""
     notes: list[str] = []
     means, covariances = _formulas(moments, stationary, notes)
     power_form = rows = None
     if notes:
         try:
-            power_form = moments.power_form
+            form = moments.power_form
+            power_form = form.started(moments.stationary) if stationary else form
         except ModelError as error:
             notes.append(str(error))
     try:
-        rows = moments.band(stationary) if band else None
+        rows = moments.band(stationary)
     except (ModelError, SingularMatrixError) as error:
         notes.append(str(error))
     return Summary(stationary, means, covariances, rows, power_form, tuple(dict.fromkeys(notes)))

@@ -36,10 +36,12 @@ class Mode:
         self._values: list[Value] = [*[0] * (self.degree - 1), 1]
 
     def __getitem__(self, j: int) -> Value:
-        values = self._values
+        if self.degree == 1:
+            return self.weights[0] ** j
+        # Threads may share a mode, so each extends its own copy.
+        values = self._values if j < len(self._values) else list(self._values)
         while len(values) <= j:
-            # Not `append`: threads may share a mode, and then each extends its own copy.
-            values = [*values, sum(w * values[-k] for k, w in enumerate(self.weights, start=1))]
+            values.append(sum(w * values[-k] for k, w in enumerate(self.weights, start=1)))
         self._values = values
         return values[j]
 

@@ -67,6 +67,18 @@ def never_all_positive(values: Sequence[Scalar], positive: Collection[str]) -> b
     return not all(map(_have_common_solution, single.values()))
 
 
+def never_zero(formula: Formula) -> bool:
+    """Whether it is proved that no real parameters make a polynomial 0, as for 1 + a + a².
+
+    >>> [never_zero(Scalar(p).formula()) for p in ("1 + a + a^2", "1 + a^2 + b^2", "a^2 + b^2")]
+    [True, True, False]
+    """
+    terms = formula.numerator
+    if len(formula.generators) == 1 and formula.parameters:
+        return not sympy.Poly(*to_sympy([formula])).count_roots()
+    return not terms[-1][0] and all(c > 0 and all(e % 2 == 0 for _, e in m) for m, c in terms)
+
+
 def _refined(field: Field, known: Denominator) -> tuple[int, Counter[Terms]]:
     """The factors that the arithmetic has found are small, so SymPy only finishes the job."""
     write = writer(field)

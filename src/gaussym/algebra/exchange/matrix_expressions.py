@@ -6,6 +6,7 @@ supplies the first, and `write` the order of a textbook.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,13 +14,15 @@ from typing import Any
 import sympy
 from sympy.matrices.exceptions import NonInvertibleMatrixError
 from sympy.matrices.expressions import MatAdd, MatMul, MatPow, MatrixExpr, Transpose
-from sympy.printing.pretty.pretty_symbology import pretty_symbol
+from sympy.printing.pretty.pretty_symbology import greek_unicode, sub
 
 from gaussym.algebra.exchange import Expr
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
 from gaussym.errors import SingularMatrixError
+
+_ACCENTS = {"hat": "\u0302", "tilde": "\u0303", "bar": "\u0305"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,7 +189,12 @@ class _Text:
         return self.product(x) if isinstance(x, MatMul) else self.other(x)
 
     def name(self, name: str) -> str:
-        return str(pretty_symbol(name))
+        """Lambda_0 as Λ₀, and ybar as y̅. SymPy's own spelling depends on the terminal."""
+        if not (match := re.fullmatch(r"([^\W\d_]+?)(hat|tilde|bar)?(?:_(.+)|(\d*))", name)):
+            return name
+        stem, accent, index = match[1], match[2], match[3] or match[4]
+        lowered = "".join(map(sub.get, index)) if set(index) <= sub.keys() else f"_{index}"
+        return f"{greek_unicode.get(stem, stem)}{_ACCENTS.get(accent, '')}{lowered}"
 
     def other(self, x: Expr) -> str:
         return str(x.tolist() if hasattr(x, "tolist") else x).replace("**", "^")

@@ -11,8 +11,10 @@ from gaussym.algebra.exchange import Expr
 
 class _ReadingOrder:
     def _as_ordered_terms(self, total: Expr, order: str | None = None) -> list[Expr]:
-        """A positive term first, if there is one: t − s, not −s + t."""
+        """A positive term first, if there is one: t − s, not −s + t. A lag follows its time."""
         terms: list[Expr] = total.as_ordered_terms(order=order)
+        if [str(x) for x in terms[:2] if x.is_Symbol] == ["k", "t"]:
+            terms[:2] = terms[1::-1]
         first = next((k for k, x in enumerate(terms) if not x.could_extract_minus_sign()), 0)
         return [terms.pop(first), *terms]
 
@@ -21,7 +23,11 @@ class _Latex(_ReadingOrder, LatexPrinter):  # type: ignore[misc]
     pass
 
 
-class _Text(_ReadingOrder, StrPrinter):  # type: ignore[misc]
+class _Plain(_ReadingOrder, StrPrinter):  # type: ignore[misc]
+    pass
+
+
+class _Text(_Plain):
     def __init__(self, spell: Callable[[str], str]) -> None:
         super().__init__()
         self._spell = spell
@@ -37,7 +43,7 @@ class _Text(_ReadingOrder, StrPrinter):  # type: ignore[misc]
         return f"|{self._print(value.args[0])}|"
 
     def _print_KroneckerDelta(self, delta: Expr) -> str:
-        return "[{} = {}]".format(*map(self._print, delta.args))
+        return "[{} = {}]".format(*map(self._print, sorted(delta.args, key=lambda x: x.is_number)))
 
     def _print_Piecewise(self, pieces: Expr) -> str:
         *special, (otherwise, _) = pieces.args
@@ -53,6 +59,33 @@ def expression_text(expression: Expr, spell: Callable[[str], str] = str) -> str:
     ('2^t*[s = t]', 's^2 ≠ 1')
     """
     return str(_Text(spell).doprint(expression)).replace("**", "^")
+
+
+def expression_source(expression: Expr) -> str:
+    """SymPy's own notation, in the order of reading."""
+    return str(_Plain().doprint(expression))
+
+
+def inequalities(
+    bounds: Iterable[Expr], spell: Callable[[Expr], str], signs: str = "≤ ≥"
+) -> list[str]:
+    """Relations x ≥ y, joined where one continues another.
+
+    >>> s, t = sympy.symbols("s t")
+    >>> inequalities([s >= 0, t >= s, t >= 1], str)
+    ['0 ≤ s ≤ t', 't ≥ 1']
+    """
+    chains: list[list[Expr]] = []
+    for bound in bounds:
+        if chains and chains[-1][-1] == bound.lts:
+            chains[-1].append(bound.gts)
+        else:
+            chains.append([bound.lts, bound.gts])
+    rising, falling = (f" {sign} " for sign in signs.split())
+    return [
+        rising.join(map(spell, chain)) if chain[2:] else falling.join(map(spell, chain[::-1]))
+        for chain in chains
+    ]
 
 
 def expression_latex(expression: Expr, names: Mapping[str, str]) -> str:

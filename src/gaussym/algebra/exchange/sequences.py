@@ -27,6 +27,13 @@ class Solution(NamedTuple):
     at: Scalar
 
 
+class Listing(NamedTuple):
+    """Some values of a sequence by their index, and the formula for all others."""
+
+    first: dict[int, Expr]
+    later: Expr
+
+
 Term: TypeAlias = tuple[Scalar, Sequence[Solution]]
 
 
@@ -99,15 +106,25 @@ class Assembly:
         while name in discriminant.parameters + trace.parameters + last.parameters:
             name += "_"
         j, (p, q, d) = sympy.Symbol(name), (x.to_sympy() for x in (trace, last, discriminant))
-        if never_all_positive([discriminant], ()):
-            radius = sympy.sqrt(sympy.trigsimp(-q) if q.has(sympy.sin) else -q)
-            angle = sympy.acos(p / (2 * radius))
-            return sympy.Lambda(j, radius ** (j - 1) * sympy.sin(j * angle) / sympy.sin(angle))
-        gap = sympy.sqrt(d)
-        return sympy.Lambda(j, (((p + gap) / 2) ** j - ((p - gap) / 2) ** j) / gap)
+        # Either square root will do for r, so that of a² may be a.
+        square = sympy.factor(sympy.trigsimp(-q) if q.has(sympy.sin) else -q)
+        radius, gap = sympy.powdenest(sympy.sqrt(square), force=True), sympy.sqrt(d)
+        if not radius.is_rational_function():
+            radius = sympy.sqrt(square)
+        cosine = sympy.factor(p) / (2 * radius)
+        is_cycle = isinstance(cosine, sympy.cos)
+        angle = cosine.args[0] if is_cycle else sympy.acos(cosine)
+        sines = radius ** (j - 1) * sympy.sin(j * angle) / sympy.sin(angle)
+        roots = (((p + gap) / 2) ** j - ((p - gap) / 2) ** j) / gap
+        if is_cycle or never_all_positive([discriminant], ()):
+            return sympy.Lambda(j, sines)
+        if never_all_positive([-discriminant], ()):
+            return sympy.Lambda(j, roots)
+        # Each form is right for any roots, but has only real parts in its own case.
+        return sympy.Lambda(j, cases([(sines, d < 0)], roots))
 
     def _impulse(self, at: Scalar) -> Expr:
-        return sympy.KroneckerDelta(*_sides(at.to_sympy()))
+        return sympy.KroneckerDelta(*_sides(at.to_sympy(), tidy=True))
 
 
 def relation(left: Scalar, operator: str, right: Scalar | int = 0) -> Expr:
@@ -119,8 +136,16 @@ def relation(left: Scalar, operator: str, right: Scalar | int = 0) -> Expr:
     return sympy.Rel(*_sides((left - right).to_sympy()), operator)
 
 
-def inside_unit_interval(x: Scalar) -> Expr:
-    return sympy.Abs(x.to_sympy()) < 1
+def smaller(x: Scalar, bound: Scalar | int) -> Expr:
+    """|x| < bound, as it stands: SymPy would take the parameters for complex numbers.
+
+    >>> smaller(Scalar("-exp(a)"), 1), smaller(Scalar("a"), Scalar("1 - b"))
+    (Abs(exp(a)) < 1, Abs(a) < 1 - b)
+    """
+    value = x.to_sympy()
+    value = -value if value.could_extract_minus_sign() else value
+    size = sympy.Abs(value, evaluate=not x.parameters)
+    return sympy.Lt(size, (x * 0 + bound).to_sympy(), evaluate=False)
 
 
 def nonzero(divisors: Iterable[Terms]) -> list[Expr]:
@@ -131,15 +156,24 @@ def nonzero(divisors: Iterable[Terms]) -> list[Expr]:
 
 def cases(special: Iterable[tuple[Expr, Expr]], otherwise: Expr) -> Expr:
     """The first value whose condition holds."""
-    return sympy.Piecewise(*special, (otherwise, True))
+    rest = otherwise.args if otherwise.is_Piecewise else [(otherwise, True)]
+    return sympy.Piecewise(*special, *rest)
 
 
-def two_sided(forward: Expr, backward: Expr, index: Scalar, lag: Scalar) -> Expr:
+def by_cases(listing: Listing, index: Expr) -> Expr:
+    """The listed values at index 0, 1, …, and then the formula."""
+    listed = ((x, sympy.Eq(*_sides(index - j, tidy=True))) for j, x in listing.first.items())
+    return cases(listed, listing.later)
+
+
+def two_sided(forward: Listing, backward: Listing, index: Scalar, lag: Scalar) -> Expr:
     """forward(lag) for lag ≥ 0, else backward(−lag). Both are written in `index`."""
     k, value = index.to_sympy(), lag.to_sympy()
     if forward == backward:
-        return forward.xreplace({k: sympy.Abs(value)})
-    return cases([(forward.xreplace({k: value}), value >= 0)], backward.xreplace({k: -value}))
+        return by_cases(forward, k).xreplace({k: sympy.Abs(value)})
+    first = forward.first | {-j: x for j, x in backward.first.items() if j}
+    ahead, behind = forward.later.xreplace({k: value}), backward.later.xreplace({k: -value})
+    return by_cases(Listing(first, cases([(ahead, value >= 0)], behind)), value)
 
 
 def _sides(difference: Expr, tidy: bool = False) -> tuple[Expr, Expr]:

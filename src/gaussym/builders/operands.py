@@ -1,4 +1,4 @@
-"""Read and check the matrices of an update, whether explicit or of any dimension."""
+"""Read and check the matrices that a user gives, whether explicit or of any dimension."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -73,6 +73,11 @@ def identity(like: Operand, size: Any) -> Operand:
     if isinstance(like, Matrix):
         return construction.identity(size, like.backend)
     return like.identity(size)
+
+
+def with_width(design: Operand, width: Any) -> Operand:
+    """A flat list reads as a column, but a design of that many columns can only be one row."""
+    return design.T if design.shape == (width, 1) else design
 
 
 def require_shape(what: str, matrix: Operand, shape: tuple[Any, Any], **cause: Operand) -> None:
