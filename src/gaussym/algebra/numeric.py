@@ -1,10 +1,10 @@
 """Floating-point values of entries, free of the error that cancelling terms would bring."""
 
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
 from functools import cache
 from math import fsum, nan, prod
 from sys import float_info
+from typing import Any
 
 from gaussym.algebra.backend import Powers
 from gaussym.algebra.denominator import Denominator
@@ -87,7 +87,7 @@ def _require_numbers(generators: Sequence[object]) -> None:
 
 
 def _float(field: Field, x: Entry) -> float:
-    value: Fraction | float | None = field.constant(x)
+    value: Any = field.constant(x)
     if value is None:
         from gaussym.algebra.sampling import approximate
 

@@ -75,8 +75,12 @@ def approximate(formula: Formula) -> float:
 
 def check_real(call: Call) -> None:
     """Refuse a call that has no real value, such as log(−1) or sqrt(−1 − a²)."""
-    generators = (*call.generators, call)
-    _points(generators, _signs(generators))
+    real_point((*call.generators, call))
+
+
+def real_point(generators: tuple[Generator, ...]) -> Point:
+    """Values of the parameters at which all these calls are real."""
+    return _points(generators, _signs(generators))[0]
 
 
 def _signs(generators: tuple[Generator, ...]) -> tuple[int, ...]:

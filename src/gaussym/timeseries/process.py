@@ -73,7 +73,7 @@ class Process:
         if not stationary:
             return model
         system = self.moments.stationary.started(model.system)
-        return Model(system, model.latent, model.definitions)
+        return Model(system, model.latent, model.definitions, labels=model.labels)
 
     @derivation
     def subs(self, values: Mapping[Any, Value]) -> Process:
@@ -169,4 +169,4 @@ def _replaced(unroll: Unroll, values: Mapping[str, Scalar], n: int) -> Model:
     """A short model may lack some of the parameters, so unknown names are no error here."""
     model = unroll(n)
     definitions = {name: value.subs(values) for name, value in model.definitions.items()}
-    return Model(model.system.subs(values), model.latent, definitions)
+    return Model(model.system.subs(values), model.latent, definitions, labels=model.labels)

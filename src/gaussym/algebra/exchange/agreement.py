@@ -13,7 +13,7 @@ from sympy.core.relational import Relational
 from gaussym.algebra.exchange import Expr
 from gaussym.algebra.exchange.powers import MatrixProduct
 from gaussym.algebra.formula import Generator
-from gaussym.algebra.sampling import _points, _signs
+from gaussym.algebra.sampling import real_point
 
 Indices: TypeAlias = Mapping[Expr, int]
 
@@ -36,7 +36,7 @@ def agrees(
     >>> [agrees(a**t, [({t: 2}, sympy.Integer(x))], {"a": 3}, ()) for x in (9, 8)]
     [True, False]
     """
-    values: dict[str, Fraction | int] = {**_points(generators, _signs(generators))[0], **point}
+    values: dict[str, Fraction | int] = {**real_point(generators), **point}
     indices = {index for at, _ in expected for index in at}
     tests = (x for x in expression.atoms(Relational) if indices.isdisjoint(x.free_symbols))
     forms = dict.fromkeys([expression, expression.xreplace({x: x.negated for x in tests})])
