@@ -218,6 +218,7 @@ class Field:
     def scale(self, x: Entry, row: Row) -> Row:
         """Non-zero x times each entry of a row."""
         if x is self.one:
+            self.ring.hold(len(row))
             return dict(row)
         if type(x) is Quotient or not are_polynomials(row.values()):
             return {column: self.multiply(x, y) for column, y in row.items()}

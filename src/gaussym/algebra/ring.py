@@ -133,6 +133,10 @@ class Ring:
         self._charge(0, len(polynomials))
         return self.backend.specialize(polynomials, values, self.generators)
 
+    def hold(self, entries: int) -> None:
+        """Count cells that take memory without any arithmetic, as shared entries do."""
+        self._charge(0, entries)
+
     def _large_product(self, short: Polynomial, long: Polynomial) -> Polynomial:
         """A product whose bound, one term per pair of terms, may be far above its true size.
 

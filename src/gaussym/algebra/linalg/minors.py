@@ -22,6 +22,7 @@ Minors: TypeAlias = dict[int, Polynomial]
 """The non-zero minors of some rows, by the bit set of their columns."""
 
 _MINORS_PER_GENERATOR = 4
+_MOST_MINORS = 20_000
 
 
 def expansion_order(field: Field, matrix: Rows) -> list[int] | None:
@@ -32,9 +33,12 @@ def expansion_order(field: Field, matrix: Rows) -> list[int] | None:
     entries = sparse.entries(matrix)
     if any(field.parts(x)[1].factors for x in entries):
         return None
-    limit = _MINORS_PER_GENERATOR * len(field.occurring(entries))
-    if not limit:
+    if not (generators := len(field.occurring(entries))):
         return None
+    limit = _MINORS_PER_GENERATOR * generators
+    if sum(map(field.size, entries)) <= 4 * generators:
+        # With a parameter for nearly every term nothing cancels, and elimination swells most.
+        limit = max(limit, min(generators**2, _MOST_MINORS))
     order = _narrow_order(matrix)
     rows, level = [matrix[i] for i in order], {0}
     for row, closed in zip(rows, _closed_columns(rows, len(rows)), strict=True):

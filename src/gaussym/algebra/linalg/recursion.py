@@ -21,6 +21,7 @@ def recursive_covariance(field: Field, parents: dict[int, Row], errors: Rows) ->
         if independent and family in siblings:
             # A childless variable with these parents and coefficients has the same covariances.
             twin, explained = siblings[family]
+            field.ring.hold(len(covariance[twin]))
             row = covariance[twin] | {twin: explained}
             if not field.size(explained):
                 del row[twin]
