@@ -5,14 +5,14 @@ the number of generators, used or not, and can raise HeuristicGCDFailed. So the 
 settled first, and SymPy's gcd sees only the generators that the answer has.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache
 from heapq import heapify, heappop, heappush
 from itertools import compress
 from math import gcd as integer_gcd
 from math import prod
-from operator import gt, sub
+from operator import gt, itemgetter, sub
 from random import Random
 from typing import Any, TypeAlias
 
@@ -109,11 +109,13 @@ def _generators_of_gcd(p: Polynomial, q: Polynomial) -> list[int]:
     """
     shared = [i for i, pair in enumerate(zip(degrees(p), degrees(q), strict=True)) if all(pair)]
     left, right = _images(p, shared), _images(q, shared)
-    return [
-        i
-        for i in shared
-        if not (left[i][0] and right[i][0]) or len(gf_gcd(left[i], right[i], _PRIME, ZZ)) > 1
-    ]
+    inside = []
+    for i in sorted(shared, key=lambda i: len(left[i]) * len(right[i])):
+        if not (left[i][0] and right[i][0]) or len(gf_gcd(left[i], right[i], _PRIME, ZZ)) > 1:
+            inside.append(i)
+        elif any(1 in Counter(map(itemgetter(i), x)).values() for x in (p, q)):
+            return []  # the gcd divides each coefficient of this generator, and one is a monomial
+    return sorted(inside)
 
 
 def _images(p: Polynomial, generators: list[int]) -> dict[int, list[Any]]:
