@@ -121,6 +121,7 @@ def test_a_saved_model_is_read_back(tmp_path):
             "ct  0.5\n",
         ),
         ("diagram mediation.eq", "digraph"),
+        ("compare political_democracy.lav", "yes"),
         ("backends", "borrows gcd"),
     ],
 )

@@ -101,6 +101,17 @@ def test_subscripts(M):
     assert list(matrix[:, 0]) == [1, b]
 
 
+def test_powers(M):
+    assert M([[1, "a"], [0, 1]]) ** 5 == [[1, "5*a"], [0, 1]]
+    assert M([[1, "a"], [0, 1]]) ** -2 == [[1, "-2*a"], [0, 1]]
+    assert M([["a"]]) ** 0 == [[1]]
+
+
+def test_other_libraries_read_a_matrix(M):
+    assert np.linalg.eigvalsh(M([[2, 1], [1, 2]])).tolist() == pytest.approx([1, 3])
+    assert sympy.Matrix(M([["a", "1/3"]])) == sympy.Matrix([[a, Rational(1, 3)]])
+
+
 def test_zero_pivots(M):
     assert M([[0, 1], [1, 0]]).inv() == [[0, 1], [1, 0]]
     assert M([[0, 1], [1, 0]]).det() == -1

@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import lcm
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
-from gaussym.algebra.folding import fold_in_pairs
+from gaussym.algebra.folding import by_squaring, fold_in_pairs
 
 P = TypeVar("P")
 
@@ -91,11 +91,7 @@ class Backend(ABC, Generic[P]):
 
     def power(self, p: P, exponent: int) -> P:
         """pᵏ, for k ≥ 1."""
-        if exponent == 1:
-            return p
-        root = self.power(p, exponent // 2)
-        square = self.multiply(root, root)
-        return self.multiply(square, p) if exponent % 2 else square
+        return by_squaring(self.multiply, p, exponent)
 
     def integer(self, p: P) -> int | None:
         """The value of p if it is a constant, else None."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gaussym.algebra import layout, transport
@@ -10,6 +11,7 @@ from gaussym.algebra.backend import Backend
 from gaussym.algebra.budget import derivation, reserve
 from gaussym.algebra.calculus import differentiate
 from gaussym.algebra.field import Element, Entry, Field, Row
+from gaussym.algebra.folding import by_squaring
 from gaussym.algebra.formula import Formula
 from gaussym.algebra.layout import Names
 from gaussym.algebra.linalg import elimination, solve, sparse
@@ -242,6 +244,17 @@ class Matrix:
         return self * (1 / self._factor(value))
 
     @derivation
+    def __pow__(self, exponent: int) -> Matrix:
+        """A product of `exponent` copies, or of the inverse if that is negative."""
+        self._require_square("take a power of")
+        if not isinstance(exponent, Integral):
+            raise ModelError(f"the power of a matrix must be a whole number, not {exponent!r:.40}")
+        if layout.read_size(abs(int(exponent)), "the power") == 0:
+            return Matrix.of(self._field, sparse.identity(self._field, self._width), self._width)
+        base = self.inv() if exponent < 0 else self
+        return by_squaring(Matrix.__matmul__, base, abs(int(exponent)))
+
+    @derivation
     def __eq__(self, other: object) -> bool:
         """Whether the shapes and entries are equal, on any two backends. Names do not count."""
         if not (isinstance(other, Matrix) or layout.is_sequence(other) or hasattr(other, "tolist")):
@@ -343,7 +356,10 @@ class Matrix:
         return array
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return self.to_numpy().astype(dtype or float)
+        """Floats if there are no parameters, and else SymPy expressions."""
+        import numpy
+
+        return numpy.array(self.to_sympy().tolist() if self.parameters else self.to_numpy(), dtype)
 
     def to_json(self) -> str:
         from gaussym.output.json import matrix_to_json

@@ -137,6 +137,10 @@ class Scalar(Element):
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.field, self.formula())
 
+    def _repr_latex_(self) -> str | None:
+        """Long formulas stay text, which a notebook can scroll."""
+        return f"${self.latex()}$" if self.field.size(self.entry) <= 100 else None
+
     def __repr__(self) -> str:
         from gaussym.output.text import formula_text
 

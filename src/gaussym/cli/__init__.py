@@ -18,6 +18,10 @@ class _Commands(click.Group):
         except GaussymError as error:
             message = "\n".join(map(printable, str(error).split("\n")))
             raise click.ClickException(message) from None
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader, such as `head`, has gone
+        except OSError as error:
+            raise click.ClickException(f"cannot write the output: {error.strerror}") from None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

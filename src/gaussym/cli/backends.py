@@ -76,8 +76,12 @@ def compare(
     text = None if source.name in BUILT_IN else source.text
     usual = [1, 2, 3, 4] if source.name == "posterior" else [5, 10, 20, 40]
 
+    if fixed := not (ladder or replace(source, contents=text).has_size):
+        usual = [0]
+
     def build(n: int, backend: str) -> Gaussian:
-        return distribution(replace(source, n=n, backend=backend, contents=text), given, keep)
+        sized = replace(source, n=None if fixed else n, backend=backend, contents=text)
+        return distribution(sized, given, keep)
 
     build.__name__ = printable(source.name)
     sizes = [click.INT(n) for n in ladder] or usual

@@ -76,9 +76,16 @@ class Source:
             return self.name != "naive-bayes" and not (
                 self.name == "posterior" and self.coefficients
             )
+        return self.has_size
+
+    @property
+    def has_size(self) -> bool:
+        """Whether the model has a size that no `--size` gives."""
+        if self.name in BUILT_IN or self._syntax != "equations":
+            return self.name in BUILT_IN
         from gaussym.syntax.equations import open_sizes
 
-        return self._syntax == "equations" and bool(set(open_sizes(self.text)) - set(self.sizes))
+        return bool(set(open_sizes(self.text)) - set(self.sizes))
 
     @cached_property
     def text(self) -> str:

@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 Variables: TypeAlias = str | Iterable[Any]
 """One name, or several."""
 
+_CONSTRUCTORS = (
+    "build a model with Model.parse(text), Model.from_lavaan(text) or Model.from_matrices(L, Ω), "
+    "and a distribution with Gaussian.from_moments(mean, covariance)"
+)
+
 
 class Gaussian:
     """Variables with a mean and a covariance, which may be singular.
@@ -40,10 +45,15 @@ class Gaussian:
     """
 
     def __init__(
-        self, system: System, variables: tuple[str, ...], evidence: Evidence | None = None
+        self,
+        system: System,
+        variables: tuple[str, ...] | None = None,
+        evidence: Evidence | None = None,
     ) -> None:
+        if not isinstance(system, System):
+            raise ModelError(_CONSTRUCTORS)
         self.system = system
-        self.variables = variables
+        self.variables = system.names if variables is None else variables
         self.evidence = evidence or Evidence((), zeros(0, 1, system.structure.backend))
         self._informative = self.evidence.informative(system)
 

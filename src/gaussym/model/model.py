@@ -49,7 +49,7 @@ class Model(Gaussian):
         defaults: Iterable[Cell] = (),
         labels: Labels | None = None,
     ) -> None:
-        super().__init__(system, system.names)
+        super().__init__(system)
         hidden = set(self.resolve(latent))
         self.latent = tuple(name for name in self.variables if name in hidden)
         self.observed = tuple(name for name in self.variables if name not in hidden)

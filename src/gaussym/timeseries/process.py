@@ -15,6 +15,7 @@ from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.substitution import by_name
 from gaussym.algebra.values import Value
+from gaussym.errors import ModelError
 from gaussym.model.model import Model
 from gaussym.timeseries.dynamics import Dynamics
 from gaussym.timeseries.timeline import Source, Unroll
@@ -39,6 +40,8 @@ class Process:
     """
 
     def __init__(self, source: Source) -> None:
+        if not isinstance(source, Source):
+            raise ModelError("build a process with Process.parse(text), arma or state_space")
         self.source = source
         self.dynamics = Dynamics(partial(_system, source.lasting), source.timeline)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gaussym.algebra.budget import steps
 from gaussym.algebra.field import Entry, Field, Row
-from gaussym.algebra.linalg import bareiss, sparse
+from gaussym.algebra.linalg import fraction_free, sparse
 from gaussym.algebra.linalg.pivoting import Pivoting
 from gaussym.algebra.linalg.sparse import Rows
 from gaussym.algebra.relations import vanishes
@@ -76,4 +76,4 @@ def _rank_at_a_point(field: Field, matrix: Rows, columns: int) -> int:
         numbers, values = substitute(field, sparse.entries(matrix), point)
     except ModelError:
         return 0
-    return len(bareiss.eliminate(numbers, sparse.refilled(numbers, matrix, values), columns)[0])
+    return len(fraction_free.eliminate(numbers, sparse.refilled(numbers, matrix, values), columns))

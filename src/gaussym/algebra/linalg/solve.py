@@ -7,7 +7,7 @@ from typing import TypeVar
 from gaussym.algebra.budget import steps
 from gaussym.algebra.field import Entry, Field, Row
 from gaussym.algebra.folding import fold_in_pairs
-from gaussym.algebra.linalg import bareiss, minors, sparse
+from gaussym.algebra.linalg import fraction_free, minors, sparse
 from gaussym.algebra.linalg.elimination import Pivot, back_substitute, eliminate
 from gaussym.algebra.linalg.recursion import recursive_covariance
 from gaussym.algebra.linalg.sparse import Rows
@@ -93,20 +93,22 @@ def _solve_by_elimination(
     field: Field, matrix: Rows, right: Rows, wanted: Collection[int], lower: bool = False
 ) -> list[Row]:
     """The wanted rows of A⁻¹B; with `lower`, only up to the diagonal."""
-    size, scale = len(matrix), field.one
+    size = len(matrix)
     augmented = [
         row | {size + j: field.negate(x) for j, x in extra.items()}
         for row, extra in zip(matrix, right, strict=True)
     ]
-    if bareiss.is_numeric(field, matrix):
-        done = _complete(bareiss.eliminate(field, augmented, size)[0], size)
-        solution, scale = bareiss.back_substitute(field, done), field.reciprocal(done[-1].minor)
+    if fraction_free.is_numeric(field, matrix):
+        done = _complete(fraction_free.eliminate(field, augmented, size), size)
+        solution = fraction_free.back_substitute(field, done)
     else:
-        solution = back_substitute(field, _complete(eliminate(field, augmented, size), size))
+        pivots = _complete(eliminate(field, augmented, size), size)
+        solution = {i: (row, field.one) for i, row in back_substitute(field, pivots).items()}
     rows: list[Row] = [{} for _ in matrix]
     for i in steps(list(wanted), "cancelling"):
-        row = {j - size: x for j, x in solution[i].items() if not lower or j - size <= i}
-        rows[i] = field.scale(scale, row)
+        numerators, below = solution[i]
+        row = {j - size: x for j, x in numerators.items() if not lower or j - size <= i}
+        rows[i] = field.scale(field.reciprocal(below), row)
     return rows
 
 
@@ -114,7 +116,7 @@ def _symmetric_block_inverse(field: Field, matrix: Rows, wanted: Collection[int]
     size = len(matrix)
     if order := minors.expansion_order(field, matrix):
         return _by_minors(field, matrix, order, wanted, wanted)
-    if 2 * len(wanted) > size and not bareiss.is_numeric(field, matrix):
+    if 2 * len(wanted) > size and not fraction_free.is_numeric(field, matrix):
         pivots = _complete(eliminate(field, matrix, size), size)
         if all(pivot.row == pivot.column for pivot in pivots):
             # Read backwards, a symmetric elimination is a recursive model with covariance A⁻¹.
@@ -131,10 +133,10 @@ def _block_determinant(field: Field, matrix: Rows) -> Entry:
         return matrix[0].get(0, field.zero)
     if order := minors.expansion_order(field, matrix):
         return minors.determinant(field, matrix, order)
-    pivots: Sequence[Pivot | bareiss.Step]
-    if bareiss.is_numeric(field, matrix):
-        pivots, scales = bareiss.eliminate(field, matrix, size)
-        factors = [*(step.minor for step in pivots[-1:]), *map(field.reciprocal, scales)]
+    pivots: Sequence[Pivot | fraction_free.Step]
+    if fraction_free.is_numeric(field, matrix):
+        pivots = fraction_free.eliminate(field, matrix, size)
+        factors = [field.divide(step.pivot, step.scale) for step in pivots]
     else:
         pivots = eliminate(field, matrix, size)
         factors = [pivot.value for pivot in pivots]  # in this order, each denominator cancels
@@ -164,5 +166,5 @@ def _complete(pivots: list[T], size: int) -> list[T]:
     return pivots
 
 
-def _row(pivot: Pivot | bareiss.Step) -> int:
+def _row(pivot: Pivot | fraction_free.Step) -> int:
     return pivot.row
