@@ -148,3 +148,13 @@ def test_sympy_input(M):
 def test_bad_values(M, text, values, message):
     with pytest.raises(gs.ModelError, match=message):
         M([[text]]).to_numpy(values)
+
+
+@pytest.mark.parametrize("text", ["sqrt(1 + a^2)", "abs(a - b)*exp(a)", "sqrt(exp(a)*b)", "a^t"])
+def test_a_call_that_cannot_be_zero_is_not_sampled(text, monkeypatch):
+    monkeypatch.delattr("gaussym.algebra.sampling._is_zero")
+    assert 1 / gs.Scalar(text) * text == 1
+
+
+def test_a_root_of_a_hidden_zero_is_zero():
+    assert not gs.Scalar("abs(exp(a)*exp(b) - exp(a + b))*exp(a)")

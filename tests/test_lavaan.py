@@ -272,3 +272,9 @@ def test_the_example_is_the_reference_model_with_labels():
     names = {"a": "b_dem60_ind60", "b": "b_dem65_dem60", "c": "b_dem65_ind60"}
     assert model.subs(names).covariance() == read(text).covariance()
     assert model.definitions["total"] == "c + a*b"
+
+
+@pytest.mark.parametrize("text", ["\x1b[32my ~ x\x1b[0m", "y ~ x\nz ~ \x1b[1my", "\x1b[0m\ny ~ x"])
+def test_a_colour_code_is_named(text):
+    with pytest.raises(gs.ModelError, match=r"unexpected character '\\x1b'; remove it"):
+        read(text)

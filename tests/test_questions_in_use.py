@@ -84,3 +84,16 @@ def test_treks_are_explained_where_no_effect_exists(ask):
     lines = ask("explain", text, "x", "y")
     assert lines[0] == "cov(x, y) (a - 1)/(a + b)"
     assert lines[-1].startswith("No effects are shown")
+
+
+@pytest.mark.parametrize(
+    "question", [lambda m: m.fisher_information(), lambda m: m.delta_variance("a")]
+)
+def test_formulas_that_are_too_large_point_to_values(question):
+    model = gs.Model.parse("x = N(0, 1); y = a*x + N(0, 1 + (a + b + c)^40)")
+    with (
+        gs.budget(1e-4),
+        pytest.raises(gs.TooLargeError, match=r"GB\. Give a value .* at= or --at") as error,
+    ):
+        question(model)
+    assert str(error.value).count("--at") == 1

@@ -11,6 +11,7 @@ import gaussym as gs
 from gaussym.model.system import System
 from gaussym.output.models import model_text
 from gaussym.output.text import formula_text, matrix_text
+from gaussym.output.window import Window
 
 expressions = st.recursive(
     st.sampled_from(["a", "b", "v2", "σ", "ind.60", "2", "-3", "(1/2)", "sqrt(1 + a^2)", "b^t"])
@@ -195,3 +196,26 @@ def test_a_gaussian_prints_without_deriving():
         "Gaussian in x1",
         "given y1, y2, y3, y4, y5, y6, y7, y8 and 292 more",
     ]
+
+
+@pytest.mark.parametrize("width", [30, 50, 80])
+def test_a_model_fits_the_terminal_and_still_parses(width, monkeypatch):
+    monkeypatch.setenv("COLUMNS", str(width))
+    factors = "\n".join(f"factor{k} =~ x{k} + y{k} + z{k}" for k in range(9))
+    model = gs.Model.from_lavaan(factors + "\nw ~ " + " + ".join(f"x{k}" for k in range(9)))
+    model = model.subs({model.parameters[0]: "(alpha*beta*gamma - delta)/(epsilon*zeta - eta^2)"})
+    text = model.text(full=True)
+    assert max(map(cell_len, f"{text}\n{model.marginal(model.observed)}".splitlines())) <= width
+    again = gs.Model.parse(text)
+    assert set(again.latent) == set(model.latent)
+    assert again.marginal(model.variables).covariance() == model.covariance()
+
+
+def test_a_window_converts_a_mirrored_entry_once():
+    matrix = gs.ar1(2, stationary=True).covariance()
+    cells = Window.whole(matrix).cells(matrix)
+    assert cells[0, 1] is cells[1, 0]
+
+
+def test_a_huge_denominator_gives_its_size():
+    assert "<5,152 terms>" in gs.Matrix([["1/((a + b + c)^100)"]]).text()

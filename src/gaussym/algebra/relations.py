@@ -5,12 +5,15 @@ something that is truly 0, so they ask `vanishes` first; results pass through `r
 """
 
 from collections import defaultdict
+from weakref import WeakKeyDictionary
 
 from gaussym.algebra.backend import Term
 from gaussym.algebra.field import Entry, Field, Quotient
-from gaussym.algebra.formula import ONE, Call, Formula
+from gaussym.algebra.formula import ONE, Call
 from gaussym.algebra.ring import Polynomial
 from gaussym.algebra.transport import reader, writer
+
+_radicands: WeakKeyDictionary[Field, dict[tuple[int, int], Entry]] = WeakKeyDictionary()
 
 
 def vanishes(field: Field, x: Entry) -> bool:
@@ -42,8 +45,8 @@ def reduce_roots(field: Field, x: Entry) -> Entry:
         if not reducible:
             break
         # The outermost root goes first, since what it stands for may hold the others.
-        _, call = max(reducible, key=lambda pair: pair[0])
-        x = field.divide(*(_reduced(field, side, call) for side in sides))
+        index, call = max(reducible, key=lambda pair: pair[0])
+        x = field.divide(*(_reduced(field, side, index, call) for side in sides))
     return _cancel_radicands(field, x) if field.calls and type(x) is Quotient else x
 
 
@@ -52,10 +55,13 @@ def _cancel_radicands(field: Field, x: Entry) -> Entry:
     ring, (numerator, d) = field.ring, field.parts(x)
     sides = numerator, d.expanded(ring)
     for k, side in enumerate(sides):
-        for _, call, _ in _calls_in(field, field.backend.content(side, ring.generators)):
+        if ring.backend.integer(sides[1 - k]) is not None:
+            continue
+        for index, call, _ in _calls_in(field, field.backend.content(side, ring.generators)):
             if call.root == 2 and call.depth == 1 and call.arguments[0].denominator == ONE:
-                root, radicand = field.generator(call), reader(field)(call.arguments[0])
+                radicand = _radicand(field, index, call, 1)
                 if call.generators and (rest := ring.divide(sides[1 - k], radicand)) is not None:
+                    root = field.generator(call)
                     pair = ring.divide(side, root), ring.multiply(rest, root)
                     return _cancel_radicands(field, field.divide(pair[k], pair[1 - k]))
     return x
@@ -71,10 +77,19 @@ def _calls_in(field: Field, p: Polynomial) -> list[tuple[int, Call, int]]:
     return [(i, field.calls[i - first], degree) for i, degree in degrees if i >= first]
 
 
-def _reduced(field: Field, p: Polynomial, call: Call) -> Entry:
-    index, order = field.index[call], _order(call) or 1
-    argument: Formula = call.arguments[0]
-    value = field.power(reader(field)(argument), 2 if call.function == "abs" else 1)
+def _radicand(field: Field, index: int, call: Call, exponent: int) -> Entry:
+    """A power of what the generator at `index` is the root of. Every entry asks for the same."""
+    known = _radicands.setdefault(field, {})
+    if (index, exponent) not in known:
+        argument = reader(field)(call.arguments[0])
+        known[index, exponent] = field.power(
+            argument, exponent * (2 if call.function == "abs" else 1)
+        )
+    return known[index, exponent]
+
+
+def _reduced(field: Field, p: Polynomial, index: int, call: Call) -> Entry:
+    order = _order(call) or 1
     groups: defaultdict[int, list[Term]] = defaultdict(list)
     for powers, coefficient in field.backend.terms(p):
         count = dict(powers).get(index, 0) // order
@@ -82,5 +97,5 @@ def _reduced(field: Field, p: Polynomial, call: Call) -> Entry:
         groups[count].append((tuple((g, e) for g, e in lowered if e), coefficient))
     return field.dot(
         [field.ring.polynomial(terms) for terms in groups.values()],
-        [field.power(value, count) for count in groups],
+        [_radicand(field, index, call, count) for count in groups],
     )

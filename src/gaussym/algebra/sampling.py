@@ -39,17 +39,26 @@ class _OutsideDomainError(Exception):
 def is_zero(terms: Terms) -> bool:
     """Whether a sum of terms is 0 wherever its calls are real. Raises if that depends on where."""
     if len(terms) == 1:  # a product is 0 only if a factor is, and the same factors recur
-        calls = [g for g, _ in terms[0][0] if isinstance(g, Call)]
+        calls = [g for g, _ in terms[0][0] if isinstance(g, Call) and not _evidently_nonzero(g)]
         return any(
             _is_zero(((((call, 1),), 1),), _signs((*call.generators, call))) for call in calls
         )
     return _is_zero(terms, _signs(Formula(terms).generators))
 
 
+def _evidently_nonzero(call: Call) -> bool:
+    """True of π, of exp, and of a power or abs of a polynomial or of a product of such calls."""
+    if call.function not in ("abs", "pow"):
+        return call.function in ("exp", "pi")
+    terms = call.arguments[0].numerator
+    inner = [g for monomial, _ in terms for g, _ in monomial if isinstance(g, Call)]
+    return len(terms) == 1 and all(map(_evidently_nonzero, inner)) if inner else bool(terms)
+
+
 @lru_cache(maxsize=1024)
 def _is_zero(terms: Terms, signs: tuple[int, ...]) -> bool:
     generators = Formula(terms).generators
-    points = _points(generators, signs)
+    points = _points(generators, signs, POINTS)
     verdicts = {_cancels(terms, point) for point in points}
     if True in verdicts or any(isinstance(g, Call) and g.function == "abs" for g in generators):
         probes = (probe for point in points[:2] for probe in around_kinks(generators, point))
@@ -80,7 +89,7 @@ def check_real(call: Call) -> None:
 
 def real_point(generators: tuple[Generator, ...]) -> Point:
     """Values of the parameters at which all these calls are real."""
-    return _points(generators, _signs(generators))[0]
+    return _points(generators, _signs(generators), 1)[0]
 
 
 def _signs(generators: tuple[Generator, ...]) -> tuple[int, ...]:
@@ -93,12 +102,14 @@ def _signs(generators: tuple[Generator, ...]) -> tuple[int, ...]:
 
 
 @lru_cache(maxsize=256)
-def _points(generators: tuple[Generator, ...], signs: tuple[int, ...]) -> tuple[Point, ...]:
+def _points(
+    generators: tuple[Generator, ...], signs: tuple[int, ...], count: int
+) -> tuple[Point, ...]:
     """Points where all calls are real: draw the parameters of a failing call again until so."""
     names = {g: sign for g, sign in zip(generators, signs, strict=True) if isinstance(g, str)}
     draws = {name: _draws(name, sign) for name, sign in names.items()}
     points: list[Point] = []
-    for _ in range(POINTS if names else 1):
+    for _ in range(count if names else 1):
         point = {name: next(draw) for name, draw in draws.items()}
         for attempt in range(_REPAIRS + 8 * len(generators)):
             if not (failed := _failing(generators, point)):

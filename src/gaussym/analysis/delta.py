@@ -15,12 +15,12 @@ from gaussym.algebra.layout import is_sequence
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
+from gaussym.analysis.arrays import NotPositiveDefiniteError, positive_inverse
 from gaussym.analysis.identification import identify
 from gaussym.analysis.information import (
-    NotPositiveDefiniteError,
+    advising_values,
     fisher_information,
     information_array,
-    positive_inverse,
     read_point,
 )
 from gaussym.analysis.parameters import read_expression
@@ -53,13 +53,14 @@ def delta_variance(
     if shared := [name for name in size.parameters if name in model.parameters]:
         raise ModelError(f"{shared[0]} is a parameter; name the sample size otherwise, as n='size'")
     basis, gradient = _gradients(model, [expression])
-    information = fisher_information(model).take(basis, basis)
-    linked = forms.dependencies(information, [j for _, j in gradient.nonzero()])
-    none = zeros(1, 1, model.backend)
-    form = forms.schur_complement(
-        none, gradient.take(ALL, linked), information.take(linked, linked)
-    )
-    return (-form.scalar(0, 0) / size).to_sympy()
+    with advising_values():
+        information = fisher_information(model).take(basis, basis)
+        linked = forms.dependencies(information, [j for _, j in gradient.nonzero()])
+        none = zeros(1, 1, model.backend)
+        form = forms.schur_complement(
+            none, gradient.take(ALL, linked), information.take(linked, linked)
+        )
+        return (-form.scalar(0, 0) / size).to_sympy()
 
 
 @derivation

@@ -3,14 +3,13 @@
 I[p, q] = ½ tr(K ∂ₚV K ∂_qV) + ∂ₚμᵀ K ∂_qμ
 """
 
-from collections.abc import Mapping
-from fractions import Fraction
-from math import lcm
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Rational, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gaussym.algebra.budget import derivation, reserve
 from gaussym.algebra.construction import accepted, accepting
@@ -18,27 +17,25 @@ from gaussym.algebra.forms import congruence
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.substitution import by_name
 from gaussym.algebra.values import Value
+from gaussym.analysis.arrays import (
+    Array,
+    NotPositiveDefiniteError,
+    Scaled,
+    clearly_positive,
+    fractions,
+    joined,
+    positive_inverse,
+    product,
+    split,
+)
 from gaussym.analysis.likelihood import derivatives, half_vector
 from gaussym.analysis.parameters import Part, slopes
-from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.errors import ModelError, SingularMatrixError, TooLargeError, listing
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.model.system import System
 
-Array: TypeAlias = NDArray[Any]
-"""Floats or, for exact arithmetic, `Fraction`s."""
-Scaled: TypeAlias = tuple[Array, int]
-"""Floats over 1, or integers over their common denominator, which spares a gcd at each step."""
-
-_SMALLEST_PIVOT = 1e-12
 _ROUNDING = 1e-14
-
-
-class NotPositiveDefiniteError(ArithmeticError):
-    """A pivot is not positive. Callers turn this into a message with names."""
-
-    def __init__(self, position: int) -> None:
-        self.position = position
 
 
 @derivation
@@ -53,7 +50,8 @@ def fisher_information(model: Model, at: Mapping[Any, Value] | None = None) -> M
     """
     names = model.parameters
     if at is None:
-        matrix = _symbolic(model)
+        with advising_values():
+            matrix = _symbolic(model)
     else:
         values = read_point(model, at)
         array = information_array(model, values, exact=not any(map(_is_float, values.values())))
@@ -63,6 +61,19 @@ def fisher_information(model: Model, at: Mapping[Any, Value] | None = None) -> M
         cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
         matrix = Matrix.from_entries((len(names), len(names)), cells, model.backend)
     return accepting(matrix.named(names, names), accepted(model.structure()))
+
+
+@contextmanager
+def advising_values() -> Iterator[None]:
+    """Where formulas grow too large, name the remedy that these questions have of their own."""
+    try:
+        yield
+    except TooLargeError as error:
+        cause = re.split(r"[.;] ", str(error))[0]
+        raise TooLargeError(
+            f"{cause}. Give a value for each parameter with at= or --at, which needs no formulas; "
+            "for a formula, fix some parameters first with subs(...) or --set, or raise the budget"
+        ) from None
 
 
 def read_point(model: Model, at: Mapping[Any, Value]) -> dict[str, Value]:
@@ -94,11 +105,11 @@ def information_array(model: Model, at: Mapping[Any, Value], exact: bool = False
             "to 1; choose values off this pole"
         )
     exact = exact and all(x.constant is not None for m in matrices for x in m.formulas().values())
-    errors, intercepts, weights = (_fractions(m) if exact else m.to_numpy() for m in matrices[1:])
+    errors, intercepts, weights = (fractions(m) if exact else m.to_numpy() for m in matrices[1:])
     # The system is left unchecked, since V can be positive definite where Ω is not.
     observed = Gaussian(System(model.variables, *matrices[:3]), model.observed)
     with np.errstate(all="ignore"):
-        solved = _fractions(matrices[0].inv()) if exact else _float_inverse(matrices[0].to_numpy())
+        solved = fractions(matrices[0].inv()) if exact else _float_inverse(matrices[0].to_numpy())
         (g, under), mean = _gram(observed, solved, errors), (solved @ intercepts)[:, 0]
         if not cells:
             return g[:0, :0]
@@ -106,29 +117,12 @@ def information_array(model: Model, at: Mapping[Any, Value], exact: bool = False
         v = np.where(part == Part.STRUCTURE, size + j, j)
         s = weights[:, 0]
         steps = [np.choose(part, [-s, s / 2, 0 * s]), np.choose(part, [-s * mean[j], 0 * s, s])]
-        (w, m), below = _split(np.array(steps))
+        (w, m), below = split(np.array(steps))
         uu, uv = g[np.ix_(u, u)], g[np.ix_(u, v)]
         pairs = np.outer(w, w) * (uu * g[np.ix_(v, v)] + uv * uv.T) + np.outer(m, m * under) * uu
         starts = np.searchsorted(owner, range(len(model.parameters)))
         summed = np.add.reduceat(np.add.reduceat(pairs, starts), starts, axis=1)
-        return _finite(_joined(summed + summed.T, 2 * (below * under) ** 2))
-
-
-def positive_inverse(matrix: Array) -> Array:
-    """The inverse of a symmetric matrix, by sweeps whose pivots show that it is positive definite.
-
-    In floats, a pivot that rounding alone could have made positive does not count.
-    """
-    least = matrix.diagonal() * (0 if matrix.dtype == object else _SMALLEST_PIVOT)
-    swept = matrix.copy()
-    for k in range(len(swept)):
-        if not (pivot := swept[k, k]) > abs(least[k]):
-            raise NotPositiveDefiniteError(k)
-        scaled = swept[k] / pivot
-        swept -= np.outer(swept[k], scaled)
-        swept[k, :] = swept[:, k] = scaled
-        swept[k, k] = -1 / pivot
-    return -swept
+        return _finite(joined(summed + summed.T, 2 * (below * under) ** 2))
 
 
 def _symbolic(model: Model) -> Matrix:
@@ -145,17 +139,17 @@ def _symbolic(model: Model) -> Matrix:
 
 def _gram(gaussian: Gaussian, solved: Array, errors: Array) -> Scaled:
     observed = [gaussian.system.index[name] for name in gaussian.variables]
-    loadings = _product(_split(solved[observed]), _split(errors))
-    cross = _finite(_joined(*_product(loadings, _split(solved.T))))
-    precision = _split(_precision(gaussian, cross[:, observed]))
-    columns, below = _split(np.hstack([solved[observed], cross]))
-    return _product((columns.T, below), _product(precision, (columns, below)))
+    loadings = product(split(solved[observed]), split(errors))
+    cross = _finite(joined(*product(loadings, split(solved.T))))
+    precision = split(_precision(gaussian, cross[:, observed]))
+    columns, below = split(np.hstack([solved[observed], cross]))
+    return product((columns.T, below), product(precision, (columns, below)))
 
 
 def _precision(gaussian: Gaussian, covariance: Array) -> Array:
-    if covariance.dtype == object and _clearly_positive(covariance):
+    if covariance.dtype == object and clearly_positive(covariance):
         # Eliminating in the sparse equations is far quicker than sweeping V in fractions.
-        return _fractions(gaussian.precision())
+        return fractions(gaussian.precision())
     try:
         return positive_inverse(covariance)
     except NotPositiveDefiniteError as error:
@@ -167,31 +161,6 @@ def _precision(gaussian: Gaussian, covariance: Array) -> Array:
             f"of {names[error.position]}{given} is not above 0{rounded}; check the error "
             "variances and covariances"
         ) from None
-
-
-def _clearly_positive(matrix: Array) -> bool:
-    """Whether the least eigenvalue is above 0 by far more than rounding could account for."""
-    largest = abs(matrix).max(initial=0)
-    return bool(largest and np.linalg.eigvalsh((matrix / largest).astype(float))[0] > 1e-9)
-
-
-def _split(array: Array) -> Scaled:
-    if array.dtype != object:
-        return array, 1
-    below = lcm(*{x.denominator for x in array.flat})
-    return np.frompyfunc(lambda x: x.numerator * (below // x.denominator), 1, 1)(array), below
-
-
-def _joined(above: Array, below: int) -> Array:
-    return above * Fraction(1, below) if above.dtype == object else above / below
-
-
-def _product(first: Scaled, second: Scaled) -> Scaled:
-    """A B. In long integers, each product is dear enough that it pays to skip the zeros of A."""
-    (left, right), below = (first[0], second[0]), first[1] * second[1]
-    if left.dtype != object or not left.size:
-        return left @ right, below
-    return np.array([row[row != 0] @ right[row != 0] for row in left], object), below
 
 
 def _float_inverse(matrix: Array) -> Array:
@@ -206,13 +175,6 @@ def _float_inverse(matrix: Array) -> Array:
 def _finite(array: Array) -> Array:
     if array.dtype != object and not np.isfinite(array).all():
         raise ModelError("the moments at these values are too large for floats; rescale the model")
-    return array
-
-
-def _fractions(matrix: Matrix) -> Array:
-    array = np.full(matrix.shape, Fraction(), dtype=object)
-    for cell, formula in matrix.formulas().items():
-        array[cell] = formula.constant
     return array
 
 

@@ -14,8 +14,8 @@ from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.analysis.parameters import has_means
 from gaussym.errors import SingularMatrixError
-from gaussym.model.correlation import generalized_variance
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.generalized_variance import generalized_variance
 from gaussym.model.model import Model
 
 if TYPE_CHECKING:

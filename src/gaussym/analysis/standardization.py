@@ -11,8 +11,9 @@ from gaussym.algebra.construction import accepted, accepting, compact
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.errors import ModelError
-from gaussym.model.correlation import square_root, standard_deviations, variance_parameters
+from gaussym.model.correlation import standard_deviations, variance_parameters
 from gaussym.model.model import Model
+from gaussym.model.roots import square_root
 
 if TYPE_CHECKING:
     from gaussym.algebra.exchange import Expr
@@ -45,6 +46,11 @@ class Standardized:
 
         return standardized_text(self)
 
+    def _repr_latex_(self) -> str | None:
+        from gaussym.output.answers import standardized_latex
+
+        return standardized_latex(self)
+
 
 @derivation
 def standardized(model: Model) -> Standardized:
@@ -62,7 +68,7 @@ def standardized(model: Model) -> Standardized:
     variances = [_variance(model, name) for name in steps(names, "deriving variances")]
     positive = variance_parameters(system)
     deviations = [standard_deviations(variance, positive)[0] for variance in variances]
-    scales = [1 / x for x in deviations]  # once each: dividing by a call costs a test for zero
+    scales = [1 / x for x in deviations]
 
     @cache
     def error_scale(i: int) -> Scalar:

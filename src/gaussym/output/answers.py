@@ -11,6 +11,7 @@ from gaussym.algebra.layout import read_size
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.errors import TooLargeError
+from gaussym.output.latex import Latex
 from gaussym.output.notation import printable
 from gaussym.output.text import MAX_LINES, MAX_TERMS, formula_text, line_width, text_width, wrapped
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 MAX_ITEMS = 20
 
+_RELATIONS = {"~": r"\sim", "~~": r"\sim\sim", "~ 1": r"\sim 1", ":=": ":="}
 _VERDICTS = {True: "identified", False: "not identified", None: "cannot be decided"}
 
 
@@ -154,13 +156,39 @@ def identification_text(found: Identification) -> str:
 
 def standardized_text(result: Standardized, full: bool = False) -> str:
     """A line for each cell that is not 0, in lavaan's notation. Long sums are cut unless `full`."""
+    rows = _standardized_rows(result)
+    return formulas_text({" ".join(label).rstrip(): x for label, x in rows.items()}, full)
+
+
+def standardized_latex(result: Standardized) -> str | None:
+    """The same lines for a notebook. None if they are long: a notebook can scroll text."""
+    rows = _standardized_rows(result)
+    if not 0 < len(rows) <= MAX_LINES or any(
+        x.field.size(x.entry) > MAX_TERMS for x in rows.values()
+    ):
+        return None
+    formulas = {label: x.formula() for label, x in rows.items()}
+    names = [*(result.coefficients.row_names or ()), *result.definitions]
+    notation = Latex(names + [p for x in formulas.values() for p in x.parameters], MAX_TERMS, True)
+    lines = [
+        f"{notation.name(left)} {_RELATIONS[op]} {right and notation.name(right)} & "
+        + notation.formula(x)
+        for (left, op, right), x in formulas.items()
+    ]
+    body = " \\\\[1ex]\n".join(lines)
+    return (
+        None if notation.has_cut else rf"$\displaystyle \begin{{array}}{{ll}}{body}\end{{array}}$"
+    )
+
+
+def _standardized_rows(result: Standardized) -> dict[tuple[str, str, str], Scalar]:
+    """The cells that are not 0, by lavaan's left side, operator and right side."""
     names = result.coefficients.row_names or ()
     slopes, spreads = result.coefficients.entries(), result.covariances.entries()
-    rows = [(f"{names[i]} ~ {names[j]}", x) for (i, j), x in slopes.items()]
-    rows += [(f"{names[i]} ~~ {names[j]}", x) for (i, j), x in spreads.items() if i <= j]
-    rows += [(f"{names[i]} ~ 1", x) for (i, _), x in result.intercepts.entries().items()]
-    rows += [(f"{name} :=", x) for name, x in result.definitions.items()]
-    return formulas_text(dict(rows), full)
+    rows = {(names[i], "~", names[j]): x for (i, j), x in slopes.items()}
+    rows |= {(names[i], "~~", names[j]): x for (i, j), x in spreads.items() if i <= j}
+    rows |= {(names[i], "~ 1", ""): x for (i, _), x in result.intercepts.entries().items()}
+    return rows | {(name, ":=", ""): x for name, x in result.definitions.items()}
 
 
 def _route(trek: Trek) -> str:

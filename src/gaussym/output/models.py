@@ -1,5 +1,6 @@
 """Models as their equations, and Gaussians as a description. Nothing here derives a moment."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.output import equations
 from gaussym.output.notation import Notation, joined, negated, printable, reading_order
+from gaussym.output.text import line_width, text_width, wrapped
 from gaussym.output.window import ends
 
 T = TypeVar("T")
@@ -17,6 +19,10 @@ T = TypeVar("T")
 MAX_LINES = 60
 MAX_TERMS = 30
 MAX_COMMENT_COLUMN = 56
+INDENT = "    "
+
+# The equation reader goes on past a line break before a sign, or after an operator or a comma.
+_BREAK = re.compile(r"(?= [-+] )|(?<=[*/,=])(?! ?(?:latent|for)\b)")
 
 
 class ModelNotation(Notation):
@@ -60,7 +66,7 @@ def gaussian_text(gaussian: Gaussian) -> str:
         lines.append(f"given {listing(given, most=8)}")
     if names := gaussian.parameters:
         lines.append(f"with parameter{'s' * (len(names) > 1)} {listing(map(notation.name, names))}")
-    return "\n".join(lines)
+    return "\n".join(part for line in lines for part in wrapped(line, line_width(None)))
 
 
 @derivation
@@ -74,6 +80,7 @@ def model_text(model: Model, *, full: bool = False, hint: str = "text(full=True)
     x0 = N(0, v2)
     x1 = a*x0 + N(0, v2)
     y1 = b*x1 + N(0, w2)
+    latent x0, x1
     """
     writer = _Writer(model, full)
     lines = [
@@ -82,16 +89,47 @@ def model_text(model: Model, *, full: bool = False, hint: str = "text(full=True)
         *writer.latent(),
         *writer.some(list(model.definitions), writer.definition),
     ]
-    column = min(max((len(text) for text, note in lines if note), default=0), MAX_COMMENT_COLUMN)
-    printed = [f"{text:{column}}  # {note}" if note else text for text, note in lines]
+    width = line_width(None)
+    printed = _laid_out(lines, width)
     notation = writer.notation
     for name, spelled in notation.renamed.items():
-        printed.append(printable(f"# {spelled} is the parameter {name}, not the variable"))
-    if notation.has_cut:
-        printed.append(
-            f"# {len(model.variables):,} variables, abbreviated; {hint} shows everything."
+        printed += _comment(
+            printable(f"{spelled} is the parameter {name}, not the variable"), width
         )
+    if notation.has_cut:
+        note = f"{len(model.variables):,} variables, abbreviated; {hint} shows everything."
+        printed += _comment(note, width)
     return "\n".join(printed) or "# no variables"
+
+
+def _laid_out(statements: Sequence[tuple[str, str]], width: int) -> list[str]:
+    """Each statement with its comment beside it, aligned as far as there is room, or above it."""
+    commented = (text_width(text) for text, note in statements if note)
+    column, lines = min(max(commented, default=0), MAX_COMMENT_COLUMN), []
+    for text, note in statements:
+        spare = width - text_width(f"{text}  # {note}")
+        if note and spare >= 0:
+            lines.append(f"{text}{' ' * min(spare, column - text_width(text))}  # {note}")
+        else:
+            lines += _comment(note, width) + _continued(text, width)
+    return lines
+
+
+def _comment(note: str, width: int) -> list[str]:
+    return [f"# {line}" for line in wrapped(note, width - 2) if line]
+
+
+def _continued(statement: str, width: int) -> list[str]:
+    """The statement on several lines, broken only where it still parses."""
+    left, equals, right = statement.partition("=")
+    first, *pieces = _BREAK.split(equals + right if equals else left)
+    lines = [left + first if equals else first]
+    for piece in pieces:
+        if text_width(lines[-1] + piece) <= width:
+            lines[-1] += piece
+        else:
+            lines.append(INDENT + piece.lstrip())
+    return lines
 
 
 class _Writer:

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 from gaussym.algebra.budget import reserve, steps
 from gaussym.algebra.formula import Formula
 from gaussym.algebra.matrix import Matrix
+from gaussym.algebra.scalar import Scalar
 from gaussym.output.notation import Notation
 
 ZERO = Formula(())
@@ -34,12 +35,19 @@ class Window(NamedTuple):
         """The non-zero entries in view."""
         rows, columns = ([k for k in side if k is not None] for side in self)
         part = matrix.take(rows, columns)
-        cells: dict[tuple[int, int], Cell] = {}
-        for i, j in part.nonzero():
-            entry = part.take([i], [j])
-            size = entry.size_in_terms()
-            cells[rows[i], columns[j]] = size if size > MAX_SHOWN_TERMS else entry.formulas()[0, 0]
-        return cells
+        entries = part.entries()
+        sizes = {cell: size for cell, x in entries.items() if (size := _excess(x))}
+        short = {cell: x for cell, x in entries.items() if cell not in sizes}
+        # In one batch, a shared denominator and a mirrored entry are converted once.
+        formulas = Matrix.from_entries(part.shape, short, part.backend).formulas()
+        cells: dict[tuple[int, int], Cell] = {**formulas, **sizes}
+        return {(rows[i], columns[j]): cell for (i, j), cell in cells.items()}
+
+
+def _excess(x: Scalar) -> int:
+    """The number of terms above and below the bar, if either side is too long to show; else 0."""
+    above, below = x.field.size(x.entry), x.field.size(x.denominator.entry)
+    return above + below * (below > 1) if max(above, below) > MAX_SHOWN_TERMS else 0
 
 
 def ends(count: int, head: int, tail: int) -> Sequence[int | None]:

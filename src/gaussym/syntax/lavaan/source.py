@@ -79,6 +79,10 @@ def prepared(text: str) -> str:
     if wrapped := _R_STRING.fullmatch(text):
         text = re.sub(r".", " ", wrapped[1]) + re.sub(r"""\\(["'])""", r" \1", wrapped[3])
     text = re.sub(r"[#!].*", "", text)
+    # First, or the bracket of a terminal's colour code would be taken for equation syntax.
+    for offset, character in enumerate(_masked(text)):
+        if not character.isprintable() and character != "\n":
+            raise located(_position(text, offset), f"unexpected character {character!r}; remove it")
     _refuse(text, _OUT_OF_SCOPE)
     first = re.search(r"[^\s;][^\n;]*", text)
     if first is None:
