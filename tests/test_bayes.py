@@ -5,6 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
+import sympy
 from scipy.stats import multivariate_normal
 
 import gaussym as gs
@@ -289,3 +290,32 @@ def test_bad_input_is_named(call, message):
 def test_a_flat_list_is_one_new_row():
     line = gs.BayesianRegression([[1, 0], [1, 1]], [1, 3], 1)
     assert line.predictive([1, "x"]).mean() == ["1 + 2*x"]
+
+
+def test_the_default_count_merges_with_no_parameter():
+    n = sympy.Symbol("n")
+    column = sympy.MatrixSymbol("y", n, 1)
+    for call in (
+        lambda: gs.normal_posterior("n", "t", "s", "y"),
+        lambda: gs.normal_posterior(0, "s/n", "s", "y"),
+        lambda: gs.normal_posterior(0, None, "s", "n"),
+        lambda: gs.normal_posterior(None, *[sympy.MatrixSymbol("S", n, n)] * 2, column),
+        lambda: gs.NormalMean(0, 1, 1).observe_mean("y", scatter="n"),
+        lambda: gs.NormalMean(0, 1, 1).observe_mean("y").observe("n"),
+    ):
+        with pytest.raises(gs.ModelError, match="name the count"):
+            call()
+    assert gs.normal_posterior(0, "s/n", "s", "y", n="n").mean() == ["y/2"]
+    assert gs.normal_posterior("n", 1, 1, "y", n="k").mean() == ["(n + k*y)/(k + 1)"]
+
+
+def test_models_print_what_they_hold():
+    assert "after n = 2 draws" in repr(gs.NormalMean("m", "t", "s").observe(1, 2))
+    assert "flat prior" in repr(gs.BayesianRegression(X, Y, "s2"))
+    for model in (
+        gs.NormalMean(0, 1, "noise_level"),
+        gs.BayesianRegression(X, Y, "noise_level", prior_covariance=1),
+        gs.KalmanFilter(1, 1, 1, "noise_level"),
+        gs.KalmanFilter(*[sympy.MatrixSymbol("noise_level", 2, 2)] * 4),
+    ):
+        assert "noise_level" in repr(model)

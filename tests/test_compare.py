@@ -15,6 +15,7 @@ from rich.console import Console
 import gaussym as gs
 from gaussym.comparison.compare import compare
 from gaussym.comparison.models import BUILDERS, find_builder
+from gaussym.comparison.plot import check_plot_path
 from gaussym.comparison.result import Comparison, Row
 from gaussym.comparison.timing import Timing
 
@@ -257,7 +258,20 @@ def test_plot(example, tmp_path):
         example.plot(tmp_path / "missing" / "times.png")
 
 
+def test_a_notebook_shows_the_plot(example):
+    assert example.plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_plots_path_is_checked_without_timings(tmp_path):
+    check_plot_path(tmp_path / "times.PDF")
+    for name, remedy in ("times.txt", r"\.png"), ("times", r"\.png"), ("no/times.png", "folder"):
+        with pytest.raises(gs.ModelError, match=remedy):
+            check_plot_path(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
 def test_plot_without_matplotlib(example, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    monkeypatch.delitem(sys.modules, "gaussym.comparison.figure", raising=False)
     with pytest.raises(gs.GaussymError, match=r"gaussym\[plot\]"):
         example.plot()

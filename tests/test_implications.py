@@ -116,7 +116,7 @@ def test_lists_and_large_models():
     with pytest.raises(gs.ModelError, match="take it out of `given`"):
         model.independent("y1", "y2", given="y1")
     with pytest.raises(gs.TooLargeError, match="at most 500"):
-        model.independencies()
+        gs.ar1(600).independencies()
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -369,3 +369,13 @@ def test_errors_name_the_line(line, message):
 def test_bad_questions(ask, message):
     with pytest.raises(gs.GaussymError, match=message):
         ask(gs.Process.parse(AR1))
+
+
+def test_the_states_of_a_state_space_model_are_latent():
+    process = gs.dlm_process()
+    for model in gs.dlm(2), process.unroll(2), process.subs({"b": 1}).unroll(2, stationary=True):
+        assert (model.latent, model.observed) == (("x0", "x1", "x2"), ("y1", "y2"))
+        assert model.covariance().shape == (5, 5)
+    assert gs.state_space([[1, 1], [0, 1]], [[1, 0]], gs.identity(2), 1).unroll(1).observed == (
+        "y1",
+    )

@@ -18,7 +18,7 @@ def test_text_shows_each_formula_with_its_conditions():
     assert "Cov(y[s], y[t]) = b^2*v2*(a^(t - s) - a^(s + t + 2))/(1 - a^2) + w2*[s = t]" in text
     assert "if a^2 ≠ 1" in text
     assert "rows for 1 ≤ t ≤ n - 1" in text
-    assert "Cov" not in summary_text(gs.dlm_process().formulas(), show=["K"])
+    assert "Cov" not in summary_text(gs.dlm_process().formulas(show=["K"]))
     assert "assuming stationarity: |a| < 1" in repr(gs.ar1_process().formulas(stationary=True))
 
 
@@ -45,8 +45,11 @@ def test_latex_compiles(tmp_path):
         gs.arma(2, 1).formulas(True),
         gs.arma(3).formulas(),
         gs.arma(5).formulas(True),
+        odd.moments.mean("x_1[t]"),
+        odd.precision_band(),
+        odd.power_form(),
     )
-    body = "\n".join(f"\\[{summary_latex(summary)}\\]" for summary in summaries)
+    body = "\n".join(f"\\[{summary.latex()}\\]" for summary in summaries)
     source = (
         rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
     )
@@ -78,3 +81,37 @@ def test_stationary_moments_in_powers_start_from_the_stationary_distribution():
     assert summary.power_form.start_covariance.to_numpy({}) == pytest.approx(expected)
     assert summary.power_form.start_mean == [5, 5, 5]
     assert "Cov(z[t], z[t + k]) = P A'^k" in repr(summary)
+
+
+def test_only_the_parts_that_are_shown_are_derived(monkeypatch):
+    process = gs.ar1_process()
+    for method in "band", "stationary_mean":
+        monkeypatch.setattr(process.moments, method, lambda *_: pytest.fail("derived unasked"))
+    assert len(process.formulas(stationary=True).covariances) == 1
+    summary = process.formulas(stationary=True, show="V")
+    assert "Cov" in repr(summary)
+    assert "Cov" in summary.latex()
+    assert {"mean", "V", "K"} & set(summary_to_dict(summary)) == {"V"}
+
+
+def test_notes_are_about_the_parts_that_are_shown():
+    process = gs.arma(3, 1)
+    assert "no precision matrix" not in repr(process.formulas(show="V"))
+    assert "irreducible" not in repr(process.formulas(show="K"))
+    with pytest.raises(gs.ModelError, match="part"):
+        process.formulas(show="W")
+    with pytest.raises(gs.NotStationaryError):
+        gs.arma([1]).formulas(stationary=True)
+
+
+def test_a_notebook_typesets_every_general_result():
+    process = gs.ar1_process()
+    for result, piece in (
+        (process.formulas(), r"\operatorname{Cov}"),
+        (process.moments.covariance("x[s]", "x[t]"), r"0 \leq s \leq t"),
+        (process.precision_band(), "first rows"),
+        (process.power_form(), r"A^\top"),
+    ):
+        assert piece in result.latex()
+        assert result._repr_latex_() == rf"$\displaystyle {result.latex()}$"
+    assert repr(process.moments).startswith("Moments of x")

@@ -147,6 +147,8 @@ def test_the_conditions_are_the_stationary_region():
         assert all(c.relation.subs(values) for c in conditions) == stable
 
 
+# statsmodels causes this warning in recent versions of NumPy.
+@pytest.mark.filterwarnings("ignore:Passing several requirements as one string:DeprecationWarning")
 def test_a_state_space_model_has_statsmodels_likelihood():
     transition, design = np.array([[0.5, 1], [-0.25, 0]]), np.array([[1, 2], [0, 1.0]])
     selection, noise, start = np.array([[1], [0.5]]), np.array([[2, 0.5], [0.5, 1]]), np.eye(2)

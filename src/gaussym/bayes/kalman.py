@@ -12,7 +12,7 @@ from gaussym.algebra.layout import read_size
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.bayes.recursion import StateSpace, read_observations
-from gaussym.bayes.results import Equations, listed, unused
+from gaussym.bayes.results import Equations, described, listed
 from gaussym.bayes.steady import SteadyState, steady_state
 from gaussym.builders.operands import (
     Operand,
@@ -24,6 +24,7 @@ from gaussym.builders.operands import (
 )
 from gaussym.builders.state_space import read_state_space
 from gaussym.errors import ModelError, TooLargeError
+from gaussym.model.gaussian import unused
 
 if TYPE_CHECKING:
     from gaussym.output.bayes import CompiledFilter
@@ -148,6 +149,9 @@ class KalmanFilter:
         from gaussym.output.bayes import CompiledFilter
 
         return CompiledFilter(StateSpace(*_explicit("compile", *self._model)))
+
+    def __repr__(self) -> str:
+        return described("Kalman filter", **self._model._asdict())
 
 
 def _step(model: StateSpace, mean: Operand, covariance: Operand, y: Operand) -> KalmanStep:

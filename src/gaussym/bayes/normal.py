@@ -10,16 +10,11 @@ from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
+from gaussym.bayes.conditioning import Reading, conditioned
 from gaussym.bayes.marginal import NO_DENSITY, log_likelihood, require_proper
+from gaussym.bayes.naming import Labels, numbered
 from gaussym.bayes.quadratic import QuadraticForm
-from gaussym.bayes.results import (
-    AbstractGaussian,
-    Distribution,
-    Labels,
-    Reading,
-    conditioned,
-    numbered,
-)
+from gaussym.bayes.results import AbstractGaussian, Distribution, described
 from gaussym.builders.operands import (
     Operand,
     alike,
@@ -27,6 +22,7 @@ from gaussym.builders.operands import (
     identity,
     read,
     require_shape,
+    symbols_of,
     when_singular,
     zeros,
 )
@@ -35,6 +31,13 @@ from gaussym.model.gaussian import Gaussian
 
 if TYPE_CHECKING:
     from gaussym.algebra.exchange import Expr
+
+
+class _Default(str):
+    """Reads as the plain string, but can be told from one that the user passed."""
+
+
+_N = _Default("n")
 
 
 class NormalMean:
@@ -74,6 +77,7 @@ class NormalMean:
         self._mean = zeros(noise, size, 1) if mean is None else mean
         self._prior, self._noise = prior, noise
         self._count = Scalar(0, self._backend)
+        self._has_default_count = False
         # The count, mean and scatter of each batch.
         self._batches: tuple[tuple[Scalar, Operand, Operand], ...] = ()
 
@@ -86,7 +90,7 @@ class NormalMean:
 
     @derivation
     def observe_mean(
-        self, sample_mean: MatrixLike, n: Value = "n", scatter: MatrixLike = None
+        self, sample_mean: MatrixLike, n: Value = _N, scatter: MatrixLike = None
     ) -> NormalMean:
         """The state after n further draws with mean ȳ.
 
@@ -96,14 +100,14 @@ class NormalMean:
         (spread,) = read({"scatter": scatter}, self._backend, ["scatter"], ["scatter"])
         require_shape("scatter", spread, self._noise.shape, covariance=self._noise)
         try:
-            count = Scalar(n, self._backend)
+            count = Scalar(str(n) if n is _N else n, self._backend)
         except ModelError as error:
             raise ModelError(f"in n: {error}") from None
         if not count.parameters and count.to_float() < 0:
             raise ModelError(f"n = {count} is negative: it counts the observations")
         if spread is None and count == 1:
             spread = zeros(self._noise, *self._noise.shape)
-        return self._with([(count, average, spread)] if count else [])
+        return self._with([(count, average, spread)] if count else [], n is _N)
 
     @derivation
     def posterior(self, names: Labels = None) -> Distribution:
@@ -142,6 +146,15 @@ class NormalMean:
                 distances.append(noise.inv() @ self._scatter(average))
         return log_likelihood(count.to_sympy() * noise.shape[0], determinants, distances)
 
+    def __repr__(self) -> str:
+        flat = self._prior is None
+        return described(
+            f"Normal mean{' with a flat prior' * flat}, after n = {self._count} draws",
+            prior_mean=None if flat else self._mean,
+            prior_covariance=self._prior,
+            covariance=self._noise,
+        )
+
     def _scatter(self, average: Operand) -> Operand:
         """The scatter about ȳ, by way of that about the first batch's mean, which is shorter."""
         average, origin = alike(average, self._batches[0][1])
@@ -157,10 +170,20 @@ class NormalMean:
             require_shape(what, column, (self._noise.shape[0], 1), covariance=self._noise)
         return columns
 
-    def _with(self, batches: list[tuple[Scalar, Operand, Operand]]) -> NormalMean:
+    def _with(
+        self, batches: list[tuple[Scalar, Operand, Operand]], default_count: bool = False
+    ) -> NormalMean:
         result = copy(self)
         result._batches = (*self._batches, *batches)
         result._count = sum((count for count, _, _ in batches), self._count)
+        result._has_default_count |= default_count
+        data = (x for _, *batch in result._batches for x in batch)
+        given = (x for x in (self._mean, self._prior, self._noise, *data) if x is not None)
+        if result._has_default_count and any(_N in symbols_of(x) for x in given):
+            raise ModelError(
+                "n is the default name of the number of draws, but another argument has a symbol "
+                "n too; name the count, as in n='count', or pass n='n' if they are the same"
+            )
         return result
 
     def _operands(self) -> list[Operand]:
@@ -204,7 +227,7 @@ def normal_posterior(
     prior_covariance: MatrixLike,
     covariance: MatrixLike,
     sample_mean: MatrixLike,
-    n: Value = "n",
+    n: Value = _N,
     names: Labels = None,
     backend: BackendLike = None,
 ) -> Distribution:
@@ -214,7 +237,8 @@ def normal_posterior(
 
     Explicit matrices give a `Gaussian` in mu1, mu2, … It is derived as μ given ȳ ~ N(μ, Σ/n),
     which inverts only Σ + nΛ₀, and so allows a singular Σ or Λ₀. Matrix symbols give the
-    expressions above. A `prior_covariance` of None is the flat prior.
+    expressions above. A `prior_covariance` of None is the flat prior. If another argument has a
+    symbol n, the count must be given; n="n" says that they are the same.
 
     >>> normal_posterior("m", "t2", "s2", "ybar").mean()[0]
     (m*s2 + n*t2*ybar)/(n*t2 + s2)

@@ -10,15 +10,9 @@ from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
-from gaussym.bayes.results import (
-    AbstractGaussian,
-    Distribution,
-    Labels,
-    Reading,
-    conditioned,
-    listed,
-    numbered,
-)
+from gaussym.bayes.conditioning import Reading, conditioned
+from gaussym.bayes.naming import Labels, numbered
+from gaussym.bayes.results import AbstractGaussian, Distribution, listed
 from gaussym.builders.operands import (
     Operand,
     alike,

@@ -9,16 +9,11 @@ from gaussym.algebra.budget import derivation
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
+from gaussym.bayes.conditioning import Reading, conditioned
 from gaussym.bayes.marginal import NO_DENSITY, log_likelihood, require_proper
+from gaussym.bayes.naming import Labels, numbered
 from gaussym.bayes.quadratic import QuadraticForm
-from gaussym.bayes.results import (
-    AbstractGaussian,
-    Distribution,
-    Labels,
-    Reading,
-    conditioned,
-    numbered,
-)
+from gaussym.bayes.results import AbstractGaussian, Distribution, described
 from gaussym.builders.operands import (
     Operand,
     alike,
@@ -132,6 +127,17 @@ class BayesianRegression:
                 return log_likelihood(rows, [(1, noise), (1, shrink)], [distance])
             total = x @ prior @ x.T + noise
             return log_likelihood(rows, [(1, total)], [gap.T @ total.inv() @ gap])
+
+    def __repr__(self) -> str:
+        mean, prior, x, noise, y = self._operands
+        return described(
+            "Bayesian regression" + " with a flat prior" * (prior is None),
+            design=x,
+            response=y,
+            noise=noise if self._variance is None else Matrix(self._variance, self._backend),
+            prior_mean=None if prior is None else mean,
+            prior_covariance=prior,
+        )
 
     @cached_property
     def _reduced(self) -> list[Operand]:

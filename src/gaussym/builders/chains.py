@@ -44,7 +44,7 @@ def dlm(
     observation_variance: Value = "w2",
     backend: BackendLike = None,
 ) -> Model:
-    """The states x0..xn of `ar1`, observed as yₜ = b·xₜ + uₜ for t = 1..n.
+    """The latent states x0..xn of `ar1`, observed as yₜ = b·xₜ + uₜ for t = 1..n.
 
     >>> dlm(3).cov("x1", "y3")
     a**4*b*v2 + a**2*b*v2
@@ -59,7 +59,7 @@ def dlm(
             names, states[1:], loadings, variances, strict=True
         )
     ]
-    return stepwise_model(states + observations, backend)
+    return stepwise_model(states + observations, backend, latent=(x.variable for x in states))
 
 
 def arma_model(
@@ -97,7 +97,7 @@ class Layer(NamedTuple):
 
 
 def state_space_model(start: Layer, states: Layer, observations: Layer, n: int) -> Model:
-    """The states at times 0..n, and then the observations at times 1..n."""
+    """The latent states at times 0..n, and then the observations at times 1..n."""
     equations, covariances = list[Step](), dict[tuple[str, str], Scalar]()
     later = range(1, n + 1)
     for layer, times, lag in (start, range(1), 0), (states, later, 1), (observations, later, 0):
@@ -109,7 +109,8 @@ def state_space_model(start: Layer, states: Layer, observations: Layer, n: int) 
                 parents[i][member(states.series[j], t - lag)] = weight
             equations += [Step(x, parents[i], 0, levels.get((i, 0))) for i, x in enumerate(own)]
             covariances |= {(own[i], own[j]): value for (i, j), value in noise.items()}
-    return stepwise_model(equations, states.weights.backend, covariances)
+    latent = (member(name, t) for t in range(n + 1) for name in states.series)
+    return stepwise_model(equations, states.weights.backend, covariances, latent)
 
 
 def _chain(n: int, a: Value, variance: Value, what: str) -> list[Step]:

@@ -63,6 +63,15 @@ def shown(operand: Operand) -> MatrixLike:
     return operand if isinstance(operand, Matrix) else operand.to_sympy()
 
 
+def symbols_of(operand: Operand) -> Collection[str]:
+    """The names of its parameters and, for matrix symbols, of their dimensions."""
+    if isinstance(operand, Matrix):
+        return operand.parameters
+    from gaussym.algebra.exchange.printing import symbol_names
+
+    return symbol_names([operand.to_sympy()])
+
+
 def zeros(like: Operand, height: Any, width: Any) -> Operand:
     if isinstance(like, Matrix):
         return construction.zeros(height, width, like.backend)

@@ -101,12 +101,12 @@ def _printed(key: str, result: Any, style: str, full: bool, layout: dict[str, bo
 def _process(source: Source, keys: list[str], style: str, full: bool) -> str:
     from gaussym.output import processes
 
-    summary, parts = source.process().formulas(source.stationary), keys or processes.PARTS
+    summary = source.process().formulas(source.stationary, keys or None)
     if style == "json":
-        return as_json(processes.summary_to_dict(summary, parts))
+        return as_json(processes.summary_to_dict(summary))
     if style == "latex":
-        return f"\\[\n{processes.summary_latex(summary, parts)}\n\\]"
-    return processes.summary_text(summary, parts, full)
+        return f"\\[\n{summary.latex()}\n\\]"
+    return processes.summary_text(summary, full)
 
 
 def _posterior(source: Source, style: str) -> str:

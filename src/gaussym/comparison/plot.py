@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from os import PathLike
+from os.path import isdir
 from typing import TYPE_CHECKING
 
 from gaussym.comparison.result import Comparison
 from gaussym.errors import GaussymError, ModelError
+from gaussym.output.files import read_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,12 +16,22 @@ if TYPE_CHECKING:
 
 
 def new_figure(width: float = 6.4, height: float = 4.2) -> Figure:
-    """An empty figure. Calling this early finds a missing matplotlib before a long comparison."""
+    """An empty figure."""
     try:
-        from matplotlib.figure import Figure
+        from gaussym.comparison.figure import NotebookFigure
     except ImportError as error:
         raise GaussymError("a plot needs matplotlib; run: pip install 'gaussym[plot]'") from error
-    return Figure(figsize=(width, height), dpi=150, layout="constrained")
+    return NotebookFigure(figsize=(width, height), dpi=150, layout="constrained")
+
+
+def check_plot_path(path: str | PathLike[str]) -> None:
+    """Refuse now, not after a long comparison: no matplotlib, an unknown suffix, no such folder."""
+    file, formats = read_path(path), new_figure().canvas.get_supported_filetypes()
+    if file.suffix[1:].lower() not in formats:
+        suffixes = ", ".join(f".{name}" for name in sorted(formats))
+        raise ModelError(f"cannot save the plot as {path}: end its name in one of {suffixes}")
+    if not isdir(file.parent):
+        raise ModelError(f"cannot save the plot as {path}: create the folder {file.parent} first")
 
 
 def log_log(axes: Axes, sizes: list[int]) -> None:
@@ -32,6 +44,8 @@ def log_log(axes: Axes, sizes: list[int]) -> None:
 
 
 def plot_comparison(comparison: Comparison, path: str | PathLike[str] | None = None) -> Figure:
+    if path is not None:
+        check_plot_path(path)
     figure = new_figure()
     axes = figure.subplots()
     rows, limit = [row for row in comparison.rows if row.n], comparison.time_limit

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -210,11 +210,8 @@ class Gaussian:
         parameters = {*self._all_parameters, *taken}
         used, symbols = {*parameters, *self.system.names}, {}
         for name in names:
-            symbol = name
-            while symbol in (parameters if symbol == name else used):
-                symbol += "_obs"
-            used.add(symbol)
-            symbols[name] = symbol
+            symbols[name] = unused(name, used) if name in parameters else name
+            used.add(symbols[name])
         return symbols
 
     def to_json(self) -> str:
@@ -256,3 +253,10 @@ class Gaussian:
 def default_names(names: Iterable[object] | None, count: int) -> tuple[str, ...]:
     """The names, checked; if there are none, x0, x1, …"""
     return layout.read_names(names, count, "variable") or tuple(f"x{i}" for i in range(count))
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """The name for an observed value: as it is, or with _obs added until it is not taken."""
+    while name in taken:
+        name += "_obs"
+    return name

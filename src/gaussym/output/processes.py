@@ -1,7 +1,7 @@
 """A process and its general formulas as text, LaTeX and plain data."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gaussym.algebra.exchange import Expr
@@ -26,9 +26,6 @@ from gaussym.timeseries.formulas import GeneralFormula
 from gaussym.timeseries.power_form import PowerForm
 from gaussym.timeseries.process import Process
 from gaussym.timeseries.summary import Summary
-
-PARTS = ("mean", "V", "K")
-"""What `show` may hold."""
 
 _SHORT_GROUP = re.compile(r"\([^()]{1,24}\)|\[[^][]{1,24}\]")
 _NO_BREAK = "\N{NO-BREAK SPACE}"
@@ -85,48 +82,53 @@ def power_form_text(form: PowerForm, full: bool = False, width: int | None = Non
     return "\n".join(lines)
 
 
-def summary_text(
-    summary: Summary, show: Collection[str] = PARTS, full: bool = False, width: int | None = None
-) -> str:
-    """The means, the covariances and the band of K, each with its conditions."""
+def summary_text(summary: Summary, full: bool = False, width: int | None = None) -> str:
+    """The parts that are shown, each with its conditions."""
     parts = ["Stationary moments"] if summary.stationary else []
-    parts += [general_text(formula, width) for formula in _shown(summary, show)]
-    if summary.power_form and {"mean", "V"}.intersection(show):
+    parts += [general_text(formula, width) for formula in summary.formulas]
+    if summary.power_form:
         parts.append(power_form_text(summary.power_form, full, width))
-    if summary.band and "K" in show:
+    if "K" in summary.show and summary.band:
         parts.append(band_text(summary.band, full, width))
     parts += ["\n".join(_indented([printable(f"Note: {note}")], width)) for note in summary.notes]
     return "\n\n".join(parts)
 
 
-def summary_latex(summary: Summary, show: Collection[str] = PARTS) -> str:
+def summary_latex(summary: Summary) -> str:
     """The same as one array, without dollar signs."""
     lines = [r"\text{Stationary moments}"] if summary.stationary else []
-    lines += [line for formula in _shown(summary, show) for line in _general_latex(formula)]
-    if (form := summary.power_form) and {"mean", "V"}.intersection(show):
-        lines += _power_form_latex(form)
-    if summary.band and "K" in show:
-        lines += _band_latex(summary.band)
-    elif "K" in show:
-        lines.append(r"\text{$K$ has no band.}")
-    return (
-        "\\begin{array}{l}\n"
-        + " \\\\[1ex]\n".join(rf"\displaystyle {x}" for x in lines)
-        + "\n\\end{array}"
-    )
+    lines += [line for formula in summary.formulas for line in _general_lines(formula)]
+    if summary.power_form:
+        lines += _power_form_lines(summary.power_form)
+    if "K" in summary.show:
+        lines += _band_lines(summary.band) if summary.band else [r"K \text{ has no band.}"]
+    return _stacked(lines)
 
 
-def summary_to_dict(summary: Summary, show: Collection[str] = PARTS) -> dict[str, Any]:
-    """The same as plain data. Formulas in the times are in SymPy's notation."""
+def general_latex(formula: GeneralFormula) -> str:
+    return _stacked(_general_lines(formula))
+
+
+def band_latex(band: PrecisionBand) -> str:
+    return _stacked(_band_lines(band))
+
+
+def power_form_latex(form: PowerForm) -> str:
+    return _stacked(_power_form_lines(form))
+
+
+def summary_to_dict(summary: Summary) -> dict[str, Any]:
+    """The parts that are shown, as plain data. Formulas in the times are in SymPy's notation."""
     document: dict[str, Any] = {"format": "gaussym.formulas", "version": VERSION}
     document["stationary"] = summary.stationary
-    for part, formulas in ("mean", summary.means), ("V", summary.covariances):
-        if part in show:
-            document[part] = list(map(general_to_dict, formulas))
-    if (form := summary.power_form) and {"mean", "V"}.intersection(show):
+    if "mean" in summary.show:
+        document["mean"] = list(map(general_to_dict, summary.means))
+    if "V" in summary.show:
+        document["V"] = list(map(general_to_dict, summary.covariances))
+    if form := summary.power_form:
         matrices = {name: matrix_to_dict(matrix) for name, matrix in _matrices(form).items()}
         document["power_form"] = {"start": form.start, **matrices}
-    if "K" in show:
+    if "K" in summary.show:
         document["K"] = summary.band and band_to_dict(summary.band)
     return document | {"notes": list(summary.notes)}
 
@@ -152,10 +154,6 @@ def band_to_dict(band: PrecisionBand) -> dict[str, Any]:
         "last": matrix_to_dict(band.last),
         "conditions": list(map(condition_text, band.conditions)),
     }
-
-
-def _shown(summary: Summary, show: Collection[str]) -> list[GeneralFormula]:
-    return [*summary.means * ("mean" in show), *summary.covariances * ("V" in show)]
 
 
 def _matrices(form: PowerForm) -> dict[str, Matrix]:
@@ -196,7 +194,12 @@ def _end(band: PrecisionBand) -> str:
     return _shifted(band.horizon, -band.margin)
 
 
-def _general_latex(formula: GeneralFormula) -> Iterator[str]:
+def _stacked(lines: Iterable[str]) -> str:
+    body = " \\\\[1ex]\n".join(rf"\displaystyle {line}" for line in lines)
+    return f"\\begin{{array}}{{l}}\n{body}\n\\end{{array}}"
+
+
+def _general_lines(formula: GeneralFormula) -> Iterator[str]:
     times = [time for _, time in formula.variables if time is not None]
     parts = [formula.short, *times, *formula.domain, *(x for pair in formula.where for x in pair)]
     names = distinct_names(symbol_names(parts))
@@ -214,7 +217,7 @@ def _general_latex(formula: GeneralFormula) -> Iterator[str]:
     yield from _conditions_latex(formula.conditions)
 
 
-def _power_form_latex(form: PowerForm) -> Iterator[str]:
+def _power_form_lines(form: PowerForm) -> Iterator[str]:
     start = "t" if form.stationary else form.start
     yield rf"z_t = A z_{{t-1}} + c + N(0, Q), \quad z_{{{start}}} \sim N(m, P)"
     if form.stationary:
@@ -240,7 +243,7 @@ def _conditions_latex(conditions: Sequence[Condition]) -> Iterator[str]:
         yield r"\qquad\text{if } " + r",\ ".join(texts)
 
 
-def _band_latex(band: PrecisionBand) -> Iterator[str]:
+def _band_lines(band: PrecisionBand) -> Iterator[str]:
     index, horizon = (distinct_names([name])[name] for name in (band.index, band.horizon))
     yield rf"K \text{{ for }} {horizon} \geq {band.least}"
     yield from _conditions_latex(band.conditions)

@@ -15,6 +15,7 @@ from gaussym.timeseries.closed_forms import require
 from gaussym.timeseries.conditions import Condition
 from gaussym.timeseries.dynamics import Dynamics, substituted
 from gaussym.timeseries.timeline import Timeline
+from gaussym.timeseries.typeset import Typeset
 
 
 class Place(NamedTuple):
@@ -43,7 +44,7 @@ class Rows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class PrecisionBand:
+class PrecisionBand(Typeset):
     """K for every n ≥ `least`. The interior rows hold for t from `start` to n − `margin`.
 
     A variable that enters at every step has a full row: its column in the other rows gives it.
@@ -87,6 +88,11 @@ class PrecisionBand:
                     cells[k, m] = cells[m, k] = x
         matrix = Matrix.from_entries(system.structure.shape, cells, system.structure.backend)
         return matrix.named(system.names, system.names)
+
+    def latex(self) -> str:
+        from gaussym.output.processes import band_latex
+
+        return band_latex(self)
 
     def __repr__(self) -> str:
         from gaussym.output.processes import band_text

@@ -62,6 +62,7 @@ def state_space(
 
     T is the `transition`, Z the `design` and R the `selection`; η and ε have the two covariances.
     By default x[0] ~ N(0, Var(Rη)), as in `dlm`. Several series are named x1, x2, … and y1, y2, ….
+    The states are latent.
 
     >>> state_space(1, 1, "v", "w").cov("y[s]", "y[t]")
     v*(s + 1) + w*KroneckerDelta(s, t)

@@ -35,6 +35,10 @@ class Curve(NamedTuple):
     first: list[Scalar]
     later: dict[Wave, Scalar]
 
+    def scaled(self, factor: Scalar) -> "Curve":
+        later = {wave: x * factor for wave, x in self.later.items()}
+        return Curve([x * factor for x in self.first], later)
+
 
 class ClosedForms:
     """Derives the formulas of one process, each once."""

@@ -21,14 +21,15 @@ from gaussym.algebra.scalar import Scalar
 from gaussym.timeseries.closed_forms import ClosedForms, Curve
 from gaussym.timeseries.conditions import Condition, nonzero_conditions
 from gaussym.timeseries.times import Dated, offset
-from gaussym.timeseries.waves import Mode, Wave, collected
+from gaussym.timeseries.typeset import Typeset
+from gaussym.timeseries.waves import FAR, Mode, Wave, collected
 
 Product: TypeAlias = tuple[Scalar, Sequence[tuple[Wave, Scalar]]]
 """A coefficient times some waves, each at its index."""
 
 
 @dataclass(frozen=True)
-class GeneralFormula:
+class GeneralFormula(Typeset):
     """A moment of some variables as a SymPy `expression`, for the times in `domain`.
 
     `short` is the same with each Lucas sequence as U(j), which `where` defines.
@@ -41,6 +42,11 @@ class GeneralFormula:
     where: tuple[tuple[Expr, Expr], ...]
     domain: tuple[Expr, ...]
     conditions: tuple[Condition, ...]
+
+    def latex(self) -> str:
+        from gaussym.output.processes import general_latex
+
+        return general_latex(self)
 
     def __repr__(self) -> str:
         from gaussym.output.processes import general_text
@@ -60,7 +66,7 @@ class Writer:
     def covariance(self, x: Dated, y: Dated) -> GeneralFormula:
         """Cov(x, y), where x's index is the earlier, though its offset may put it later."""
         gap, value = y.time - x.time, self._ordered(x, y)
-        if x.time.constant is not None:
+        if x.time.constant is not None and gap.constant is None:
             crosses = x.time.constant > self.timeline.first(y.name)
         else:
             crosses = offset(gap) < 0
@@ -69,8 +75,7 @@ class Writer:
         return self.finished("Cov", [x, y], value, self.domain([x, y]))
 
     def mean(self, x: Dated) -> GeneralFormula:
-        index = x.time - self.timeline.first(x.name)
-        value = by_cases(self._curve(self.forms.mean(x.name), index), index.to_sympy())
+        value = self.along(self.forms.mean(x.name), x.time - self.timeline.first(x.name))
         return self.finished("E", [x], value, self.domain([x]))
 
     def domain(self, variables: Sequence[Dated], start: int | None = None) -> list[Expr]:
@@ -89,14 +94,14 @@ class Writer:
         order = relation(indices[1], ">=", indices[0])
         return [bounds[0], order, *bounds[1:] * (least[1] > least[0])]
 
-    def by_lag(self, forward: Curve, backward: Curve, lag: Scalar, scale: Scalar) -> Expr:
-        """scale·forward(lag) or, at a negative lag, scale·backward(−lag)."""
+    def along(self, curve: Curve, index: Scalar) -> Expr:
+        """The curve at an index that is not negative."""
+        return by_cases(self._curve(curve, index), index.to_sympy())
+
+    def by_lag(self, forward: Curve, backward: Curve, lag: Scalar) -> Expr:
+        """forward(lag) or, at a negative lag, backward(−lag)."""
         index = Scalar(Symbol("lag index"), self.forms.backend)
-        sides = (
-            Curve([x * scale for x in c.first], {w: x * scale for w, x in c.later.items()})
-            for c in (forward, backward)
-        )
-        ahead, behind = (self._curve(curve, index) for curve in sides)
+        ahead, behind = (self._curve(curve, index) for curve in (forward, backward))
         return two_sided(ahead, behind, index, lag)
 
     def finished(
@@ -165,6 +170,15 @@ def _simplified(
         case [(Mode(degree=1) as f, i), (g, j)] if f is g:
             factors = [(g, i + j)]
     for mode, index in factors:
-        if index.constant is not None:
+        if _is_known(mode, index):
             coefficient *= Wave(mode)(offset(index))
-    return coefficient, [(mode, index) for mode, index in factors if index.constant is None]
+    return coefficient, [(mode, index) for mode, index in factors if not _is_known(mode, index)]
+
+
+def _is_known(mode: Mode | None, index: Scalar) -> bool:
+    """A far power of a symbol stays a power: multiplied out, it gives a term for every step."""
+    if index.constant is None:
+        return False
+    return (
+        not mode or abs(offset(index)) <= FAR or all(w.constant is not None for w in mode.weights)
+    )

@@ -1,13 +1,15 @@
 """Answer a question about a process by the route that suits it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+from gaussym.algebra.exchange import Expr
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
-from gaussym.errors import ModelError, unknown
+from gaussym.errors import ModelError, listing, unknown
 from gaussym.model.correlation import square_root, variance_parameters
 from gaussym.model.system import System
 from gaussym.timeseries.band import PrecisionBand, precision_band
@@ -16,16 +18,21 @@ from gaussym.timeseries.checks import checked, checked_by_lag
 from gaussym.timeseries.closed_forms import ClosedForms
 from gaussym.timeseries.conditions import Condition, nonzero_conditions, stationarity_conditions
 from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.errors import NoClosedFormError
 from gaussym.timeseries.formulas import GeneralFormula, Writer
 from gaussym.timeseries.power_form import PowerForm
 from gaussym.timeseries.stationary import Stationary
 from gaussym.timeseries.times import Dated, Times, offset
+from gaussym.timeseries.waves import FAR
 
 Form: TypeAlias = Literal["closed", "power"]
 
 
 class Moments:
-    """Times that are numbers need no closed form, so every process has those moments."""
+    """Times that are numbers need no closed form, so every process has those moments.
+
+    Far times use the closed form all the same, if there is one.
+    """
 
     def __init__(self, dynamics: Dynamics, parameters: tuple[str, ...]) -> None:
         self.dynamics, self.timeline = dynamics, dynamics.timeline
@@ -51,6 +58,9 @@ class Moments:
         pair = self.times.in_order(self.times.dated(x), self.times.dated(y))
         writer, closed = Writer(self._forms), _is_closed(form)
         if all(dated.time.constant is not None for dated in pair):
+            if self._is_far(offset(pair[1].time) - self.timeline.settled):
+                with suppress(NoClosedFormError):
+                    return writer.covariance(*pair)
             rows, columns = ([self._variable(dated)] for dated in pair)
             system = self.dynamics.until(offset(pair[1].time))
             value = self.dynamics.covariances(system, rows, columns)[0, 0]
@@ -66,6 +76,9 @@ class Moments:
     def mean(self, x: str, form: Form = "closed") -> GeneralFormula:
         dated, writer, closed = self.times.dated(x), Writer(self._forms), _is_closed(form)
         if dated.time.constant is not None:
+            if self._is_far(offset(dated.time) - self.timeline.settled):
+                with suppress(NoClosedFormError):
+                    return writer.mean(dated)
             system = self.dynamics.until(offset(dated.time))
             value = self.dynamics.means(system, [self._variable(dated)])[0]
             return writer.finished("E", [dated], value)
@@ -98,10 +111,10 @@ class Moments:
         i, j = map(self.dynamics.series.index, (x, y))
         scale = 1 / self._spread(i, j) if scaled else Scalar(1, self.dynamics.backend)
         if steps.constant is not None:
-            value = (stationary.covariances([(j, i, offset(steps))])[0] * scale).to_sympy()
+            value = self._at_lag(writer, x, y, offset(steps), scale)
         elif closed:
             curves = (self._forms.autocovariance(stationary, *pair) for pair in ((x, y), (y, x)))
-            value = writer.by_lag(next(curves), next(curves), steps, scale)
+            value = writer.by_lag(next(curves).scaled(scale), next(curves).scaled(scale), steps)
         else:
             value = self.power_form.autocovariance(stationary, x, y, steps) * scale.to_sympy()
         now = self.times.index("u" if "t" in steps.parameters else "t", "a time")
@@ -125,6 +138,26 @@ class Moments:
         indices = self._index("u" if horizon == "t" else "t"), horizon
         unroll = self._started if stationary else self.dynamics.unroll
         return precision_band(self.dynamics, unroll, indices, conditions)
+
+    def __repr__(self) -> str:
+        return (
+            f"Moments of {listing(self.dynamics.series)}: ask for covariance, mean, "
+            "stationary_mean or autocovariance"
+        )
+
+    def _at_lag(self, writer: Writer, x: str, y: str, lag: int, scale: Scalar) -> Expr:
+        if self._is_far(abs(lag)):
+            with suppress(NoClosedFormError):
+                curve = self._forms.autocovariance(
+                    self.stationary, *((x, y) if lag > 0 else (y, x))
+                )
+                return writer.along(curve.scaled(scale), Scalar(abs(lag), self.dynamics.backend))
+        i, j = map(self.dynamics.series.index, (x, y))
+        return (self.stationary.covariances([(j, i, lag)])[0] * scale).to_sympy()
+
+    def _is_far(self, steps: int) -> bool:
+        """Whether this is well past the first values, which a closed form lists one by one."""
+        return steps > FAR + self.timeline.reach + self.timeline.depth * len(self.dynamics.series)
 
     def _started(self, n: int) -> System:
         return self.stationary.started(self.dynamics.unroll(n))

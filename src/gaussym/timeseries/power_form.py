@@ -16,10 +16,11 @@ from gaussym.timeseries.band import Place
 from gaussym.timeseries.dynamics import Dynamics
 from gaussym.timeseries.stationary import Stationary
 from gaussym.timeseries.times import Dated, offset
+from gaussym.timeseries.typeset import Typeset
 
 
 @dataclass(frozen=True, eq=False)
-class PowerForm:
+class PowerForm(Typeset):
     """z[t] = A z[t−1] + c + u[t] with Var(u[t]) = Q, and z[t₀] ~ N(m, P).
 
     For t₀ ≤ s ≤ t, with σ = s − t₀,
@@ -159,6 +160,11 @@ class PowerForm:
                 "give numbers for both times"
             )
         return x.time - self.start
+
+    def latex(self) -> str:
+        from gaussym.output.processes import power_form_latex
+
+        return power_form_latex(self)
 
     def __repr__(self) -> str:
         from gaussym.output.processes import power_form_text

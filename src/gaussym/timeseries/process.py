@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -134,11 +134,16 @@ class Process:
         return self.moments.power_form
 
     @derivation
-    def formulas(self, stationary: bool = False) -> Summary:
-        """Every mean and covariance in s and t, or else the stationary ones, and the band of K."""
-        from gaussym.timeseries.summary import summarize
+    def formulas(
+        self, stationary: bool = False, show: str | Iterable[str] | None = None
+    ) -> Summary:
+        """Every mean and covariance in s and t, or else the stationary ones, and the band of K.
 
-        return summarize(self.moments, stationary)
+        Each part is derived when it is first read. `show` picks what prints, of mean, V and K.
+        """
+        from gaussym.timeseries.summary import Summary
+
+        return Summary(self.moments, stationary, show)
 
     @cached_property
     @derivation

@@ -2,88 +2,125 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations_with_replacement, product
 
-from gaussym.algebra.budget import steps
-from gaussym.errors import ModelError, SingularMatrixError
+from gaussym.algebra.budget import derivation, steps
+from gaussym.errors import ModelError, SingularMatrixError, unknown
 from gaussym.timeseries.band import PrecisionBand
 from gaussym.timeseries.conditions import Condition
 from gaussym.timeseries.errors import NoClosedFormError, NotStationaryError
 from gaussym.timeseries.formulas import GeneralFormula
 from gaussym.timeseries.moments import Moments
 from gaussym.timeseries.power_form import PowerForm
+from gaussym.timeseries.typeset import Typeset
+
+PARTS = ("mean", "V", "K")
 
 
-@dataclass(frozen=True, eq=False)
-class Summary:
-    """The `notes` say why a part is missing. The `power_form` stands in for missing formulas."""
+class Summary(Typeset):
+    """The means, the covariances of every pair of series, and the band of K.
 
-    stationary: bool
-    means: tuple[GeneralFormula, ...]
-    covariances: tuple[GeneralFormula, ...]
-    band: PrecisionBand | None
-    power_form: PowerForm | None
-    notes: tuple[str, ...]
+    Each is derived when it is first read, and printing reads only the parts in `show`.
+    """
+
+    def __init__(
+        self, moments: Moments, stationary: bool = False, show: str | Iterable[str] | None = None
+    ) -> None:
+        self.show = _read_parts(PARTS if show is None else show)
+        self._moments, self.stationary = moments, stationary
+        self._gaps: dict[str, list[str]] = {part: [] for part in (*PARTS, "power")}
+        if stationary:
+            _ = moments.stationary  # refuses now, rather than when the summary is printed
+
+    @cached_property
+    def means(self) -> tuple[GeneralFormula, ...]:
+        moments, series = self._moments, self._moments.dynamics.series
+        if self.stationary:
+            return self._derived("mean", (partial(moments.stationary_mean, x) for x in series))
+        return self._derived("mean", (partial(moments.mean, f"{x}[t]") for x in series))
+
+    @cached_property
+    def covariances(self) -> tuple[GeneralFormula, ...]:
+        moments, series = self._moments, self._moments.dynamics.series
+        if self.stationary:
+            pairs = combinations_with_replacement(series, 2)
+            return self._derived("V", (partial(moments.autocovariance, x, y) for x, y in pairs))
+        dated = product((f"{x}[s]" for x in series), (f"{y}[t]" for y in series))
+        return self._derived("V", (partial(moments.covariance, x, y) for x, y in dated))
+
+    @cached_property
+    @derivation
+    def band(self) -> PrecisionBand | None:
+        try:
+            return self._moments.band(self.stationary)
+        except (ModelError, SingularMatrixError) as error:
+            self._gaps["K"].append(str(error))
+            return None
+
+    @cached_property
+    def formulas(self) -> tuple[GeneralFormula, ...]:
+        """The means and covariances that are shown."""
+        means = self.means if "mean" in self.show else ()
+        return means + (self.covariances if "V" in self.show else ())
+
+    @cached_property
+    @derivation
+    def power_form(self) -> PowerForm | None:
+        """What stands in for shown formulas that have no closed form."""
+        _ = self.formulas
+        if not any(self._gaps[part] for part in self.show if part != "K"):
+            return None
+        try:
+            form = self._moments.power_form
+            return form.started(self._moments.stationary) if self.stationary else form
+        except ModelError as error:
+            self._gaps["power"].append(str(error))
+            return None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Why something that would be shown is missing."""
+        _ = self.power_form, "K" in self.show and self.band
+        return tuple(dict.fromkeys(x for part in (*self.show, "power") for x in self._gaps[part]))
+
+    def latex(self) -> str:
+        from gaussym.output.processes import summary_latex
+
+        return summary_latex(self)
 
     def __repr__(self) -> str:
         from gaussym.output.processes import summary_text
 
         return summary_text(self)
 
-    def _repr_latex_(self) -> str:
-        from gaussym.output.processes import summary_latex
-
-        return rf"$\displaystyle {summary_latex(self)}$"
-
-
-def summarize(moments: Moments, stationary: bool = False) -> Summary:
-    """The means, the covariances of every pair of series, and the band of K."""
-    notes: list[str] = []
-    means, covariances = _formulas(moments, stationary, notes)
-    power_form = rows = None
-    if notes:
-        try:
-            form = moments.power_form
-            power_form = form.started(moments.stationary) if stationary else form
-        except ModelError as error:
-            notes.append(str(error))
-    try:
-        rows = moments.band(stationary)
-    except (ModelError, SingularMatrixError) as error:
-        notes.append(str(error))
-    return Summary(stationary, means, covariances, rows, power_form, tuple(dict.fromkeys(notes)))
-
-
-def all_conditions(moments: Moments) -> tuple[Condition, ...]:
-    """What the closed forms assume, and then what the stationary moments do, if there are any."""
-    found = [*_formulas(moments, False, [])]
-    assumed: tuple[Condition, ...] = ()
-    with suppress(NotStationaryError):
-        found += _formulas(moments, True, [])
-        assumed = moments.stationarity
-    own = (c for formulas in found for x in formulas for c in x.conditions if not c.stationarity)
-    return (*dict.fromkeys(own), *assumed)
-
-
-def _formulas(
-    moments: Moments, stationary: bool, notes: list[str]
-) -> tuple[tuple[GeneralFormula, ...], tuple[GeneralFormula, ...]]:
-    def derived(tasks: Iterable[Callable[[], GeneralFormula]]) -> tuple[GeneralFormula, ...]:
+    @derivation
+    def _derived(
+        self, part: str, tasks: Iterable[Callable[[], GeneralFormula]]
+    ) -> tuple[GeneralFormula, ...]:
         results = []
         for task in steps(list(tasks), "closed forms"):
             try:
                 results.append(task())
             except NoClosedFormError as error:
-                notes.append(str(error))
+                self._gaps[part].append(str(error))
         return tuple(results)
 
-    series = moments.dynamics.series
-    if stationary:
-        pairs = combinations_with_replacement(series, 2)
-        means = derived(partial(moments.stationary_mean, x) for x in series)
-        return means, derived(partial(moments.autocovariance, x, y) for x, y in pairs)
-    means = derived(partial(moments.mean, f"{x}[t]") for x in series)
-    dated = product((f"{x}[s]" for x in series), (f"{y}[t]" for y in series))
-    return means, derived(partial(moments.covariance, x, y) for x, y in dated)
+
+def all_conditions(moments: Moments) -> tuple[Condition, ...]:
+    """What the closed forms assume, and then what the stationary moments do, if there are any."""
+    found = Summary(moments).formulas
+    assumed: tuple[Condition, ...] = ()
+    with suppress(NotStationaryError):
+        found += Summary(moments, stationary=True).formulas
+        assumed = moments.stationarity
+    own = (c for formula in found for c in formula.conditions if not c.stationarity)
+    return (*dict.fromkeys(own), *assumed)
+
+
+def _read_parts(show: str | Iterable[str]) -> tuple[str, ...]:
+    parts = list(show) if isinstance(show, Iterable) and not isinstance(show, str) else [show]
+    for part in parts:
+        if part not in PARTS:
+            raise ModelError(unknown("part", part, PARTS))
+    return tuple(part for part in PARTS if part in parts)

@@ -21,6 +21,9 @@ from gaussym.timeseries.errors import NoClosedFormError
 
 Key = TypeVar("Key")
 
+FAR = 200
+"""Beyond so many steps, a closed form takes over from going step by step."""
+
 
 class Mode:
     """The recurrence u(j) = w₁ u(j−1) + … + w_d u(j−d), and its solution 0, …, 0, 1, …
@@ -38,12 +41,22 @@ class Mode:
     def __getitem__(self, j: int) -> Value:
         if self.degree == 1:
             return self.weights[0] ** j
+        if self.degree == 2 and j > FAR:
+            return self._doubled(j)[0]
         # Threads may share a mode, so each extends its own copy.
         values = self._values if j < len(self._values) else list(self._values)
         while len(values) <= j:
             values.append(sum(w * values[-k] for k, w in enumerate(self.weights, start=1)))
         self._values = values
         return values[j]
+
+    def _doubled(self, j: int) -> tuple[Value, Value]:
+        """U(j) and U(j + 1), from those at half the index."""
+        if not j:
+            return 0, 1
+        (p, q), (u, v) = self.weights, self._doubled(j // 2)
+        even, odd = u * (2 * v - p * u), v * v + q * u * u
+        return (odd, p * odd + q * even) if j % 2 else (even, odd)
 
     def at(self, z: Scalar) -> Scalar:
         """The characteristic polynomial zᵈ − w₁ zᵈ⁻¹ − … − w_d."""

@@ -1,6 +1,7 @@
 """Spell the SymPy expressions that are no `Formula`: those with a time in an exponent."""
 
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 
 import sympy
 from sympy.printing.latex import LatexPrinter
@@ -19,12 +20,20 @@ class _ReadingOrder:
         return [terms.pop(first), *terms]
 
 
+# The numbers of far times have more digits than `str` will write, but `Decimal` has no such limit.
 class _Latex(_ReadingOrder, LatexPrinter):  # type: ignore[misc]
-    pass
+    def _print_Rational(self, x: Expr) -> str:
+        size = str(Decimal(abs(x.p)))
+        return ("- " if x.p < 0 else "") + (
+            size if x.q == 1 else rf"\frac{{{size}}}{{{Decimal(x.q)}}}"
+        )
 
 
 class _Plain(_ReadingOrder, StrPrinter):  # type: ignore[misc]
-    pass
+    def _print_Rational(self, x: Expr) -> str:
+        return f"{Decimal(x.p)}" + (f"/{Decimal(x.q)}" if x.q != 1 else "")
+
+    _print_Integer = _print_Rational
 
 
 class _Text(_Plain):
