@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gaussym.algebra.budget import derivation
 from gaussym.algebra.linalg import solve, sparse, structure
 from gaussym.algebra.linalg.sandwich import sandwich as sandwich_rows
-from gaussym.algebra.matrix import Matrix, unify
+from gaussym.algebra.matrix import Matrix, computed, unify
 from gaussym.algebra.relations import vanishes
 from gaussym.errors import SingularMatrixError
 
@@ -21,9 +21,7 @@ def congruence(outer: Matrix, inner: Matrix) -> Matrix:
     a**2*u + v
     """
     field, (a, s) = unify(outer, inner)
-    return Matrix.of(
-        field, sparse.congruence(field, a, s), len(a), outer.row_names, outer.row_names
-    )
+    return computed(field, sparse.congruence(field, a, s), len(a), outer.row_names, outer.row_names)
 
 
 @derivation
@@ -34,7 +32,7 @@ def sandwich(matrix: Matrix, inner: Matrix, wanted: Sequence[int]) -> Matrix:
     a**2*u + v
     """
     field, (a, s) = unify(matrix, inner)
-    return Matrix.of(field, sandwich_rows(field, a, s, wanted), len(wanted))
+    return computed(field, sandwich_rows(field, a, s, wanted), len(wanted))
 
 
 @derivation
@@ -46,7 +44,7 @@ def selected_inverse(matrix: Matrix, wanted: Sequence[int]) -> Matrix:
     """
     field, (s,) = unify(matrix)
     try:
-        return Matrix.of(field, solve.symmetric_inverse(field, s, wanted), len(wanted))
+        return computed(field, solve.symmetric_inverse(field, s, wanted), len(wanted))
     except solve.SingularBlockError:
         raise SingularMatrixError(_SINGULAR) from None
 
@@ -66,7 +64,7 @@ def selected_solution(matrix: Matrix, right: Matrix, wanted: Sequence[int]) -> M
         rows = solve.solve(field, a, b, places)
     except solve.SingularBlockError:
         raise SingularMatrixError(_SINGULAR) from None
-    return Matrix.of(field, [rows[k] for k in places], right.shape[1])
+    return computed(field, [rows[k] for k in places], right.shape[1])
 
 
 @derivation

@@ -104,10 +104,7 @@ class Matrix:
         row_names: Names = None,
         column_names: Names = None,
     ) -> Matrix:
-        """Wrap the rows that an algorithm returned. For the algebra layer only."""
-        if field.calls:
-            reduced = transport.once_each(lambda x: reduce_roots(field, x), sparse.entries(rows))
-            rows = sparse.refilled(field, rows, reduced)
+        """Wrap rows whose roots are reduced already. For the algebra layer only."""
         matrix = object.__new__(cls)
         matrix._field, matrix._rows, matrix._width = field, rows, width
         matrix._row_names, matrix._column_names = row_names, column_names
@@ -160,7 +157,7 @@ class Matrix:
     def scalar(self, row: object, column: object = 0) -> Scalar:
         """One entry, without converting it to SymPy."""
         (i,), (j,) = self._select(row, column)
-        return Scalar.of(self._field, self._rows[i].get(j, self._field.zero))
+        return Scalar.holding(self._field, self._rows[i].get(j, self._field.zero))
 
     def nonzero(self) -> list[tuple[int, int]]:
         """The positions of the stored entries, row by row."""
@@ -168,7 +165,7 @@ class Matrix:
 
     def entries(self) -> dict[tuple[int, int], Scalar]:
         """The stored entries by position; the inverse of `from_entries`."""
-        return {(i, j): Scalar.of(self._field, self._rows[i][j]) for i, j in self.nonzero()}
+        return {(i, j): Scalar.holding(self._field, self._rows[i][j]) for i, j in self.nonzero()}
 
     def formulas(self) -> dict[tuple[int, int], Formula]:
         """The stored entries as plain data. Shared entries give the same object."""
@@ -204,9 +201,7 @@ class Matrix:
         field, (left, right) = unify(self, other)
         row_names = _agreed(self._row_names, other._row_names)
         column_names = _agreed(self._column_names, other._column_names)
-        return Matrix.of(
-            field, sparse.add(field, left, right), self._width, row_names, column_names
-        )
+        return computed(field, sparse.add(field, left, right), self._width, row_names, column_names)
 
     __radd__ = __add__
 
@@ -226,7 +221,7 @@ class Matrix:
         layout.check_order(self._column_names, other._row_names)
         field, (left, right) = unify(self, other)
         rows = sparse.multiply(field, left, right)
-        return Matrix.of(field, rows, other._width, self._row_names, other._column_names)
+        return computed(field, rows, other._width, self._row_names, other._column_names)
 
     def __rmatmul__(self, other: MatrixLike) -> Matrix:
         return self._coerce(other) @ self
@@ -274,7 +269,7 @@ class Matrix:
     def inv(self) -> Matrix:
         """A⁻¹. Raises `SingularMatrixError`, naming dependent rows, if there is none."""
         rows = self._solved("invert", lambda: solve.inverse(self._field, self._rows))
-        return Matrix.of(self._field, rows, self._width, self._column_names, self._row_names)
+        return computed(self._field, rows, self._width, self._column_names, self._row_names)
 
     @derivation
     def solve(self, right: MatrixLike) -> Matrix:
@@ -285,7 +280,7 @@ class Matrix:
         layout.check_order(self._row_names, right._row_names)
         field, (left, given) = unify(self, right)
         rows = self._solved("solve with", lambda: solve.solve(field, left, given))
-        return Matrix.of(field, rows, right._width, self._column_names, right._column_names)
+        return computed(field, rows, right._width, self._column_names, right._column_names)
 
     def det(self) -> Any:
         """The determinant, as a SymPy expression."""
@@ -312,7 +307,7 @@ class Matrix:
     def null_space(self) -> Matrix:
         """A matrix N of independent columns that span the solutions of A x = 0."""
         basis = elimination.null_space(self._field, self._rows, self._width)
-        return Matrix.of(self._field, basis, self._width, None, self._column_names).T
+        return computed(self._field, basis, self._width, None, self._column_names).T
 
     @derivation
     def diff(self, parameter: object) -> Matrix:
@@ -415,7 +410,7 @@ class Matrix:
 
     def _mapped(self, field: Field, entries: Iterable[Entry]) -> Matrix:
         rows = sparse.refilled(field, self._rows, entries)
-        return Matrix.of(field, rows, self._width, self._row_names, self._column_names)
+        return computed(field, rows, self._width, self._row_names, self._column_names)
 
     def _select(self, rows: Any, columns: Any) -> tuple[Sequence[int], Sequence[int]]:
         return (
@@ -451,6 +446,16 @@ class Matrix:
             f"rows {listing(rows)} are linearly dependent" if rows[1:] else f"row {rows[0]} is 0"
         )
         raise SingularMatrixError(f"the matrix is singular, so it has no inverse: {fault}")
+
+
+def computed(
+    field: Field, rows: Rows, width: int, row_names: Names = None, column_names: Names = None
+) -> Matrix:
+    """The matrix of the rows that an algorithm returned. For the algebra layer only."""
+    if field.calls:
+        reduced = transport.once_each(lambda x: reduce_roots(field, x), sparse.entries(rows))
+        rows = sparse.refilled(field, rows, reduced)
+    return Matrix.of(field, rows, width, row_names, column_names)
 
 
 def unify(*matrices: Matrix) -> tuple[Field, list[Rows]]:

@@ -113,7 +113,7 @@ class Ring:
             comb(exponent + self.size(p) - 1, self.size(p) - 1),
             prod(exponent * degree + 1 for degree in degrees),
         )
-        reserve(2 * terms * (self._term_bytes + bits // 8))
+        self._charge(2 * terms * (self._term_bytes + bits // 8) // self._term_bytes)
         return self.backend.power(p, exponent)
 
     def embed(self, polynomials: Sequence[Polynomial], places: Sequence[int]) -> list[Polynomial]:

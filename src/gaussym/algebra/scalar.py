@@ -40,8 +40,13 @@ class Scalar(Element):
 
     @classmethod
     def of(cls, field: Field, entry: Entry) -> Scalar:
+        return cls.holding(field, reduce_roots(field, entry))
+
+    @classmethod
+    def holding(cls, field: Field, entry: Entry) -> Scalar:
+        """Wrap an entry whose roots are reduced already."""
         scalar = object.__new__(cls)
-        scalar.field, scalar.entry = field, reduce_roots(field, entry)
+        scalar.field, scalar.entry = field, entry
         return scalar
 
     @property

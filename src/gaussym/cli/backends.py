@@ -69,9 +69,9 @@ def compare(
     from rich.console import Console
 
     if plot_path:
-        from gaussym.comparison.plot import new_figure
+        from gaussym.comparison.plot import check_plot_path
 
-        new_figure()  # a missing matplotlib is reported before the timings, not after
+        check_plot_path(plot_path)  # before the timings, not after
     source = options.take_source(arguments)
     text = None if source.name in BUILT_IN else source.text
     usual = [1, 2, 3, 4] if source.name == "posterior" else [5, 10, 20, 40]

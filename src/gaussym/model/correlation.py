@@ -11,8 +11,6 @@ from gaussym.model.generalized_variance import generalized_variance
 from gaussym.model.roots import splits, square_root
 from gaussym.model.system import System
 
-__all__ = ["correlation", "square_root", "standard_deviations", "variance_parameters"]
-
 _IMPOSSIBLE = "the covariances that were given are not positive semidefinite"
 
 

@@ -10,7 +10,8 @@ from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
 from gaussym.errors import ModelError, listing, unknown
-from gaussym.model.correlation import square_root, variance_parameters
+from gaussym.model.correlation import variance_parameters
+from gaussym.model.roots import square_root
 from gaussym.model.system import System
 from gaussym.timeseries.band import PrecisionBand, precision_band
 from gaussym.timeseries.characteristic import Characteristic
