@@ -113,6 +113,12 @@ def test_symbolic_powers(M):
     assert M([["a^t"]]).subs({"a": -0.5}).subs({"t": 3})[0, 0] == sympy.Rational(-1, 8)
 
 
+def test_calls_hold_integers_too_long_to_print(M):
+    assert M([["log(1 + 10^5000*a) + cos(a)"]]).subs({"a": 0}) == [[1]]
+    with pytest.raises(gs.ModelError, match="not a real number"):
+        M([["sqrt(-10^5000)"]])
+
+
 def test_no_false_poles(M):
     assert M([["(1 - a^2)/sqrt(1 - a^2)"]]).subs({"a": 1}) == [[0]]
     assert M([["a^(t - 1)"]]).subs({"a": 0, "t": 2}) == [[0]]

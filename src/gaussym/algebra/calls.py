@@ -55,7 +55,7 @@ def _power(base: Formula, exponent: Formula) -> Node:
     if value is None:
         return _symbolic_power(base, exponent)
     if constant is not None and constant <= 0:
-        raise ModelError(f"{constant} to the power {value} is not a real number")
+        raise ModelError("a root of a negative number, or 1 over a root of 0, is not a real number")
     root: Node
     if constant is not None and value.denominator == 2:
         root = _square_root(constant)

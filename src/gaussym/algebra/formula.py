@@ -53,9 +53,14 @@ class Call:
         return 1 + max((g.depth for g in self.generators if isinstance(g, Call)), default=0)
 
     @cached_property
-    def order(self) -> tuple[int, str]:
-        """Inner calls sort before those that contain them."""
-        return len(self.generators), repr(self)
+    def order(self) -> tuple[Any, ...]:
+        """The sort key. Inner calls sort before those that contain them."""
+        sides = [
+            [([(g.order if isinstance(g, Call) else (-1, g), e) for g, e in m], c) for m, c in side]
+            for argument in self.arguments
+            for side in argument
+        ]
+        return len(self.generators), self.function, sides
 
 
 Generator: TypeAlias = "str | Call"

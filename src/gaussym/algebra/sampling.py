@@ -131,7 +131,7 @@ def _points(
         if failed and not points:
             function = "a root or power" if failed.function == "pow" else failed.function
             of = f" of an expression in {listing(inside)}" if inside else " of a number"
-            raise ModelError(f"{function}{of} has no real value; check its argument")
+            raise ModelError(f"{function}{of} has no real value, or too large an argument")
     return tuple(points)
 
 
