@@ -12,7 +12,7 @@ import sympy
 import gaussym as gs
 import oracle
 from gaussym.algebra.exchange import agreement
-from gaussym.syntax.indices import flat_name
+from gaussym.model.families import flat_name
 from gaussym.timeseries import closed_forms, formulas, power_form
 
 s, t, k, a, b, v, w = sympy.symbols("s t k a b v w")

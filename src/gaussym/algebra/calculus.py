@@ -10,7 +10,7 @@ from gaussym.algebra.functions import FUNCTIONS
 from gaussym.algebra.relations import reduce_roots
 from gaussym.algebra.ring import Polynomial
 from gaussym.algebra.substitution import substitute
-from gaussym.algebra.transport import formulas, join, move, restore
+from gaussym.algebra.transport import formulas, join, move, once_each, restore
 from gaussym.algebra.values import read_values
 
 
@@ -47,8 +47,7 @@ def differentiate(field: Field, entries: Sequence[Entry], name: str) -> tuple[Fi
         return target.multiply(above, target.coprime(target.one, d))
 
     moved = move(entries, field, target)
-    results = {key: derivative(x) for key, x in {id(x): x for x in moved}.items()}
-    return target, [reduce_roots(target, results[id(x)]) for x in moved]
+    return target, once_each(lambda x: reduce_roots(target, derivative(x)), moved)
 
 
 def _slope(field: Field, call: Call, name: str) -> Formula:

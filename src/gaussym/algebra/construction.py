@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from gaussym.algebra.field import Field, Row
 from gaussym.algebra.layout import read_size
 from gaussym.algebra.linalg import sparse
-from gaussym.algebra.matrix import Matrix, unify
+from gaussym.algebra.matrix import Matrix, MatrixLike, unify
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.transport import move
 from gaussym.algebra.values import Value
@@ -79,6 +79,12 @@ def block(grid: Sequence[Sequence[Matrix]]) -> Matrix:
             offset += matrix.shape[1]
         rows += joined
     return Matrix.of(field, rows, widths.pop())
+
+
+def backend_of(backend: BackendLike, matrices: Iterable[MatrixLike]) -> BackendLike:
+    """The backend asked for, else that of the first `Matrix`."""
+    owners = (x.backend for x in matrices if isinstance(x, Matrix))
+    return next(owners, None) if backend is None else backend
 
 
 def together(*matrices: Matrix) -> list[Matrix]:

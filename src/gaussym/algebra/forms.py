@@ -57,8 +57,7 @@ def selected_solution(matrix: Matrix, right: Matrix, wanted: Sequence[int]) -> M
     a*p + q
     """
     linked = dependencies(matrix, wanted)
-    place = {i: k for k, i in enumerate(linked)}
-    places = [place[i] for i in wanted]
+    places = sparse.places(wanted, linked)
     field, (a, b) = unify(matrix.take(linked, linked), right.take(linked))
     try:
         rows = solve.solve(field, a, b, places)

@@ -230,7 +230,9 @@ class Matrix:
     def __mul__(self, value: Value) -> Matrix:
         field, (rows, (factor,)) = unify(self, Matrix([[self._factor(value)]], self.backend))
         weight = factor.get(0, field.zero)
-        scaled = transport.once_each(lambda x: field.multiply(weight, x), sparse.entries(rows))
+        scaled = transport.once_each(
+            lambda x: reduce_roots(field, field.multiply(weight, x)), sparse.entries(rows)
+        )
         return self._mapped(field, scaled)
 
     __rmul__ = __mul__
@@ -410,7 +412,7 @@ class Matrix:
 
     def _mapped(self, field: Field, entries: Iterable[Entry]) -> Matrix:
         rows = sparse.refilled(field, self._rows, entries)
-        return computed(field, rows, self._width, self._row_names, self._column_names)
+        return Matrix.of(field, rows, self._width, self._row_names, self._column_names)
 
     def _select(self, rows: Any, columns: Any) -> tuple[Sequence[int], Sequence[int]]:
         return (

@@ -14,7 +14,7 @@ from gaussym.algebra.folding import fold_in_pairs
 from gaussym.algebra.formula import Call, Formula, Generator, natural
 from gaussym.algebra.relations import reduce_roots, vanishes
 from gaussym.algebra.ring import Polynomial
-from gaussym.algebra.transport import formulas, move, restore
+from gaussym.algebra.transport import formulas, move, once_each, restore
 from gaussym.algebra.values import Value, read_values
 from gaussym.errors import ModelError, listing, unknown
 
@@ -89,13 +89,11 @@ def substitute(
                 raise ModelError(f"a denominator is zero at {at}; choose values off this pole")
         return fold_in_pairs(target.multiply, [target.power(x, -count) for _, x, count in parts])
 
-    results: dict[int, Entry] = {}
-    for x in entries:
-        if id(x) not in results:
-            numerator, d = field.parts(x)
-            value = target.multiply(image[id(numerator)], reciprocal(d))
-            results[id(x)] = reduce_roots(target, value)
-    return target, [results[id(x)] for x in entries]
+    def substituted(x: Entry) -> Entry:
+        numerator, d = field.parts(x)
+        return reduce_roots(target, target.multiply(image[id(numerator)], reciprocal(d)))
+
+    return target, once_each(substituted, entries)
 
 
 def _call_at(field: Field, call: Call, values: Mapping[str, Value]) -> Value:

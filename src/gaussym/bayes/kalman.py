@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra.budget import derivation, steps
-from gaussym.algebra.construction import together
+from gaussym.algebra.construction import backend_of, together
 from gaussym.algebra.layout import read_size
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
@@ -17,7 +17,6 @@ from gaussym.bayes.steady import SteadyState, steady_state
 from gaussym.builders.operands import (
     Operand,
     alike,
-    backend_of,
     read,
     require_shape,
     shown,

@@ -6,6 +6,7 @@ from copy import copy
 from typing import TYPE_CHECKING
 
 from gaussym.algebra.budget import derivation
+from gaussym.algebra.construction import backend_of
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
@@ -18,7 +19,6 @@ from gaussym.bayes.results import AbstractGaussian, Distribution, described
 from gaussym.builders.operands import (
     Operand,
     alike,
-    backend_of,
     identity,
     read,
     require_shape,

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra.budget import derivation
+from gaussym.algebra.construction import backend_of
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
@@ -17,7 +18,6 @@ from gaussym.bayes.results import AbstractGaussian, Distribution, described
 from gaussym.builders.operands import (
     Operand,
     alike,
-    backend_of,
     identity,
     is_one_value,
     read,

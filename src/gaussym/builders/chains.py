@@ -8,8 +8,9 @@ from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
-from gaussym.builders.steps import Step, member, per_step, stepwise_model
+from gaussym.builders.steps import Step, per_step, stepwise_model
 from gaussym.errors import ModelError
+from gaussym.model.families import member
 from gaussym.model.model import Model
 
 

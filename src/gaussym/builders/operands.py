@@ -1,10 +1,11 @@
 """Read and check the matrices that a user gives, whether explicit or of any dimension."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from gaussym.algebra import construction
+from gaussym.algebra.construction import backend_of
 from gaussym.algebra.layout import is_sequence
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
@@ -23,11 +24,6 @@ def is_abstract(matrix: MatrixLike) -> bool:
 def is_one_value(value: MatrixLike) -> bool:
     """Whether this is a value, as opposed to a matrix of any size."""
     return not is_sequence(value) and getattr(value, "shape", ()) == ()
-
-
-def backend_of(backend: BackendLike, matrices: Iterable[MatrixLike]) -> BackendLike:
-    """The backend asked for, else that of the first `Matrix`."""
-    return backend or next((x.backend for x in matrices if isinstance(x, Matrix)), None)
 
 
 def read(

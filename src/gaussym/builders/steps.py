@@ -30,11 +30,6 @@ def per_step(value: Value, names: Sequence[str], what: str) -> list[Value]:
     return values
 
 
-def member(series: str, time: int) -> str:
-    """The name of a series at a time from 0 on: x3, or x1_3 for the series x1."""
-    return f"{series}_{time}" if series[-1].isdigit() else f"{series}{time}"
-
-
 class Step(NamedTuple):
     """variable = intercept + Σ coefficient·parent + N(0, variance)."""
 

@@ -10,7 +10,7 @@ import click
 
 from gaussym.algebra.budget import budget, reporting
 from gaussym.cli.progress import progress_bar
-from gaussym.cli.sources import COEFFICIENTS, Source
+from gaussym.cli.sources import COEFFICIENTS, Source, flag
 from gaussym.model.gaussian import Gaussian
 
 Command: TypeAlias = Callable[..., Any]
@@ -97,9 +97,7 @@ model_options = stacked(
     ),
     click.option("--stationary", is_flag=True, help="Start from the stationary distribution."),
     *(
-        click.option(
-            f"--{key.replace('_', '-')}", *[f"-{key}"] * (len(key) == 1), metavar="VALUE", help=text
-        )
+        click.option(flag(key), *[f"-{key}"] * (len(key) == 1), metavar="VALUE", help=text)
         for key, text in COEFFICIENTS.items()
     ),
 )

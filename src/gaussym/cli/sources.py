@@ -161,7 +161,7 @@ class Source:
         if given:
             key, rows = next(iter(given.items()))
             if size not in (None, len(rows)):
-                raise ModelError(f"-d is {size}, but {_flag(key)} has dimension {len(rows)}")
+                raise ModelError(f"-d is {size}, but {flag(key)} has dimension {len(rows)}")
             size = len(rows)
         elif size is None:
             size, count = self._size(), None
@@ -188,8 +188,8 @@ class Source:
     def _refuse_others(self, allowed: list[str], remedy: str = "") -> None:
         for key in self.coefficients:
             if key not in allowed:
-                remedy = remedy or f"it takes {listing(map(_flag, allowed))}"
-                raise ModelError(f"{_flag(key)} is not an option of {self.name}; {remedy}")
+                remedy = remedy or f"it takes {listing(map(flag, allowed))}"
+                raise ModelError(f"{flag(key)} is not an option of {self.name}; {remedy}")
 
     def _equations(self, gaussian: Gaussian) -> Model:
         if not isinstance(gaussian, Model):
@@ -197,7 +197,7 @@ class Source:
         return gaussian
 
 
-def _flag(key: str) -> str:
+def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra.budget import derivation
-from gaussym.algebra.construction import accepting, diagonal, identity, zeros
+from gaussym.algebra.construction import accepting, backend_of, diagonal, identity, zeros
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar
@@ -70,9 +70,7 @@ class Model(Gaussian):
         backend: BackendLike = None,
     ) -> Model:
         """The model L x = intercepts + e, for any invertible L and any symmetric Var(e)."""
-        if backend is None:
-            given = (m for m in (L, error_covariance, intercepts) if isinstance(m, Matrix))
-            backend = next((matrix.backend for matrix in given), None)
+        backend = backend_of(backend, (L, error_covariance, intercepts))
         structure = Matrix(L, backend)
         size = structure.shape[0]
         if size != structure.shape[1]:

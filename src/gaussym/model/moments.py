@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gaussym.algebra import forms
 from gaussym.algebra.construction import block, identity, together, zeros
+from gaussym.algebra.linalg.sparse import places
 from gaussym.algebra.matrix import Matrix
 from gaussym.errors import SingularMatrixError, listing
 from gaussym.model.system import ALL, System, others
@@ -37,7 +38,7 @@ def covariance(system: System, kept: Sequence[int], given: Sequence[int]) -> Mat
         return _complement(*_joint(system, kept, given))
     extended = _extended_precision(system).matrix
     free = others(extended.shape[0], given)
-    return forms.selected_inverse(extended.take(free, free), _places(kept, free))
+    return forms.selected_inverse(extended.take(free, free), places(kept, free))
 
 
 def precision(system: System, kept: Sequence[int], given: Sequence[int]) -> Matrix:
@@ -67,7 +68,7 @@ def _means(
     pull = system.structure.take(inverted).T @ (weights @ residuals.take(inverted))
     right = block([[pull], [residuals.take(bordering)]])
     free = others(matrix.shape[0], given)
-    return forms.selected_solution(matrix.take(free, free), right.take(free), _places(kept, free))
+    return forms.selected_solution(matrix.take(free, free), right.take(free), places(kept, free))
 
 
 def _require_free(system: System, among: Sequence[int], consequence: str) -> None:
@@ -125,8 +126,3 @@ def _joint(
 def _complement(matrix: Matrix, own: Sequence[int], other: Sequence[int]) -> Matrix:
     parts = matrix.take(own, own), matrix.take(own, other), matrix.take(other, other)
     return forms.schur_complement(*parts)
-
-
-def _places(items: Sequence[int], among: Sequence[int]) -> list[int]:
-    place = {item: k for k, item in enumerate(among)}
-    return [place[item] for item in items]

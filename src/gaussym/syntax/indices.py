@@ -28,16 +28,6 @@ MAX_INDEX = 10**12
 MAX_SYMBOLS = 5_000_000
 
 
-def flat_name(name: str, indices: Sequence[int]) -> str:
-    """The name of a family's member.
-
-    >>> flat_name("x", [3]), flat_name("x", [1, 12]), flat_name("x", [-1]), flat_name("y2", [3])
-    ('x3', 'x1_12', 'x_m1', 'y2_3')
-    """
-    parted = indices and (name[-1].isdigit() or indices[0] < 0)
-    return name + ("_" if parted else "") + "_".join(map(str, indices)).replace("-", "m")
-
-
 def size_uses(statements: Sequence[Statement]) -> dict[str, Symbol]:
     """The first use of each size: a name in an index or a range's end that no range runs over."""
     found: dict[str, Symbol] = {}

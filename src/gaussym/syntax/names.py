@@ -18,7 +18,8 @@ from gaussym.algebra.expression import (
     located,
 )
 from gaussym.errors import unknown
-from gaussym.syntax.indices import Scope, flat_name, index_value
+from gaussym.model.families import flat_name
+from gaussym.syntax.indices import Scope, index_value
 from gaussym.syntax.statements import Equation, Reference, Statement
 from gaussym.syntax.trees import rewritten
 

@@ -5,15 +5,15 @@ from functools import partial
 from numbers import Integral
 
 from gaussym.algebra.budget import derivation
+from gaussym.algebra.construction import backend_of
 from gaussym.algebra.layout import is_sequence, read_size
 from gaussym.algebra.matrix import Matrix, MatrixLike
 from gaussym.algebra.registry import BackendLike, get_backend
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.values import Value
 from gaussym.builders.chains import Layer, arma_model, state_space_model
-from gaussym.builders.operands import backend_of, is_abstract, read, require_shape
+from gaussym.builders.operands import is_abstract, read, require_shape
 from gaussym.builders.state_space import read_state_space
-from gaussym.builders.steps import member
 from gaussym.errors import ModelError
 from gaussym.timeseries.process import Process
 from gaussym.timeseries.timeline import Series, Source, Timeline
@@ -41,7 +41,7 @@ def arma(
     series = {"x": Series(0, depth)} | ({"e": Series(0, 0)} if theta else {})
     spread, level = Scalar(variance, backend), Scalar(intercept, backend)
     unroll = partial(arma_model, phi, theta, spread, level, backend)
-    return Process(Source(Timeline(series, depth, depth, 0, member), unroll, unroll))
+    return Process(Source(Timeline(series, depth, depth, 0), unroll, unroll))
 
 
 @derivation
@@ -87,7 +87,7 @@ def state_space(
     )
     series = dict.fromkeys(states, Series(0, 1)) | dict.fromkeys(observations, Series(1, 1))
     unroll = partial(state_space_model, *layers)
-    return Process(Source(Timeline(series, 1, 1, 0, member), unroll, unroll))
+    return Process(Source(Timeline(series, 1, 1, 0), unroll, unroll))
 
 
 def ar1_process(a: Value = "a", variance: Value = "v2", backend: BackendLike = None) -> Process:

@@ -12,6 +12,7 @@ from gaussym.algebra.expression import Symbol
 from gaussym.algebra.formula import Call, Generator, ordered
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
+from gaussym.model.families import member
 from gaussym.model.system import ALL, System
 from gaussym.timeseries.timeline import Timeline
 
@@ -35,7 +36,7 @@ class Dynamics:
         self.backend = system.structure.backend
 
         def step(lag: int) -> list[int]:
-            return [system.index[timeline.member(name, time - lag)] for name in self.series]
+            return [system.index[member(name, time - lag)] for name in self.series]
 
         rows, errors = system.structure.take(step(0)), system.errors.take(step(0))
         lagged = [step(lag) for lag in range(timeline.depth + 1)]

@@ -12,7 +12,7 @@ from gaussym.algebra.substitution import by_name
 from gaussym.errors import ModelError, listing
 from gaussym.model.model import Model
 from gaussym.syntax.equations import build_model
-from gaussym.syntax.indices import check_extent, flat_name, index_value, scopes, size_uses
+from gaussym.syntax.indices import check_extent, index_value, scopes, size_uses
 from gaussym.syntax.linear import split
 from gaussym.syntax.names import Names
 from gaussym.syntax.statements import (
@@ -58,10 +58,6 @@ def _unrolled(
     return build_model(statements, {**sizes, horizon: n}, backend)
 
 
-def _member(name: str, time: int) -> str:
-    return flat_name(name, [time])
-
-
 class _Reader:
     def __init__(
         self, statements: Sequence[Statement], sizes: Mapping[str, int], backend: BackendLike
@@ -96,7 +92,7 @@ class _Reader:
             else:
                 self._read_covariance(statement, span)
         settled = max(self.settled)
-        return Timeline(self.series, settled, self.depth, self.reach, _member, self.horizon)
+        return Timeline(self.series, settled, self.depth, self.reach, self.horizon)
 
     def _horizon(self, statements: Sequence[Statement]) -> str:
         uses = {name: x for name, x in size_uses(statements).items() if name not in self.sizes}

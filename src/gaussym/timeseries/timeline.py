@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from gaussym.errors import TooLargeError
+from gaussym.model.families import member
 from gaussym.model.model import Model
 
 Unroll: TypeAlias = Callable[[int], Model]
@@ -31,8 +32,6 @@ class Timeline:
     settled: int
     depth: int
     reach: int
-    member: Callable[[str, int], str]
-    """The name of a series at a time."""
     horizon: str = "n"
 
     def __post_init__(self) -> None:
@@ -52,7 +51,7 @@ class Timeline:
         return self.series[name].first if name in self.series else self.origin
 
     def variable(self, name: str, time: int) -> str:
-        return self.member(name, time) if name in self.series else name
+        return member(name, time) if name in self.series else name
 
     def size(self, time: int) -> int:
         """An n at which every series has reached this time."""
@@ -61,7 +60,7 @@ class Timeline:
     def places(self, last: int) -> dict[str, tuple[str, int]]:
         """The series and the time of each variable, up to a time."""
         return {
-            self.member(name, time): (name, time)
+            member(name, time): (name, time)
             for name, series in self.series.items()
             for time in range(series.first, last + 1)
         }

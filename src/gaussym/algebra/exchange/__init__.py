@@ -10,6 +10,7 @@ import sympy
 from gaussym.algebra.expression import MAX_DEPTH, Apply, Node, Number, Power, Product, Sum, Symbol
 from gaussym.algebra.formula import ONE, Call, Formula, Generator, Monomial, Name, Terms
 from gaussym.algebra.functions import FUNCTIONS, SPELLED
+from gaussym.algebra.transport import once_each
 from gaussym.errors import ModelError, TooLargeError, listing
 
 Expr: TypeAlias = Any
@@ -20,11 +21,7 @@ _FUNCTIONS = {f.sympy: name for name, f in FUNCTIONS.items()} | {"tan": "tan"}
 def to_sympy(formulas: Iterable[Formula]) -> list[Expr]:
     """The formulas as SymPy expressions. What they share is converted once."""
     formulas = list(formulas)
-    distinct = {id(formula): formula for formula in formulas}
-    converted = dict(
-        zip(distinct, map(_converter(distinct.values()), distinct.values()), strict=True)
-    )
-    return [converted[id(formula)] for formula in formulas]
+    return once_each(_converter(formulas), formulas)
 
 
 def to_sympy_matrix(shape: tuple[int, int], cells: dict[tuple[int, int], Formula]) -> Any:

@@ -18,9 +18,8 @@ def sandwich(field: Field, matrix: Rows, inner: Rows, wanted: Sequence[int]) -> 
     """(A⁻¹ S A⁻ᵀ)[wanted, wanted], for symmetric S and invertible A."""
     needed = reachable(matrix, wanted) if len(wanted) < len(matrix) else range(len(matrix))
     if len(needed) < len(matrix):
-        place = {i: k for k, i in enumerate(needed)}
         matrix, inner = sparse.take(matrix, needed, needed), sparse.take(inner, needed, needed)
-        wanted = [place[i] for i in wanted]
+        wanted = sparse.places(wanted, needed)
     size = len(matrix)
     # A few rows of A⁻¹ cost n products for each entry; the recursion makes all n²/2 entries.
     if 2 * len(wanted) < size and len(wanted) ** 2 < 16 * size:

@@ -47,6 +47,12 @@ def take(rows: Rows, which: Iterable[int], columns: Sequence[int]) -> list[Row]:
     return [{place[j]: x for j, x in rows[i].items() if j in place} for i in which]
 
 
+def places(items: Iterable[int], among: Sequence[int]) -> list[int]:
+    """Where these rows or columns stand after `take` has kept only those `among`."""
+    place = {item: k for k, item in enumerate(among)}
+    return [place[item] for item in items]
+
+
 def mirror(lower: list[Row]) -> list[Row]:
     """Complete a lower triangle, in place, to a symmetric matrix that shares its entries."""
     for i, row in enumerate(lower):
