@@ -6,6 +6,7 @@ standard library only.
 """
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from decimal import (
     MAX_EMAX,
@@ -224,6 +225,8 @@ FUNCTIONS_OF_DECIMALS: dict[str, Callable[..., Decimal]] = {
     **{f.__name__: f for f in (sin, cos, arctan, sinh, cosh, tanh, erfc)},
 }
 OPERATIONS: dict[str, Callable[..., Decimal]] = {
+    "-": operator.sub,
+    "negative": operator.neg,
     "/": _divide,
     "divide": _divide,
     "abs": abs,

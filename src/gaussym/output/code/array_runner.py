@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
 
 SMALLEST_FLOAT = sys.float_info.min  # below it, floats have fewer digits
-UFUNCS = {"+": "add", "*": "multiply", "/": "divide", "condition": "divide"}
+UFUNCS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "condition": "divide"}
 
 
 def as_float(number: str) -> float:
@@ -94,6 +94,13 @@ def _accurate_or_nan(
     return _stored(np.where(accurate, value, np.nan), out)
 
 
+def _positive_or_nan(x: Any, out: Any) -> Any:
+    if np.minimum.reduce(x, None) > 0:
+        return _stored(x, out)
+    _report_fault()
+    return _stored(np.where(x > 0, x, np.nan), out)
+
+
 def _erfc_of_array(x: Any, out: Any) -> Any:
     value = np.vectorize(math.erfc, otypes=[float])(x)
     if np.min(value) < SMALLEST_FLOAT:
@@ -116,6 +123,7 @@ def _stored(value: Any, out: Any) -> Any:
 
 ON_ARRAYS: dict[str, Callable[..., Any]] = {
     "checked": _accurate_or_nan,
+    "positive": _positive_or_nan,
     "erfc": _erfc_of_array,
     "finite": _stored,  # on arrays an overflow is a fault already
 }

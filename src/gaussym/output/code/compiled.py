@@ -13,7 +13,7 @@ from gaussym.algebra.evaluation import decimal_functions, precise
 from gaussym.algebra.evaluation.program import Program
 from gaussym.errors import ModelError
 from gaussym.output.code import array_runner, runtime
-from gaussym.output.code.python import list_items
+from gaussym.output.code.python import python_function
 from gaussym.output.code.runtime import Layout, MatrixFunction
 from gaussym.output.files import write_file
 from gaussym.resources.budget import derivation, reserve
@@ -41,7 +41,9 @@ class CompiledMatrix(MatrixFunction):
 
     error = ModelError
 
-    def __init__(self, code: str, layout: Layout) -> None:
+    def __init__(self, layout: Layout) -> None:
+        reserve(BYTES_PER_STEP * len(layout.steps))
+        code, layout = python_function(layout)
         # The code holds numbers, operators and numbered names only: no text of the user's.
         namespace: dict[str, Any] = {}
         exec(compile(code, "<compiled matrix>", "exec"), namespace)
@@ -72,7 +74,7 @@ class CompiledMatrix(MatrixFunction):
         write_file(path, self.source.encode(), "Python")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CompiledMatrix, (self._code, self._layout)
+        return CompiledMatrix, (self._layout,)
 
     def __repr__(self) -> str:
         return "<compiled {}×{} matrix of {}>".format(*self.shape, self.parameters)
@@ -84,6 +86,11 @@ class CompiledMatrix(MatrixFunction):
 
 @derivation
 def compile_matrix(matrix: Matrix) -> CompiledMatrix:
+    return CompiledMatrix(matrix_layout(matrix))
+
+
+@derivation
+def matrix_layout(matrix: Matrix) -> Layout:
     """The matrix as straight-line code, with common subexpressions shared."""
     height, width = matrix.shape
     reserve(16 * height * width)
@@ -94,23 +101,19 @@ def compile_matrix(matrix: Matrix) -> CompiledMatrix:
     program = Program(field, parameters, distinct)
     computed = {id(x): program.entry(x) for x in steps(distinct, "compiling")}
     instructions, renumbered = program.steps.pruned([*computed.values(), *program.exponents])
-    reserve(BYTES_PER_STEP * len(instructions))
     exponents = {renumbered[step]: exponent for step, exponent in program.exponents.items()}
-    items = list_items(instructions, [*(renumbered[k] for k in computed.values()), *exponents])
-    place = {step: k for k, step in enumerate(items)}
-    arguments = ", ".join(["f", "nan", "abs", *(f"p{k}" for k in range(len(parameters)))])
-    lines = "".join(f"        {item},\n" for item in items.values())
-    layout = Layout(
+    results = sorted({*(renumbered[k] for k in computed.values()), *exponents})
+    place = {step: k for k, step in enumerate(results)}
+    return Layout(
         parameters,
         matrix.shape,
         matrix.row_names,
         matrix.column_names,
         steps=tuple(instructions),
-        results=tuple(items),
+        results=tuple(results),
         cells=tuple(cells),
         sources=tuple(place[renumbered[computed[id(x)]]] for x in cells.values()),
         zero=place[renumbered[computed[id(field.zero)]]],
         factors=tuple((place[step], exponent) for step, exponent in exponents.items()),
         degree=max(1, *(bound.degree for bound in program.steps.bounds.values())),
     )
-    return CompiledMatrix(f"def results({arguments}):\n    return [\n{lines}    ]\n", layout)

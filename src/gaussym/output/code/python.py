@@ -1,18 +1,20 @@
-"""Straight-line steps as one Python expression, for floats at one point."""
+"""Straight-line steps as a Python function, for floats at one point."""
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, takewhile
 from typing import NamedTuple
 
+from gaussym.algebra import places
 from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
 from gaussym.output.code.array_runner import as_float
+from gaussym.output.code.runtime import Layout
 
 # Python's compiler recurses on nested expressions, so long ones are split over lines.
 MAX_NESTING = 12
 
 SUM, PRODUCT, ATOM = range(3)
-_PRECEDENCE = {"+": SUM, "*": PRODUCT, "/": PRODUCT}
+_PRECEDENCE = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT}
 
 
 class _Text(NamedTuple):
@@ -23,13 +25,40 @@ class _Text(NamedTuple):
     """The step behind each temporary name in the code."""
 
 
-def list_items(steps: Sequence[Instruction], results: Sequence[int]) -> dict[int, str]:
-    """By step, the items of a list that holds the results, and the steps that are used twice.
+def python_function(layout: Layout) -> tuple[str, Layout]:
+    """The definition of `results(f, nan, abs, p0, …)`, and the layout of the list that it returns.
+
+    A list is filled faster than as many variables are. So from the first result on, the steps that
+    get a name are items of that list too.
+    """
+    items, wanted = _items(layout.steps, layout.results), set(layout.results)
+    computed = [step for step in items if layout.steps[step][1]]
+    statements = dict.fromkeys(takewhile(lambda step: step not in wanted, computed))
+    listed = [step for step in items if step not in statements]
+    arguments = ["f", "nan", "abs", *(f"p{k}" for k in range(len(layout.parameters)))]
+    lines = [
+        f"def results({', '.join(arguments)}):",
+        *(f"    {items[step].replace(':=', '=', 1)}" for step in statements),
+        "    return [",
+        *(f"        {items[step]}," for step in listed),
+        "    ]",
+    ]
+    place = places(layout.results, listed)
+    return "\n".join(lines) + "\n", layout._replace(
+        results=tuple(listed),
+        sources=tuple(place[k] for k in layout.sources),
+        zero=place[layout.zero],
+        factors=tuple((place[k], exponent) for k, exponent in layout.factors),
+    )
+
+
+def _items(steps: Sequence[Instruction], results: Sequence[int]) -> dict[int, str]:
+    """By step, the expressions of the results and of the steps that are used twice.
 
     Functions are attributes of `f`. A name is used again after its last reading, since Python is
     quicker with few of them.
 
-    >>> list_items([("p0", ()), ("*", (0, 0)), ("exp", (1,)), ("+", (1, 2))], [3])
+    >>> _items([("p0", ()), ("*", (0, 0)), ("exp", (1,)), ("+", (1, 2))], [3])
     {1: 't0 := p0 * p0', 3: 't0 + f.exp(t0)'}
     """
     uses, wanted = Counter(k for _, operands in steps for k in operands), set(results)
@@ -64,6 +93,10 @@ def _expression(operation: str, parts: Sequence[_Text]) -> _Text:
         left = first.code if first.precedence >= binds else f"({first.code})"
         right = last.code if last.precedence > binds else f"({last.code})"
         return _Text(f"{left} {operation} {right}", binds, nesting, reads)
+    if operation == "negative":
+        return _Text(f"(-({parts[0].code}))", ATOM, nesting, reads)
+    if operation == "positive":
+        return _Text(f"(x if (x := {parts[0].code}) > 0.0 else nan)", ATOM, nesting, reads)
     if operation == "checked":
         # Written in place, as a call would cost more than the arithmetic of a short entry.
         value, magnitude, roundings, *_ = (x.code for x in parts)
