@@ -26,7 +26,7 @@ class Stored(Notation):
         above, below = formula
         if below == ONE:
             return self.sum(above)
-        return self.fraction(self.sum(above), self.sum(below), formula)
+        return self.fraction(self.polynomial(above), self.polynomial(below))
 
     def name(self, name: str) -> str:
         return name if is_plain(name) else quoted(name)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gaussym.arguments import Names
-from gaussym.expressions.formula import ONE, Call, Formula
+from gaussym.expressions.formula import ONE, Formula
+from gaussym.expressions.functions import SPELLED
 from gaussym.printing.abbreviation import Shown, Window, all_formulas, ends, spelled
 from gaussym.printing.latex_names import distinct_names, name_latex
-from gaussym.printing.notation import Notation, is_power
+from gaussym.printing.notation import Binding, Notation, Written
 from gaussym.resources.budget import derivation, reserve
 
 if TYPE_CHECKING:
@@ -39,7 +40,12 @@ class Latex(Notation):
         self.names = distinct_names(names)
 
     def name(self, name: str) -> str:
-        return self.names[name]
+        return self.names.get(name) or name_latex(name)
+
+    def indexed(self, name: str, indices: Sequence[str]) -> Written:
+        stem = self.name(name)
+        stem = f"{{{stem}}}" if "_" in stem else stem
+        return Written(f"{stem}_{{{','.join(indices)}}}")
 
     def remark(self, text: str) -> str:
         return rf"\text{{({text})}}"
@@ -47,24 +53,31 @@ class Latex(Notation):
     def group(self, text: str) -> str:
         return rf"\left({text}\right)"
 
-    def power(self, base: str, exponent: str) -> str:
-        return f"{base}^{{{exponent}}}"
+    def multiplied(self, factors: Sequence[str]) -> str:
+        """A number after another factor gets a dot, or else 2·3 would read as 23."""
+        first, *others = factors
+        return first + "".join((r" \cdot " if x[0].isdigit() else self.times) + x for x in others)
 
-    def fraction(self, above: str, below: str, formula: Formula) -> str:
-        return rf"\frac{{{above}}}{{{below}}}"
+    def raised(self, base: Written, exponent: Written) -> Written:
+        return Written(f"{self.bound(base, Binding.ATOM)}^{{{exponent.text}}}", Binding.POWER)
 
-    def call(self, call: Call) -> str:
-        if not call.arguments:
-            taken = any(name_latex(name) == r"\pi" for name in self.names)
+    def fraction(self, above: Written, below: Written) -> str:
+        return rf"\frac{{{above.text}}}{{{below.text}}}"
+
+    def applied(self, function: str, arguments: Sequence[str]) -> str:
+        inner = ", ".join(arguments)
+        if function == "pi":
+            taken = r"\pi" in map(name_latex, self.names)
             return r"\pi_{\mathrm{const}}" if taken else r"\pi"
-        inner = self.formula(call.arguments[0])
-        if is_power(call):
-            return self.power(self.operand(call.arguments[0]), self.formula(call.arguments[1]))
-        if call.root:
+        if function == "sqrt":
             return rf"\sqrt{{{inner}}}"
-        if call.function == "abs":
+        if function == "abs":
             return rf"\left|{inner}\right|"
-        return _OPERATORS.get(call.function, "\\" + call.function) + self.group(inner)
+        if function in SPELLED:
+            return _OPERATORS.get(function, "\\" + function) + self.group(inner)
+        is_word = function.isascii() and function.isalpha()
+        operator = rf"\operatorname{{{function}}}" if is_word else name_latex(function)
+        return operator + self.group(inner)
 
 
 def formula_latex(formula: Formula) -> str:

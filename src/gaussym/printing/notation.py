@@ -1,9 +1,12 @@
-"""The one walk over a formula. Text, LaTeX and JSON differ only in how they spell its parts."""
+"""The walk over a formula. Text, LaTeX and JSON differ only in how they spell its parts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from fractions import Fraction
 from functools import lru_cache
 from math import log10
+from typing import NamedTuple
 
 from gaussym.errors import GaussymError
 from gaussym.expressions.formula import (
@@ -17,9 +20,26 @@ from gaussym.expressions.formula import (
     split_content,
 )
 from gaussym.expressions.numerals import digits
-from gaussym.expressions.tree import Symbol
+from gaussym.expressions.tree import CallNode, Indexed, Node, Number, Power, Product, Sum, Symbol
 
 MAX_BRIEF_DIGITS = 200
+HALF = Fraction(1, 2)
+
+
+class Binding(IntEnum):
+    """How tightly a piece of text holds together, which decides where it needs brackets."""
+
+    SUM = 0
+    PRODUCT = 1
+    POWER = 2
+    ATOM = 3
+
+
+class Written(NamedTuple):
+    """A part of a formula in some notation."""
+
+    text: str
+    binding: Binding = Binding.ATOM
 
 
 class Notation:
@@ -36,9 +56,78 @@ class Notation:
         self.most = most
         self.has_cut = False
         self._monomials: dict[Monomial, str] = {}
-        self._generators: dict[Generator, str] = {}
+        self._generators: dict[Generator, Written] = {}
 
-    # The walk
+    # A tree, in the order given
+
+    def tree(self, node: Node) -> str:
+        """The expression with the fewest brackets, and each product as one fraction.
+
+        >>> from gaussym.expressions.grammar import parse_expression
+        >>> Notation().tree(parse_expression("((-2)*a/b*c^-2 + (1/(1 + 1/v))^(1/2))"))
+        '-2*a/(b*c^2) + sqrt(1/(1 + 1/v))'
+        """
+        return self.written(node).text
+
+    def written(self, node: Node) -> Written:
+        match node:
+            case Symbol(generator):
+                return self.generator(generator)
+            case Sum([term]):
+                return self.written(term)
+            case Sum(terms):
+                return self._sum(terms)
+            case Indexed(name, indices):
+                return self.indexed(name, [self.tree(index) for index in indices])
+            case CallNode("pow", [base, exponent]):
+                return self.written(Power(base, exponent))
+            case CallNode(function, arguments):
+                return Written(self.applied(function, [self.tree(x) for x in arguments]))
+            case Power(base, exponent) if not isinstance(exponent, Number):
+                power = self.written(exponent)
+                if power == self.written(Number(HALF)):
+                    return self._power(base, HALF)
+                return self.raised(self.written(base), power)
+        return self._product(node)
+
+    def _sum(self, terms: Sequence[Node]) -> Written:
+        if self.most is None or len(terms) <= self.most:
+            return Written(joined(map(self.tree, terms)), Binding.SUM if terms else Binding.ATOM)
+        self.has_cut = True
+        head = map(self.tree, terms[: self.most - 1])
+        return Written(joined([*head, self.ellipsis, self.tree(terms[-1])]), Binding.SUM)
+
+    def _product(self, node: Node) -> Written:
+        above: list[Written] = []
+        below: list[Written] = []
+        is_negative = False
+        for factor in _factors(node):
+            match factor:
+                case Number(value):
+                    is_negative ^= value < 0
+                    if abs(value.numerator) != 1:
+                        above.append(Written(self.integer(abs(value.numerator))))
+                    if value.denominator != 1:
+                        below.append(Written(self.integer(value.denominator)))
+                case Power(base, Number(exponent)):
+                    (below if exponent < 0 else above).append(self._power(base, abs(exponent)))
+                case _:
+                    above.append(self.written(factor))
+        result = self.product(above)
+        if below:
+            result = Written(self.fraction(result, self.product(below)), Binding.PRODUCT)
+        if is_negative:
+            result = Written("-" + self.bound(result, Binding.PRODUCT), Binding.PRODUCT)
+        return result
+
+    def _power(self, base: Node, exponent: Fraction) -> Written:
+        if exponent == 1:
+            return self.written(base)
+        if exponent == HALF:
+            return Written(self.applied("sqrt", [self.tree(base)]))
+        return self.raised(self.written(base), self.written(Number(exponent)))
+
+    # A formula in lowest terms. It may have millions of terms, so no tree is built for them.
 
     def formula(self, formula: Formula) -> str:
         above, below = formula
@@ -47,10 +136,13 @@ class Notation:
         if all(c < 0 for _, c in above):
             return "-" + self.formula(Formula(negated(above), below))
         content, monomial, rest = split_content(below)
-        factors = [self.term((monomial, content))] if monomial or content > 1 else []
+        factors = [self.polynomial(((monomial, content),))] if monomial or content > 1 else []
         if rest != ONE:
-            factors.append(self.group(self.sum(rest)) if factors else self.sum(rest))
-        return self.fraction(self.sum(above), self.times.join(factors), formula)
+            factors.append(self.polynomial(rest))
+        return self.fraction(self.polynomial(above), self.product(factors))
+
+    def polynomial(self, terms: Terms) -> Written:
+        return Written(self.sum(terms), self._binding(terms))
 
     def sum(self, terms: Terms) -> str:
         terms = reading_order(terms)
@@ -71,32 +163,71 @@ class Notation:
         return sign + text if size == 1 else sign + self.integer(size) + self.times + text
 
     def factor(self, generator: Generator, exponent: int) -> str:
-        if (text := self._generators.get(generator)) is None:
-            text = self.call(generator) if isinstance(generator, Call) else self.name(generator)
-            self._generators[generator] = text
-        if exponent == 1:
-            return text
-        return self.power(self.group(text) if is_power(generator) else text, digits(exponent))
+        base = self.generator(generator)
+        return base.text if exponent == 1 else self.raised(base, Written(digits(exponent))).text
+
+    def generator(self, generator: Generator) -> Written:
+        if (written := self._generators.get(generator)) is None:
+            written = (
+                self.call(generator) if isinstance(generator, Call) else self.symbol(generator)
+            )
+            self._generators[generator] = written
+        return written
+
+    def call(self, call: Call) -> Written:
+        if is_power(call):
+            return self.raised(*map(self._argument, call.arguments))
+        arguments = [self.formula(x) for x in call.arguments[:1]]
+        return Written(self.applied("sqrt" if call.root else call.function, arguments))
+
+    def _argument(self, formula: Formula) -> Written:
+        if formula.denominator == ONE:
+            return self.polynomial(formula.numerator)
+        return Written(self.formula(formula), Binding.PRODUCT)
+
+    def _binding(self, terms: Terms) -> Binding:
+        match terms:
+            case []:
+                return Binding.ATOM
+            case [([], number)] if number > 0:
+                return Binding.ATOM
+            case [([(generator, exponent)], 1)]:
+                return self.generator(generator).binding if exponent == 1 else Binding.POWER
+            case [_]:
+                return Binding.PRODUCT
+        return Binding.SUM
+
+    # What both share
 
     def integer(self, value: int) -> str:
-        if self.most is None or log10(value) < min(MAX_BRIEF_DIGITS, 10 * self.most):
+        if self.most is None or log10(value or 1) < min(MAX_BRIEF_DIGITS, 10 * self.most):
             return digits(value)
         self.has_cut = True
         dropped = int(log10(value)) - 8
         head = str(value // 10**dropped)
         return f"{head[:6]}{self.ellipsis}{self.remark(f'{len(head) + dropped:,} digits')}"
 
-    def operand(self, formula: Formula) -> str:
-        """The formula, in brackets unless it is one name or one whole number."""
-        text = self.formula(formula)
-        return (
-            text if formula.denominator == ONE and is_atom(formula.numerator) else self.group(text)
-        )
+    def bound(self, part: Written, least: Binding) -> str:
+        """The text, in brackets if it binds less tightly than its place needs."""
+        return part.text if part.binding >= least else self.group(part.text)
+
+    def product(self, factors: Sequence[Written]) -> Written:
+        if len(factors) <= 1:
+            return factors[0] if factors else Written("1")
+        texts = [self.bound(factor, Binding.PRODUCT) for factor in factors]
+        texts = [self.group(text) if text[0] == "-" else text for text in texts]
+        return Written(self.multiplied(texts), Binding.PRODUCT)
 
     # The spelling
 
     def name(self, name: str) -> str:
         return name if is_plain(name) else printable(quoted(name))
+
+    def symbol(self, name: str) -> Written:
+        return Written(self.name(name))
+
+    def indexed(self, name: str, indices: Sequence[str]) -> Written:
+        return Written(f"{self.name(name)}[{','.join(indices)}]")
 
     def remark(self, text: str) -> str:
         return f"<{text}>"
@@ -104,24 +235,30 @@ class Notation:
     def group(self, text: str) -> str:
         return f"({text})"
 
-    def power(self, base: str, exponent: str) -> str:
-        return f"{base}^{exponent}"
+    def multiplied(self, factors: Sequence[str]) -> str:
+        return self.times.join(factors)
 
-    def fraction(self, above: str, below: str, formula: Formula) -> str:
-        (monomial, coefficient), *others = formula.denominator
-        factors = len(monomial) if coefficient == 1 else len(monomial) + 1
-        if others or factors > 1:
-            below = self.group(below)
-        if len(formula.numerator) > 1:
-            above = self.group(above)
-        return f"{above}/{below}"
+    def raised(self, base: Written, exponent: Written) -> Written:
+        text = f"{self.bound(base, Binding.ATOM)}^{self.bound(exponent, Binding.ATOM)}"
+        return Written(text, Binding.POWER)
 
-    def call(self, call: Call) -> str:
-        if is_power(call):
-            return self.power(*map(self.operand, call.arguments))
-        if not call.arguments:
-            return f"{call.function}()"
-        return f"{'sqrt' if call.root else call.function}({self.formula(call.arguments[0])})"
+    def fraction(self, above: Written, below: Written) -> str:
+        return f"{self.bound(above, Binding.PRODUCT)}/{self.bound(below, Binding.POWER)}"
+
+    def applied(self, function: str, arguments: Sequence[str]) -> str:
+        return f"{function}({', '.join(arguments)})"
+
+
+def _factors(node: Node) -> Iterator[Node]:
+    """The factors of a product, with those of the products inside it."""
+    match node:
+        case Product(parts) | Sum([_] as parts):
+            for part in parts:
+                yield from _factors(part)
+        case Power(base, Number(1)):
+            yield from _factors(base)
+        case _:
+            yield node
 
 
 def joined(terms: Iterable[str]) -> str:
@@ -147,18 +284,6 @@ def reading_order(terms: Terms) -> Terms:
 def is_power(generator: Generator) -> bool:
     """Whether the generator is written with an exponent of its own."""
     return isinstance(generator, Call) and generator.function == "pow" and generator.root != 2
-
-
-def is_atom(terms: Terms) -> bool:
-    """Whether this is one name, one call or one whole number, and so needs no brackets."""
-    match terms:
-        case []:
-            return True
-        case [([], number)]:
-            return number > 0
-        case [([(generator, 1)], 1)]:
-            return not is_power(generator)
-    return False
 
 
 @lru_cache(maxsize=4096)
