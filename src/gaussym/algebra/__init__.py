@@ -31,7 +31,7 @@ from gaussym.algebra.rational.reading import Value, to_tree
 from gaussym.algebra.rational.ring import MAX_BITS
 from gaussym.algebra.registry import BackendLike, available_backends, default_name, get_backend
 from gaussym.algebra.related_powers import over_fewer_powers, without_hidden_zeros
-from gaussym.algebra.scalar import Scalar
+from gaussym.algebra.scalar import Scalar, reduced_scalar
 from gaussym.algebra.square_roots import root_splits, square_root
 from gaussym.algebra.subscripts import check_labels, check_order, labels_of
 
@@ -75,6 +75,7 @@ __all__ = [
     "others",
     "over_fewer_powers",
     "places",
+    "reduced_scalar",
     "root_splits",
     "square_root",
     "substituted",

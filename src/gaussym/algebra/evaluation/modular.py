@@ -20,11 +20,12 @@ has at most b/30 factors among the more than 25 million primes that can be drawn
 """
 
 
-def random_prime(random: Random) -> int:
-    """A uniform choice among the primes between 2³⁰ and 2³¹ that are 3 modulo 4."""
+def random_prime(random: Random, bits: int = 31) -> int:
+    """A uniform choice among the primes of so many bits that are 3 modulo 4."""
     while True:
-        n = random.randrange(2**30 + 3, 2**31, 4)
-        # Miller–Rabin, which these bases make exact below 3,215,031,751.
+        n = random.randrange(2 ** (bits - 1) + 3, 2**bits, 4)
+        # Miller–Rabin, which these bases make exact below 3,215,031,751. Among long random
+        # numbers, the composite ones that pass are too rare to be met.
         if all(pow(base, n // 2, n) in (1, n - 1) for base in (2, 3, 5, 7)):
             return n
 

@@ -3,126 +3,76 @@
 Each equation starts as such a residual. A variable is integrated out by reversing the arrows from
 it to its children, one child at a time, until no other equation has it. On a state-space model
 this is the Kalman filter. Variances are only added, multiplied and divided, so floats do not
-cancel in them.
-
-The numbers may be `Scalar`s, which stay in lowest terms, or SymPy expressions, which stay nested.
+cancel in them. It works in any `Domain`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple
 
-from gaussym.algebra import Matrix, Scalar, block, diagonal_blocks, matrix_ldl
-from gaussym.model.system import System
+from gaussym.algebra import Domain, E
+from gaussym.model.density.residuals import REST, Residual, Residuals, put_in
 from gaussym.resources.progress import steps
 
-N = TypeVar("N", bound=Any)
 
+class Innovations(NamedTuple, Generic[E]):
+    """The density is ∏ N(value; 0, variance) · ∏ |volume|^exponent, over these pairs."""
 
-class Numbers(Protocol[N]):
-    """What the elimination needs of its numbers, beyond + − * /."""
-
-    def of(self, x: Scalar) -> N: ...
-
-    def is_zero(self, x: N) -> bool: ...
-
-    def check_size(self, x: N) -> None:
-        """Raise if x has grown too large to go on with."""
-
-
-class LowestTerms:
-    """The numbers as `Scalar`s."""
-
-    def of(self, x: Scalar) -> Scalar:
-        return x
-
-    def is_zero(self, x: Scalar) -> bool:
-        return not x
-
-    def check_size(self, x: Scalar) -> None:
-        """The memory budget sees to that."""
-
-
-@dataclass
-class Residual(Generic[N]):
-    """Σ weights[j]·xⱼ + rest ~ N(0, variance). An exact relation has no variance."""
-
-    weights: dict[int, N]
-    rest: N
-    variance: N | None
-
-
-class Innovations(NamedTuple):
-    """The density is that of the residuals, times |volume|^exponent for each of `volumes`."""
-
-    residuals: list[Residual[Any]]
-    volumes: list[tuple[Any, int]]
+    residuals: list[tuple[E, E]]
+    volumes: list[tuple[E, int]]
 
 
 def innovations(
-    system: System,
+    equations: Residuals[E],
     kept: Sequence[int],
     given: Sequence[int],
-    value: Callable[[int], N],
-    numbers: Numbers[N],
-) -> Innovations:
-    """The density of x[kept] given x[given], which no exact relation ties, at xⱼ = value(j)."""
-    hidden = set(range(len(system.names))).difference(kept, given)
+    values: Mapping[int, E],
+    variances_once: bool = False,
+) -> Innovations[E]:
+    """The density of x[kept] given x[given], which no exact relation ties, at xⱼ = values[j].
+
+    `variances_once` writes u·v/(u + v) as 1/(1/u + 1/v). That has a pole where a variance is 0, but
+    in a formula that shares no parts, a chain's variance would else double in size at each step.
+    """
+    domain, order = equations.domain, equations.order
     # To condition, the kept variables are integrated out too, and what that takes away is theirs.
-    unknown = hidden.union(kept if given else ())
-    blocks = diagonal_blocks(system.structure)
-    order = [i for part in blocks for i in part]
-    zero, residuals = numbers.of(Scalar(0, system.structure.backend)), {}
-    for i, row, variance in _independent_rows(system, order):
-        cells = {j: numbers.of(x) for (_, j), x in row.entries().items() if x}
-        intercept = cells.pop(len(order), zero)
-        known = sum((x * value(j) for j, x in cells.items() if j not in unknown), zero)
-        weights = {j: x for j, x in cells.items() if j in unknown}
-        spread = numbers.of(variance) if variance else None
-        residuals[i] = Residual(weights, known - intercept, spread)
-    elimination = _Elimination(residuals, order, numbers)
+    known = {j: values[j] for j in given or kept}
+    residuals = {
+        i: Residual(put_in(domain, x.weights, known), x.variance) for i, x in equations.rows.items()
+    }
+    elimination = _Elimination(domain, residuals, order, variances_once)
+    hidden = set(order).difference(kept, given)
     volumes = [(weight, -1) for _, weight, _ in elimination.remove(hidden)]
-    if not given:
-        volumes += [(numbers.of(system.structure.take(x, x).det_scalar()), 1) for x in blocks]
-        return Innovations([residuals[i] for i in order if i in residuals], volumes)
-    taken = []
-    for j, _, residual in elimination.remove(kept):
-        rest = value(j) + residual.rest + sum(w * value(k) for k, w in residual.weights.items())
-        taken.append(Residual({}, rest, residual.variance))
-    return Innovations(taken, [])
+    if given:
+        volumes = []
+        final = [
+            Residual(put_in(domain, {j: domain.one} | own.weights, values), own.variance)
+            for j, _, own in elimination.remove(kept)
+        ]
+    else:
+        volumes += [(x, 1) for x in equations.determinants]
+        final = [residuals[i] for i in order if i in residuals]
+    return Innovations([(x.weights.get(REST, domain.zero), x.variance) for x in final], volumes)
 
 
-def _independent_rows(system: System, order: list[int]) -> Iterator[tuple[int, Matrix, Scalar]]:
-    """Each row of [L, c] less its error's regression on earlier errors, and the variance left."""
-    equations = block([[system.structure, system.intercepts]])
-    place = {i: k for k, i in enumerate(order)}
-    for group in diagonal_blocks(system.errors):
-        group = sorted(group, key=place.__getitem__)
-        rows, errors = equations.take(group), system.errors.take(group, group)
-        if len(group) == 1:
-            yield group[0], rows, errors.scalar(0)
-            continue
-        # Even if Ω is indefinite, the variables that are observed may have a density.
-        lower, variances = matrix_ldl(errors)
-        rows = lower.solve(rows)
-        yield from ((i, rows.take([k]), variances[k]) for k, i in enumerate(group))
-
-
-class _Elimination(Generic[N]):
+class _Elimination(Generic[E]):
     """Takes variables out of some residuals, which it changes in place."""
 
     def __init__(
-        self, residuals: dict[int, Residual[N]], order: Sequence[int], numbers: Numbers[N]
+        self,
+        domain: Domain[E],
+        residuals: dict[int, Residual[E]],
+        order: Sequence[int],
+        variances_once: bool,
     ) -> None:
-        self._residuals, self._numbers = residuals, numbers
+        self._domain, self._residuals, self._variances_once = domain, residuals, variances_once
         self._place = {i: k for k, i in enumerate(order)}
         self._holders: defaultdict[int, set[int]] = defaultdict(set)
         for i, residual in residuals.items():
             self._put(i, residual)
 
-    def remove(self, variables: Collection[int]) -> Iterator[tuple[int, N, Residual[N]]]:
+    def remove(self, variables: Collection[int]) -> Iterator[tuple[int, E, Residual[E]]]:
         """Each variable, the weight that was divided by, and its residual given all those left.
 
         The variable in the fewest residuals goes first, which keeps the others short.
@@ -142,62 +92,61 @@ class _Elimination(Generic[N]):
     def _priority(self, j: int) -> tuple[int, int, int]:
         return len(self._holders[j]), self._place[j], j
 
-    def _remove(self, j: int) -> tuple[N, Residual[N]]:
+    def _remove(self, j: int) -> tuple[E, Residual[E]]:
         # Its own equation comes first: that of a child would divide by a slope, which may be 0.
         # Then come the children with no other unknown, since they bring in none.
         def urgency(i: int) -> tuple[bool, bool, int]:
-            return i != j, len(self._residuals[i].weights) > 1, self._place[i]
+            return i != j, len(self._residuals[i].weights.keys() - {REST}) > 1, self._place[i]
 
         order = sorted(self._holders[j], key=urgency)
         rows = {i: self._take(i) for i in order}
         slopes = {i: row.weights.pop(j) for i, row in rows.items()}
-        first = next(i for i in order if not self._numbers.is_zero(slopes[i]))
-        weight, own = slopes[first], rows.pop(first)
-        variance = None if own.variance is None else own.variance / weight**2
-        own = _combination(1 / weight, own, 0, own, variance)
+        first = next(i for i in order if not self._domain.is_zero(slopes[i]))
+        own = self._divided(rows.pop(first), slopes[first])
         for i, child in rows.items():
             own, child = self._reversed(own, slopes[i], child)
             self._put(i, child)
-        return weight, own
+        return slopes[first], own
 
-    def _take(self, i: int) -> Residual[N]:
+    def _take(self, i: int) -> Residual[E]:
         for j in self._residuals[i].weights:
             self._holders[j].remove(i)
         return self._residuals.pop(i)
 
-    def _put(self, i: int, residual: Residual[N]) -> None:
+    def _put(self, i: int, residual: Residual[E]) -> None:
         self._residuals[i] = residual
         for j in residual.weights:
             self._holders[j].add(i)
 
+    def _divided(self, residual: Residual[E], weight: E) -> Residual[E]:
+        domain = self._domain
+        if domain.equal(weight, domain.one):
+            return residual
+        scale = domain.reciprocal(weight)
+        variance = domain.multiply(domain.multiply(residual.variance, scale), scale)
+        return Residual(domain.combination([scale], [residual.weights]), variance)
+
     def _reversed(
-        self, own: Residual[N], slope: N, child: Residual[N]
-    ) -> tuple[Residual[N], Residual[N]]:
+        self, own: Residual[E], slope: E, child: Residual[E]
+    ) -> tuple[Residual[E], Residual[E]]:
         """From x + r ~ N(0, u) and slope·x + s ~ N(0, v), by Bayes' rule: x given both, and
 
         s − slope·r ~ N(0, slope²·u + v).
         """
-        u, v = own.variance, child.variance
-        if u is None or (v is None and self._numbers.is_zero(slope)):
-            return own, _combination(-slope, own, 1, child, v)
-        total = slope**2 * u + (0 if v is None else v)
-        self._numbers.check_size(total)
-        if v is None:
-            posterior = _combination(0, own, 1 / slope, child, None)
+        domain, u, v = self._domain, own.variance, child.variance
+        multiply, reciprocal = domain.multiply, domain.reciprocal
+        rows = [child.weights, own.weights]
+        difference = domain.combination([domain.one, domain.negate(slope)], rows)
+        if not domain.size(u) or (not domain.size(v) and domain.is_zero(slope)):
+            return own, Residual(difference, v)
+        square = multiply(slope, slope)
+        marginal = Residual(difference, domain.add(multiply(square, u), v))
+        if not domain.size(v):
+            return self._divided(child, slope), marginal
+        over_total = reciprocal(marginal.variance)
+        gain, share = multiply(multiply(slope, u), over_total), multiply(v, over_total)
+        if self._variances_once:
+            variance = reciprocal(domain.add(reciprocal(u), multiply(square, reciprocal(v))))
         else:
-            # Written so, u and v stand once. Twice, a chain's formula would double at each step.
-            variance = 1 / (1 / u + slope**2 / v)
-            posterior = _combination(v / total, own, slope * u / total, child, variance)
-        return posterior, _combination(-slope, own, 1, child, total)
-
-
-def _combination(
-    a: Any, first: Residual[N], b: Any, second: Residual[N], variance: N | None
-) -> Residual[N]:
-    """a·first + b·second, with a given variance."""
-    weights = {
-        k: a * first.weights.get(k, 0) + b * second.weights.get(k, 0)
-        for k in first.weights | second.weights
-    }
-    weights = {k: weight for k, weight in weights.items() if weight != 0}
-    return Residual(weights, a * first.rest + b * second.rest, variance)
+            variance = multiply(share, u)
+        return Residual(domain.combination([gain, share], rows), variance), marginal

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from gaussym.algebra import (
     Matrix,
@@ -13,12 +12,14 @@ from gaussym.algebra import (
     accepting,
     block,
     congruence,
+    reduced_scalar,
     to_tree,
-    zeros,
+    unify,
 )
 from gaussym.expressions.tree import CallNode, Symbol
 from gaussym.model.density.generalized_variance import generalized_variance
-from gaussym.model.density.innovations import LowestTerms, innovations
+from gaussym.model.density.innovations import innovations
+from gaussym.model.density.residuals import Residuals
 from gaussym.model.fixed import value_symbols
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.query import Query
@@ -43,11 +44,12 @@ def log_density(gaussian: Gaussian) -> Expr:
     column = block([[_value_column(gaussian)], [gaussian.evidence.informative.values]])
     values = dict(zip([*kept, *given], column.to_sympy(), strict=True))
     numbers = nested.NestedNumbers(gaussian.backend)
+    field, (structure, errors, intercepts) = unify(*system.matrices)
+    exact = Residuals.of(structure, errors, intercepts, known={})
     try:
-        residuals, volumes = innovations(system, kept, given, values.__getitem__, numbers)
-        return nested.normal_log_density(
-            numbers, [(x.rest, cast("Expr", x.variance)) for x in residuals], volumes
-        )
+        nested_equations = exact.converted(numbers, lambda x: numbers.of(reduced_scalar(field, x)))
+        found = innovations(nested_equations, kept, given, values, variances_once=True)
+        return nested.normal_log_density(numbers, *found)
     except nested.TooNestedError:
         logarithms, distance = _terms(gaussian)
         return nested.guarding_floats(logarithms.to_sympy() + distance.to_sympy())
@@ -95,14 +97,14 @@ def _terms(gaussian: Gaussian) -> tuple[Scalar, Scalar]:
     """
     system, kept, given = _problem(gaussian)
     backend = gaussian.backend
-    centred = replace(system, intercepts=zeros(len(system.names), 1, backend))
-    zero = Scalar(0, backend)
-    residuals, volumes = innovations(centred, kept, given, lambda _: zero, LowestTerms())
+    field, (structure, errors) = unify(system.structure, system.errors)
+    centred = Residuals.of(structure, errors, structure.zeros(len(system.names), 1), known={})
+    residuals, volumes = innovations(centred, kept, given, dict.fromkeys(kept + given, field.zero))
     # How many times each formula is a factor of (2π)ᵏ det V.
-    counts = Counter(x.variance.formula() for x in residuals if x.variance is not None)
+    counts = Counter(reduced_scalar(field, variance).formula() for _, variance in residuals)
     counts[(2 * Scalar(CallNode("pi", ()), backend)).formula()] += len(kept)
     for volume, exponent in volumes:
-        counts[(volume**2).formula()] -= exponent
+        counts[(reduced_scalar(field, volume) ** 2).formula()] -= exponent
     logarithms = [CallNode("log", (to_tree(formula),)) for formula in counts]
     total = Matrix([list(counts.values())], backend) @ Matrix(logarithms, backend)
     return total.scalar(0) / -2, _distance(gaussian) / -2

@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from gaussym.algebra import Backend, Scalar, factored
+from gaussym.algebra import Backend, Domain, Scalar, factored
 from gaussym.algebra.sympy_bridge import Expr, to_sympy
 from gaussym.expressions.formula import Call, Formula
 
@@ -19,8 +19,10 @@ class TooNestedError(Exception):
     """An expression has outgrown what SymPy can print and substitute in."""
 
 
-class NestedNumbers:
+class NestedNumbers(Domain[Expr]):
     """Arithmetic on SymPy expressions that nothing expands."""
+
+    zero, one = sympy.Integer(0), sympy.Integer(1)
 
     def __init__(self, backend: Backend[Any]) -> None:
         self._backend = backend
@@ -36,6 +38,22 @@ class NestedNumbers:
             (factor,) = to_sympy([Formula(terms)])
             product *= (factor if _is_stable(Formula(terms)) else guarding_floats(factor)) ** power
         return product
+
+    def add(self, x: Expr, y: Expr) -> Expr:
+        self.check_size(total := x + y)
+        return total
+
+    def negate(self, x: Expr) -> Expr:
+        return -x
+
+    def multiply(self, x: Expr, y: Expr) -> Expr:
+        return x * y
+
+    def reciprocal(self, x: Expr) -> Expr:
+        return 1 / x
+
+    def size(self, x: Expr) -> int:
+        return int(x != 0)
 
     def is_zero(self, x: Expr) -> bool:
         if x.is_Atom:
