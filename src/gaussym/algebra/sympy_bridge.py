@@ -25,6 +25,8 @@ from gaussym.expressions.tree import MAX_DEPTH, CallNode, Node, Number, Power, P
 Expr: TypeAlias = sympy.Expr
 
 _FUNCTIONS = {f.sympy: name for name, f in FUNCTIONS.items()} | {"tan": "tan"}
+_CANONICAL = cmp_to_key(sympy.Basic.compare)
+_MANY_TERMS = 8
 
 
 def to_sympy(formulas: Iterable[Formula]) -> list[Expr]:
@@ -101,8 +103,7 @@ def _converter(formulas: Iterable[Formula]) -> Callable[[Formula], Expr]:
 
     monomials = {monomial for formula in formulas for side in formula for monomial, _ in side}
     pairs = {pair for monomial in monomials for pair in monomial if isinstance(pair[0], str)}
-    canonical = cmp_to_key(sympy.Basic.compare)
-    ranks = {pair: k for k, pair in enumerate(sorted(pairs, key=lambda p: canonical(power(*p))))}
+    ranks = {pair: k for k, pair in enumerate(sorted(pairs, key=lambda p: _CANONICAL(power(*p))))}
 
     @cache
     def term(monomial: Monomial, coefficient: int) -> Expr:
@@ -116,7 +117,10 @@ def _converter(formulas: Iterable[Formula]) -> Callable[[Formula], Expr]:
 
     @cache
     def polynomial(terms: Terms) -> Expr:
-        return sympy.Add(*(term(*pair) for pair in terms))
+        summands = [term(*pair) for pair in terms]
+        if len(terms) < _MANY_TERMS or not all(pair in ranks for m, _ in terms for pair in m):
+            return sympy.Add(*summands)
+        return _sum_of_unlike_terms(summands)
 
     def convert(formula: Formula) -> Expr:
         above = polynomial(formula.numerator)
@@ -124,6 +128,25 @@ def _converter(formulas: Iterable[Formula]) -> Callable[[Formula], Expr]:
         return _merged_exponentials(value) if _is_exponential_term(formula) else value
 
     return convert
+
+
+def _sum_of_unlike_terms(terms: list[Expr]) -> Expr:
+    """What `Add` makes of terms that do not combine, without its many slow comparisons.
+
+    SymPy orders products by their length and then factor by factor, so ranking the few distinct
+    factors orders all the products. Each other term goes before or after all of those.
+    """
+    products = [x for x in terms if x.is_Mul]
+    factors = sorted({factor for x in products for factor in x.args}, key=_CANONICAL)
+    rank = {factor: k for k, factor in enumerate(factors)}
+    products.sort(key=lambda x: (len(x.args), [rank[factor] for factor in x.args]))
+    numbers = [x for x in terms if x.is_Number]
+    others = [x for x in terms if not (x.is_Mul or x.is_Number)]
+    ordered = sorted(others + products[:1], key=_CANONICAL)
+    if products:
+        place = ordered.index(products[0])
+        ordered[place : place + 1] = products
+    return sympy.Add(*numbers, *ordered, evaluate=False)
 
 
 def _is_exponential_term(formula: Formula) -> bool:

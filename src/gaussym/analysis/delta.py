@@ -12,11 +12,11 @@ from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from sys import float_info
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from gaussym.algebra import Matrix, Scalar, Value, congruence, inverse_congruence
+from gaussym.algebra import Matrix, Scalar, Value
 from gaussym.algebra.evaluation.decimals import Array, decimal, precision, sparse_product
 from gaussym.analysis.arrays import (
     Arithmetic,
@@ -28,18 +28,16 @@ from gaussym.analysis.arrays import (
 from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import ExactRelations, exact_relations
 from gaussym.analysis.identification import identify
-from gaussym.analysis.information import advising_values, information_formulas
+from gaussym.analysis.information import advising_values
 from gaussym.analysis.observation import Observation
 from gaussym.analysis.row_space import basis_at
 from gaussym.analysis.slopes import gradients
+from gaussym.analysis.variance_formula import variance_formula
 from gaussym.arguments import as_list
 from gaussym.errors import ModelError, SingularMatrixError, UndecidableError, listing
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import ALL
 from gaussym.resources.budget import derivation
-
-if TYPE_CHECKING:
-    pass
 
 
 @derivation
@@ -55,14 +53,9 @@ def delta_variance(
     if shared := [name for name in size.parameters if name in gaussian.parameters]:
         raise ModelError(f"{shared[0]} is a parameter; name the sample size otherwise, as n='size'")
     basis, relations = _basis(observation, [expression]), exact_relations(observation)
-    places, gradient = _in_basis(observation, [expression], basis)
+    _, gradient = _in_basis(observation, [expression], basis)
     with advising_values():
-        information = information_formulas(observation, relations.free).take(places, places)
-        if relations.parameters:
-            directions = relations.slopes.take(ALL, places).null_space()
-            information = congruence(directions.T, information)
-            gradient = gradient @ directions
-        return inverse_congruence(gradient, information).scalar(0, 0) / size
+        return variance_formula(observation, basis, gradient, relations) / size
 
 
 @derivation

@@ -4,7 +4,7 @@ I[p, q] = ½ tr(K ∂ₚV K ∂_qV) + ∂ₚμᵀ K ∂_qμ
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gaussym.algebra import Matrix, Value, congruence, zeros
+from gaussym.algebra import Matrix, Value, block, zeros
 from gaussym.algebra.evaluation.decimals import Array, precision
 from gaussym.analysis.arrays import EXACT, attempts, is_small, too_few_digits
 from gaussym.analysis.estimates import Estimates
@@ -22,6 +22,7 @@ from gaussym.analysis.jacobian import derivatives, half_vector
 from gaussym.analysis.observation import Observation
 from gaussym.errors import SingularMatrixError, TooLargeError, listing
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.system import ALL
 from gaussym.resources.budget import derivation
 
 _FEW_VARIABLES = 16
@@ -67,15 +68,43 @@ def advising_values() -> Iterator[None]:
 
 
 def information_formulas(observation: Observation, variables: Sequence[str]) -> Matrix:
-    """The information in these variables. ∂K = −K ∂V K, so the trace is −½ tr(∂ₚK ∂_qV)."""
+    """The information in these variables, about all the parameters."""
     names = observation.parameters
-    if not variables:
-        return zeros(len(names), len(names), observation.backend)
-    observed = observation.gaussian.marginal(variables)
-    inverse = observed.precision()
-    weights = derivatives(half_vector(inverse, off_diagonal=2), names)
-    spread = weights.T @ derivatives(half_vector(observed.covariance()), names)
-    return spread / -2 + congruence(derivatives(observed.mean(), names).T, inverse)
+    return InformationFormulas(observation, variables, names).rows(range(len(names)))
+
+
+class InformationFormulas:
+    """The information in some variables about some parameters, derived a few rows at a time."""
+
+    def __init__(
+        self, observation: Observation, variables: Sequence[str], parameters: Sequence[str]
+    ) -> None:
+        self.parameters, backend = parameters, observation.backend
+        self.covariance = self.precision = zeros(0, 0, backend)
+        mean = zeros(0, 1, backend)
+        if variables:
+            observed = observation.gaussian.marginal(variables)
+            self.covariance, self.precision = observed.covariance(), observed.precision()
+            mean = observed.mean()
+        self.covariance_slopes = derivatives(half_vector(self.covariance), parameters)
+        self.mean_slopes = derivatives(mean, parameters)
+
+    def rows(self, places: Sequence[int]) -> Matrix:
+        """I[places, :]. ∂K = −K ∂V K, so the trace is −½ tr(∂ₚK ∂_qV)."""
+        names = [self.parameters[k] for k in places]
+        weights = derivatives(half_vector(self.precision, off_diagonal=2), names)
+        pulls = self.mean_slopes.take(ALL, places).T @ self.precision
+        return weights.T @ self.covariance_slopes / -2 + pulls @ self.mean_slopes
+
+    def blocks(self, touched: Collection[int]) -> tuple[list[int], Matrix]:
+        """The places in the diagonal blocks that hold the touched ones, and I on those places."""
+        places: list[int] = []
+        parts = [self.rows([])]
+        while new := sorted(set(touched).difference(places)):
+            places += new
+            parts.append(self.rows(new))
+            touched = {k for _, k in parts[-1].nonzero()}
+        return places, block([[part] for part in parts]).take(ALL, places)
 
 
 def _rounded(estimates: Estimates) -> Array:

@@ -1,0 +1,81 @@
+"""∇gᵀ I⁻¹ ∇g as a formula, from no more of the information than it needs.
+
+The information is often block diagonal: means stand apart from covariances, and one regression
+from another. Only the blocks that the gradient touches are derived, and each adds its own share.
+"""
+
+from collections.abc import Sequence
+
+from gaussym.algebra import (
+    Matrix,
+    Scalar,
+    block,
+    congruence,
+    diagonal_blocks,
+    inverse_congruence,
+    zeros,
+)
+from gaussym.algebra.least_variance import least_variance
+from gaussym.analysis.exact_relations import ExactRelations
+from gaussym.analysis.information import InformationFormulas
+from gaussym.analysis.jacobian import triangle
+from gaussym.analysis.observation import Observation
+from gaussym.model.system import ALL
+
+
+def variance_formula(
+    observation: Observation, basis: Sequence[str], gradient: Matrix, relations: ExactRelations
+) -> Scalar:
+    """n times the variance, for a gradient that is a row with a column for each of the basis."""
+    formulas = InformationFormulas(observation, relations.free, basis)
+    slopes = relations.slopes.take(ALL, [observation.parameters.index(name) for name in basis])
+    touched = {k for matrix in (gradient, slopes) for _, k in matrix.nonzero()}
+    needed, information = formulas.blocks(touched)
+    if relations.parameters:
+        directions = slopes.take(ALL, needed).null_space()
+        gradient = gradient.take(ALL, needed) @ directions
+        return inverse_congruence(gradient, congruence(directions.T, information)).scalar(0, 0)
+    total = Scalar(0, observation.backend)
+    for rows in diagonal_blocks(information):
+        places = [needed[k] for k in rows]
+        total += _share(formulas, gradient, places, information.take(rows, rows))
+    return total
+
+
+def _share(
+    formulas: InformationFormulas, gradient: Matrix, places: list[int], information: Matrix
+) -> Scalar:
+    """The variance that comes from the parameters at these places, which have this information.
+
+    With latent variables each entry of the information is over det(V)², and its minors are long.
+    If the model has fewer constraints than the block has parameters, the dual form is the smaller.
+    """
+    own = gradient.take(ALL, places)
+    with_means = bool(formulas.mean_slopes.take(ALL, places).nonzero())
+    design = formulas.covariance_slopes
+    if with_means:
+        design = block([[design], [formulas.mean_slopes]])
+    constraints = design.shape[0] - len({k for _, k in design.nonzero()})
+    is_polynomial = all(x.denominator.size == 1 for x in information.entries().values())
+    if is_polynomial or constraints > len(places):
+        return inverse_congruence(own, information).scalar(0, 0)
+    cells = {(0, places[k]): x for (_, k), x in own.entries().items()}
+    padded = Matrix.from_entries(gradient.shape, cells, gradient.backend)
+    return least_variance(padded, design, _moment_covariance(formulas.covariance, with_means))
+
+
+def _moment_covariance(covariance: Matrix, with_means: bool) -> Matrix:
+    """n times the covariance of the sample's covariances, and then of its means.
+
+    By Isserlis's theorem, n·Cov(sᵢⱼ, sₖₘ) = Vᵢₖ Vⱼₘ + Vᵢₘ Vⱼₖ.
+    """
+    size, backend = covariance.shape[0], covariance.backend
+    v = [[covariance.scalar(i, j) for j in range(size)] for i in range(size)]
+    pairs = triangle(size)
+    spread = Matrix(
+        [[v[i][k] * v[j][m] + v[i][m] * v[j][k] for k, m in pairs] for i, j in pairs], backend
+    )
+    if not with_means:
+        return spread
+    apart = zeros(len(pairs), size, backend)
+    return block([[spread, apart], [apart.T, covariance.named(None)]])
