@@ -10,10 +10,10 @@ from gaussym.printing.notebook import MAX_CHARACTERS
 class Word(Displayed):
     letters: str | None
 
-    def text(self, *, full=False):
+    def _text(self, full):
         return self.letters if full else self.letters[:2]
 
-    def latex(self):
+    def _typeset(self):
         if self.letters is None:
             raise TooLargeError("no room")
         return self.letters

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 import gaussym as gs
 from gaussym.algebra.common_factor import split_common_factor
-from gaussym.printing.latex import formula_latex
 from gaussym.printing.latex_names import distinct_names, name_latex
 from typesetting import assert_compiles
 
@@ -73,7 +72,7 @@ def test_distinct_names_never_print_alike(names):
     ],
 )
 def test_formulas(value, latex):
-    assert formula_latex(gs.Scalar(value).formula()) == latex
+    assert gs.Scalar(value).latex(form="expanded") == latex
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import gaussym as gs
 from gaussym.model.display.text import model_text
 from gaussym.model.system import System
 from gaussym.printing.abbreviation import Window
-from gaussym.printing.text import formula_text, matrix_text
+from gaussym.printing.text import matrix_text
 
 expressions = st.recursive(
     st.sampled_from(["a", "b", "v2", "σ", "ind.60", "2", "-3", "(1/2)", "sqrt(1 + a^2)", "b^t"])
@@ -54,7 +54,7 @@ def test_formulas_read_as_people_write_them(value, text, backend):
 @given(expressions)
 def test_text_parses_back(text):
     value = gs.Scalar(text)
-    assert gs.Scalar(formula_text(value.formula())).formula() == value.formula()
+    assert gs.Scalar(value.text()).formula() == value.formula()
 
 
 def test_long_integers_are_whole_in_a_formula_and_cut_in_a_table():

@@ -26,6 +26,7 @@ from gaussym.errors import ModelError, SingularMatrixError, listing
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document, matrix_to_dict
 from gaussym.printing.latex import matrix_latex, notebook_latex
+from gaussym.printing.style import Form, Symbols, styled
 from gaussym.printing.text import matrix_text
 from gaussym.resources.budget import derivation
 
@@ -248,7 +249,14 @@ class Matrix(LabelledMatrix, Displayed):
 
         return matrix_from_json(text, backend)
 
-    def text(self, *, full: bool = False, width: int | None = None, dots: bool = False) -> str:
+    def text(
+        self,
+        *,
+        full: bool = False,
+        form: Form | None = None,
+        width: int | None = None,
+        dots: bool = False,
+    ) -> str:
         """A labelled table no wider than `width`, by default the terminal's.
 
         Columns that do not fit go on in further panels. A large matrix is abbreviated, unless
@@ -257,9 +265,18 @@ class Matrix(LabelledMatrix, Displayed):
         >>> Matrix([["a", 0]]).text(dots=True)
         '[ a  . ]'
         """
-        return matrix_text(self, full=full, width=width, dots=dots)
+        with styled(form):
+            return matrix_text(self, full=full, width=width, dots=dots)
 
-    def latex(self, *, factor: bool = False, dots: bool = False, labels: bool = False) -> str:
+    def latex(
+        self,
+        *,
+        form: Form | None = None,
+        symbols: Symbols | None = None,
+        factor: bool = False,
+        dots: bool = False,
+        labels: bool = False,
+    ) -> str:
         r"""The whole matrix as LaTeX, without dollar signs.
 
         `factor` pulls out what all entries share, `dots` prints zeros as dots, and `labels` adds
@@ -273,7 +290,8 @@ class Matrix(LabelledMatrix, Displayed):
         from gaussym.algebra.common_factor import split_common_factor
 
         common, rest = split_common_factor(self) if factor else (None, self)
-        return matrix_latex(rest, factor=common, dots=dots, labels=labels)
+        with styled(form, symbols):
+            return matrix_latex(rest, factor=common, dots=dots, labels=labels)
 
     def to_dict(self) -> Document:
         """The shape, the names, and the entries that are not 0, as plain data.

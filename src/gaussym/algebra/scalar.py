@@ -23,7 +23,8 @@ from gaussym.expressions.formula import Formula
 from gaussym.expressions.tree import CallNode, Node, Power
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document, header, scalar_text
-from gaussym.printing.latex import NOTEBOOK_TERMS, formula_latex
+from gaussym.printing.latex import NOTEBOOK_TERMS, scalar_latex
+from gaussym.printing.style import Form, Symbols, styled
 from gaussym.printing.text import formula_text
 from gaussym.resources.budget import derivation
 
@@ -104,21 +105,23 @@ class Scalar(Element, Displayed):
 
         return to_sympy([self.formula()])[0]
 
-    def text(self, *, full: bool = False) -> str:
+    def text(self, *, full: bool = False, form: Form | None = None) -> str:
         """The formula as `Scalar` reads it. It is never abbreviated.
 
         >>> Scalar("-a/(v - a^2*v)").text()
         '-a/(v*(1 - a^2))'
         """
-        return formula_text(self.formula())
+        with styled(form):
+            return formula_text(self)
 
-    def latex(self) -> str:
+    def latex(self, *, form: Form | None = None, symbols: Symbols | None = None) -> str:
         r"""The formula as LaTeX, without dollar signs.
 
         >>> print(Scalar("sigma^2/(1 - a1^2)").latex())
         \frac{\sigma^{2}}{1 - a_{1}^{2}}
         """
-        return formula_latex(self.formula())
+        with styled(form, symbols):
+            return scalar_latex(self)
 
     def to_dict(self) -> Document:
         """The parameters, and the formula as a string that `Scalar` reads.

@@ -37,7 +37,7 @@ class Answer(Displayed):
     __slots__ = ()
 
     @derivation
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         """The whole answer as a LaTeX array."""
         return self._table(self._lines(), None)[0]
 
@@ -62,7 +62,7 @@ class Answer(Displayed):
         notation, rows = Latex(names, most), []
         for template, own, value in lines:
             label = template % tuple(map(notation.name, own))
-            rows.append([label] if value is None else [label, notation.formula(value.formula())])
+            rows.append([label] if value is None else [label, notation.scalar(value).text])
         reading: Reading | None = getattr(self, "reading", None)
         return latex_table([*rows, *reading_rows(reading)]), notation.has_cut
 
@@ -75,10 +75,10 @@ class Listing(Answer, Generic[T]):
         """How many there are, even if that is too many for `len`."""
         return self._count()
 
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         """All the items as a LaTeX array."""
         self._require_room()
-        return super().latex()
+        return super()._typeset()
 
     @abstractmethod
     def __iter__(self) -> Iterator[T]: ...

@@ -26,6 +26,7 @@ from gaussym.model.variables import Variables, read_variables
 from gaussym.printing.json import Document, header, scalar_texts
 from gaussym.printing.notation import printable
 from gaussym.printing.reading import noted, reading_to_dict
+from gaussym.printing.style import Form, styled
 from gaussym.printing.tables import formulas_text
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
@@ -99,10 +100,11 @@ class Effects(Answer):
         """How the model's lavaan text was read, if it has one."""
         return self._model.reading
 
-    def text(self, *, full: bool = False, note: bool = True) -> str:
+    def text(self, *, full: bool = False, form: Form | None = None, note: bool = True) -> str:
         """The total effect and its parts, one on each line, and the `note` on the reading."""
         rows = self._parts() | {f"through {name}": x for name, x in self.through_scalars.items()}
-        table = formulas_text({f"  {label}": x for label, x in rows.items()}, full)
+        with styled(form):
+            table = formulas_text({f"  {label}": x for label, x in rows.items()}, full)
         heading = printable(f"Effect of {self.cause} on {self.outcome}")
         return noted(f"{heading}\n{table}", self.reading if note else None)
 

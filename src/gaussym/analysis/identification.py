@@ -94,7 +94,7 @@ class Identification(Answer):
             return True
         return _is_identified(self._observation, value, self.seed)
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """The counts, the verdicts, and how far they go."""
         moments = counted(self.moments, "moment") + (" with the means" if self.means else "")
         freedom = f"{counted(self.degrees_of_freedom, 'degree')} of freedom"

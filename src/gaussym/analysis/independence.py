@@ -38,7 +38,7 @@ class Independence(Answer, _Statement):
 
     __slots__ = ()
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """As in `x ⊥ y | z`."""
         given = f" | {', '.join(self.given)}" if self.given else ""
         return printable(f"{self.x} ⊥ {self.y}{given}")
@@ -55,7 +55,7 @@ class Independence(Answer, _Statement):
 class Independencies(Answer, list[Independence]):
     """A list of statements, which prints as any list does."""
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """The count, and a line for each of the first statements."""
         return listed(len(self), "independence statement", self if full else self[:MAX_ITEMS])
 

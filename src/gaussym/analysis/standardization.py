@@ -49,7 +49,7 @@ class Standardized(Answer):
     def __getitem__(self, key: Any) -> Any:
         return self.coefficients[key]
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """A line for each cell that is not 0, in lavaan's notation."""
         rows = {" ".join([left, op, *right]): x for (op, left, *right), x in self._cells().items()}
         return noted(formulas_text(rows, full), self.reading)

@@ -42,7 +42,7 @@ class Tetrad(Answer, _Quadruple):
 
     __slots__ = ()
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """The equation."""
         a, b, c, d = self
         return printable(f"cov({a}, {c})*cov({b}, {d}) = cov({a}, {d})*cov({b}, {c})")
@@ -111,7 +111,7 @@ class Tetrads(Listing[Tetrad]):
                 for c, d in np.argwhere(parallel).tolist():
                     yield Tetrad(first, later[b], later[c], later[d])
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """The count, and the first tetrads."""
         return noted(listed(self.count, "vanishing tetrad", self._shown(full)), self.reading)
 

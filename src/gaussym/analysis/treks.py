@@ -25,6 +25,7 @@ from gaussym.model.variables import read_variables
 from gaussym.printing.json import Document, header, scalar_text
 from gaussym.printing.notation import printable
 from gaussym.printing.reading import noted, reading_to_dict
+from gaussym.printing.style import Form, styled
 from gaussym.printing.tables import text_table
 from gaussym.printing.text import MAX_TERMS, formula_text
 from gaussym.resources.budget import derivation
@@ -66,7 +67,7 @@ class Trek(Answer):
         """`gain` as a `Scalar`."""
         return self._paths.gain(self.left) * self._paths.gain(self.right)
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """As in `m ← x → y: a*c*v`. Two sources whose errors covary are joined by ↔."""
         return ": ".join(self._texts(full))
 
@@ -81,7 +82,7 @@ class Trek(Answer):
 
     def _texts(self, full: bool) -> tuple[str, str]:
         template, names = self._route("←", "↔", "→")
-        product = formula_text(self.product_scalar.formula(), None if full else MAX_TERMS)
+        product = formula_text(self.product_scalar, None if full else MAX_TERMS)
         return printable(template % names), product
 
     def _route(self, up: str, across: str, down: str) -> tuple[str, tuple[str, ...]]:
@@ -110,7 +111,7 @@ class Treks(Listing[Trek]):
                 for right in self._paths.between(j, self._ends[1]):
                     yield Trek(left, right, self._paths)
 
-    def text(self, *, full: bool = False, note: bool = True) -> str:
+    def text(self, *, full: bool = False, form: Form | None = None, note: bool = True) -> str:
         """The count, the first treks with their products, and the `note` on the reading."""
         shown = self._shown(full)
         try:
@@ -119,7 +120,8 @@ class Treks(Listing[Trek]):
             heading, has_more = "Too many treks to count", True
         lines = [printable(f"{heading} between {self.x} and {self.y}")]
         rows = (trek._texts(full) for trek in shown)
-        lines += text_table((f"  {route}", product) for route, product in rows)
+        with styled(form):
+            lines += text_table((f"  {route}", product) for route, product in rows)
         if has_more:
             lines.append("  ...")
         return noted("\n".join(lines), self.reading if note else None)

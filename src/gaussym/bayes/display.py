@@ -18,10 +18,10 @@ class Equations(Displayed):
     def __init__(self, definitions: Mapping[str, Operand]) -> None:
         self._definitions = dict(definitions)
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         return "\n".join(f"{name} = {value}" for name, value in self._sides(latex=False))
 
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         return _aligned(self._sides(latex=True))
 
     def to_dict(self) -> Document:
@@ -52,14 +52,14 @@ class Listed(Displayed):
     def _title(self) -> str:
         return ""
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         lines = [self._title()] if self._title() else []
         for name, x in self._matrices().items():
             value = x.text(full=full) if isinstance(x, Matrix) else str(x.to_sympy())
             lines += [f"{name}:", indent(value, "  ")]
         return "\n".join(lines)
 
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         if not (matrices := explicit(*self._matrices().values())):
             return Equations(self._matrices()).latex()
         names = (rf"\text{{{name.replace('_', ' ')}}}" for name in self._matrices())

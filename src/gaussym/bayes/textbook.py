@@ -12,6 +12,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.pretty.pretty_symbology import greek_unicode, sub
 
 from gaussym.algebra.sympy_bridge import Expr
+from gaussym.printing.expressions import under_superscript
 from gaussym.printing.latex_names import distinct_names
 
 if TYPE_CHECKING:
@@ -147,8 +148,11 @@ class _Latex(_Text):
     def name(self, name: str) -> str:
         return self.names[name]
 
+    def marked(self, x: Expr, mark: str) -> str:
+        return under_superscript(super().marked(x, "")) + mark
+
     def primed(self, label: str) -> str:
-        return f"{{{label}'}}"
+        return f"{{{under_superscript(label)}'}}"
 
     def group(self, text: str) -> str:
         return rf"\left({text}\right)"

@@ -1,12 +1,21 @@
 """`gaussym derive`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import click
 
 from gaussym.algebra import Matrix, get_backend
 from gaussym.bayes.normal import general_posterior
-from gaussym.cli.options import format_option, full_option, on_model, several, view_options
+from gaussym.cli.options import (
+    form_option,
+    format_option,
+    full_option,
+    on_model,
+    several,
+    symbol_options,
+    view_options,
+)
 from gaussym.cli.results import QUANTITIES, as_json, compute, distribution, quantity_key, titled
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, SingularMatrixError
@@ -23,10 +32,12 @@ from gaussym.printing.reading import reading_to_dict
 @several("--show", metavar="WHAT,…", help=f"Of {', '.join(QUANTITIES)}, model.  [default: K,V]")
 @view_options
 @format_option("latex", "json")
+@form_option
 @full_option
 @click.option("--dots", is_flag=True, help="Print zeros as dots.")
 @click.option("--factor", is_flag=True, help="LaTeX: pull out a common factor.")
 @click.option("--labels", is_flag=True, help="LaTeX: name the rows and columns.")
+@symbol_options
 def derive(
     source: Source,
     show: list[str],
@@ -34,7 +45,7 @@ def derive(
     keep: list[str],
     style: str,
     full: bool,
-    **layout: bool,
+    **layout: Any,
 ) -> str:
     """Derive a model's precision K, covariance V and mean.
 
@@ -89,7 +100,7 @@ def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix]:
     return results
 
 
-def _matrix(key: str, matrix: Matrix, style: str, full: bool, layout: dict[str, bool]) -> str:
+def _matrix(key: str, matrix: Matrix, style: str, full: bool, layout: dict[str, Any]) -> str:
     if style == "latex":
         return f"\\[\n{QUANTITIES[key].latex} = {matrix.latex(**layout)}\n\\]"
     return titled(QUANTITIES[key].title, matrix, full, layout["dots"])

@@ -14,6 +14,7 @@ from gaussym.cli.model_file import ModelFile
 from gaussym.cli.progress import progress_bar
 from gaussym.cli.sources import Source
 from gaussym.printing.reading import noted, reading_lines
+from gaussym.printing.style import FORMS, SQUARES, Form, styled
 from gaussym.resources.budget import budget
 from gaussym.resources.progress import reporting
 
@@ -74,6 +75,51 @@ def stacked(*decorators: Command) -> Command:
 def format_option(*formats: str) -> Command:
     choice = click.Choice(["text", *formats])
     return click.option("--format", "-f", "style", type=choice, default="text", show_default=True)
+
+
+def form_option(command: Command) -> Command:
+    """Let `--form` choose how a command prints its formulas."""
+
+    @click.option(
+        "--form",
+        type=click.Choice(FORMS),
+        default="short",
+        show_default=True,
+        help="Of the formulas; expanded is in lowest terms.",
+    )
+    @wraps(command)
+    def run(source: Source, form: Form, **arguments: Any) -> Any:
+        with styled(form):
+            return command(source, **arguments)
+
+    wrapped: Command = run
+    return wrapped
+
+
+def _symbols(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> dict[str, str]:
+    """NAME=LATEX, several times. LaTeX may hold commas, so each use gives one symbol."""
+    pairs = [value.partition("=") for value in values]
+    if bare := [name + equals for name, equals, _ in pairs if not (name and equals)]:
+        raise click.BadParameter(f"{bare[0]!r} is not NAME=LATEX; write, say, 'v2=v^2'")
+    return {name.strip(): latex for name, _, latex in pairs}
+
+
+def symbol_options(command: Command) -> Command:
+    """Let `--symbol` and `--squares` give names their LaTeX. The command has a `--format`."""
+
+    @several(
+        "--symbol", "symbols", metavar="NAME=LATEX", callback=_symbols, help="LaTeX: set a name so."
+    )
+    @click.option("--squares", is_flag=True, help="LaTeX: set v2 and w2 as squares.")
+    @wraps(command)
+    def run(source: Source, symbols: dict[str, str], squares: bool, **arguments: Any) -> Any:
+        if (symbols or squares) and arguments["style"] != "latex":
+            raise click.UsageError("--symbol and --squares are for LaTeX; add --format latex")
+        with styled(symbols=SQUARES | symbols if squares else symbols):
+            return command(source, **arguments)
+
+    wrapped: Command = run
+    return wrapped
 
 
 def _coefficient_option(key: str) -> Command:

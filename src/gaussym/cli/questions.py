@@ -5,7 +5,14 @@ from contextlib import suppress
 import click
 
 from gaussym.algebra import Matrix, Scalar
-from gaussym.cli.options import assignments, format_option, full_option, on_model, several
+from gaussym.cli.options import (
+    assignments,
+    form_option,
+    format_option,
+    full_option,
+    on_model,
+    several,
+)
 from gaussym.cli.results import QUANTITIES, as_json, titled
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, SingularMatrixError, UndecidableError
@@ -31,6 +38,7 @@ expression_option = click.option(
 @on_model
 @click.argument("x")
 @click.argument("y")
+@form_option
 @full_option
 def explain(source: Source, x: str, y: str, full: bool) -> str:
     """Show why X and Y covary: the treks, and the effect of X on Y."""
@@ -94,6 +102,7 @@ def implications(
 
 @click.command()
 @on_model
+@form_option
 @full_option
 def standardize(source: Source, full: bool) -> str:
     """Give every coefficient on the standard scale, as lavaan's std.all."""
@@ -105,6 +114,7 @@ def standardize(source: Source, full: bool) -> str:
 @several("--at", metavar="NAME=VALUE,…", callback=assignments, help="Values for all parameters.")
 @click.option("--observations", metavar="N", help="The sample size.  [default: the symbol n]")
 @expression_option
+@form_option
 @full_option
 def information(
     source: Source,
@@ -134,7 +144,7 @@ def information(
     for x in _estimable(model, wanted):
         variance = model.delta_variance_scalar(x, at or None, observations or "n")
         most = None if full else MAX_TERMS
-        rows[f"Var({x})"] = _rounded(variance) if at else formula_text(variance.formula(), most)
+        rows[f"Var({x})"] = _rounded(variance) if at else formula_text(variance, most)
     return "\n\n".join([matrix, "\n".join(text_table(rows.items()))]) if rows else matrix
 
 
@@ -154,7 +164,7 @@ def _rounded(variance: Scalar) -> str:
     size = variance.parameters[0]
     number = (variance * Symbol(size)).constant
     if number is None:
-        return formula_text(variance.formula())
+        return formula_text(variance)
     return printable(f"{float(number):.6g}/{size}")
 
 

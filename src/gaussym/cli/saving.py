@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 
 from gaussym.cli.model_file import ModelFile
-from gaussym.cli.options import on_model, view_options
+from gaussym.cli.options import form_option, on_model, view_options
 from gaussym.cli.results import compute, distribution, quantity_key
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError
@@ -33,6 +33,7 @@ def check_output(path: str | None, source: Source, language: str | None = None) 
 @on_model
 @click.option("--output", "-o", metavar="FILE", help="A .svg, .pdf, .png or .dot file.")
 @click.option("--variances/--no-variances", default=True, help="Draw the errors' variances.")
+@form_option
 def diagram(source: Source, output: str | None, variances: bool) -> str:
     """Draw the path diagram. Without -o, print it as DOT text."""
     from gaussym.output.diagram import path_diagram

@@ -96,10 +96,10 @@ class Comparison(Displayed):
 
         return plot_comparison(self, path)
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         return table.comparison_text(self)
 
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         return table.comparison_latex(self)
 
     def _notebook_latex(self) -> str | None:

@@ -29,10 +29,10 @@ class Condition(Displayed):
     polynomial: Expr | None = None
     stationarity: bool = False
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         return _requirement(self) + (" (stationarity)" if self.stationarity else "")
 
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         return conditions_latex([self])
 
     def to_dict(self) -> Document:

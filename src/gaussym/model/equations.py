@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gaussym.expressions.formula import ONE, Formula
+from gaussym.algebra import Scalar
 from gaussym.model.system import System
 
 
@@ -12,20 +12,20 @@ class Equation(NamedTuple):
     `left` is the row's own variable, unless L has a zero there: then it is the whole row of L.
     """
 
-    left: dict[int, Formula]
-    parents: dict[int, Formula]
-    intercept: Formula
-    variance: Formula
+    left: dict[int, Scalar]
+    parents: dict[int, Scalar]
+    intercept: Scalar
+    variance: Scalar
 
 
 def equation(system: System, i: int) -> Equation:
     """Row i of a normalized system."""
     row = {j: x for (_, j), x in system.structure.take([i]).entries().items()}
-    intercept, variance = system.intercepts.scalar(i).formula(), covariance(system, i, i)
+    intercept, variance = system.intercepts.scalar(i), covariance(system, i, i)
     if not row.get(i):
-        return Equation({j: x.formula() for j, x in row.items()}, {}, intercept, variance)
-    parents = {j: (-x).formula() for j, x in row.items() if j != i}
-    return Equation({i: Formula(ONE)}, parents, intercept, variance)
+        return Equation(row, {}, intercept, variance)
+    parents = {j: -x for j, x in row.items() if j != i}
+    return Equation({i: row[i]}, parents, intercept, variance)
 
 
 def correlated(system: System) -> list[tuple[int, int]]:
@@ -33,6 +33,6 @@ def correlated(system: System) -> list[tuple[int, int]]:
     return [(i, j) for i, j in system.errors.nonzero() if i < j]
 
 
-def covariance(system: System, i: int, j: int) -> Formula:
+def covariance(system: System, i: int, j: int) -> Scalar:
     """The covariance of the errors of two rows."""
-    return system.errors.scalar(i, j).formula()
+    return system.errors.scalar(i, j)

@@ -37,6 +37,7 @@ from gaussym.model.system import System
 from gaussym.model.variables import Variables, default_names, read_variables
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
+from gaussym.printing.style import Form, Symbols, styled
 from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
@@ -427,7 +428,7 @@ class Gaussian(Displayed):
 
         return standard_errors(self, at, n, of)
 
-    def text(self, *, full: bool = False) -> str:
+    def text(self, *, full: bool = False, form: Form | None = None) -> str:
         """The variables, what they are given, and the parameters. Nothing is derived.
 
         >>> import gaussym as gs
@@ -436,16 +437,18 @@ class Gaussian(Displayed):
         given y1 = 2
         with parameters a, b, v2 and w2
         """
-        return description_text(self, full)
+        with styled(form):
+            return description_text(self, full)
 
-    def latex(self) -> str:
+    def latex(self, *, form: Form | None = None, symbols: Symbols | None = None) -> str:
         r"""x | given ~ N(μ, V) as LaTeX, with μ and V derived.
 
         >>> import gaussym as gs
         >>> print(gs.ar1(1).given({"x0": 2}).latex())
         x_{1} \mid x_{0} = 2 \sim \mathrm{N}\left(2\,a, v_{2}\right)
         """
-        return distribution_latex(self)
+        with styled(form, symbols):
+            return distribution_latex(self)
 
     def to_dict(self) -> Document:
         """The equations and the given values as plain data. Nothing is derived.

@@ -28,6 +28,7 @@ from gaussym.model.labels import Cell, Labels, find_labels
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
 from gaussym.model.variables import Variables, default_names, read_variables
+from gaussym.printing.style import Form, Symbols, styled
 from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
@@ -296,7 +297,7 @@ class Model(Gaussian):
 
         return path_diagram(self)
 
-    def text(self, *, full: bool = False) -> str:
+    def text(self, *, full: bool = False, form: Form | None = None) -> str:
         """The equations, as `parse` reads them; a long model is abbreviated unless `full`.
 
         A comment marks what lavaan's defaults added.
@@ -305,9 +306,10 @@ class Model(Gaussian):
         x0 = N(0, u)
         x1 = b*x0 + N(0, v)
         """
-        return model_text(self, full=full)
+        with styled(form):
+            return model_text(self, full=full)
 
-    def latex(self) -> str:
+    def latex(self, *, form: Form | None = None, symbols: Symbols | None = None) -> str:
         r"""The equations as aligned LaTeX, each with its error ε and that error's distribution.
 
         >>> print(Model.parse("x = N(mu, v)").latex())
@@ -315,7 +317,8 @@ class Model(Gaussian):
         x &= \mu + \varepsilon_{x}, & \varepsilon_{x} &\sim \mathrm{N}(0, v)
         \end{aligned}
         """
-        return model_latex(self)
+        with styled(form, symbols):
+            return model_latex(self)
 
     def _notebook_latex(self) -> str:
         return model_latex(self, full=False)

@@ -8,8 +8,8 @@ from typing import Any
 
 import graphviz
 
+from gaussym.algebra import Scalar
 from gaussym.errors import GaussymError, ModelError, TooLargeError
-from gaussym.expressions.formula import Formula
 from gaussym.model import equations
 from gaussym.model.model import Model
 from gaussym.model.system import System
@@ -102,7 +102,7 @@ def path_diagram(model: Model, *, variances: bool = True, intercepts: bool = Tru
     for node, name in zip(nodes, model.variables, strict=True):
         diagram.node(node, _label(name), shape="ellipse" if name in latent else "box")
     rows = [equations.equation(system, i) for i in steps(range(len(nodes)), "drawing")]
-    if intercepts and any(row.intercept.numerator for row in rows):
+    if intercepts and any(row.intercept for row in rows):
         diagram.node(CONSTANT, "1", shape="triangle", margin="0")
     for i, row in enumerate(rows):
         if i not in row.left:
@@ -113,9 +113,9 @@ def path_diagram(model: Model, *, variances: bool = True, intercepts: bool = Tru
             )
         for j, coefficient in row.parents.items():
             diagram.edge(nodes[j], nodes[i], _formula(coefficient))
-        if variances and row.variance.numerator:
+        if variances and row.variance:
             diagram.edge(nodes[i], nodes[i], _formula(row.variance), dir="both", **GRAY)
-        if intercepts and row.intercept.numerator:
+        if intercepts and row.intercept:
             diagram.edge(CONSTANT, nodes[i], _formula(row.intercept))
     _draw_covariances(diagram, system, nodes, rows)
     return diagram
@@ -146,7 +146,7 @@ def _draw_covariances(
                 row.edge(nodes[i], nodes[j], style="invis")
 
 
-def _formula(value: Formula) -> str:
+def _formula(value: Scalar) -> str:
     return _label(f" {formula_text(value, MAX_LABEL_TERMS)} ")
 
 

@@ -5,25 +5,43 @@ from abc import abstractmethod
 from gaussym.errors import TooLargeError
 from gaussym.printing.json import Document, dumps
 from gaussym.printing.notebook import for_notebook
+from gaussym.printing.style import Form, Symbols, styled
 
 
 class Displayed:
     """A result that prints, typesets and saves itself.
 
-    A subclass supplies `text`, `latex` and `to_dict`. A dataclass needs `repr=False`, or else it
-    writes a `__repr__` of its own.
+    A subclass supplies `_text`, `_typeset` and `to_dict`, and need not pass the form or the symbols
+    on to its parts. A dataclass needs `repr=False`, or else it writes a `__repr__` of its own.
     """
 
     # This is not an `ABC`, whose metaclass would slow down every `isinstance(x, Matrix)`.
     __slots__ = ()
 
-    @abstractmethod
-    def text(self, *, full: bool = False) -> str:
-        """What `print` shows. With `full`, nothing is abbreviated."""
+    def text(self, *, full: bool = False, form: Form | None = None) -> str:
+        """What `print` shows. With `full`, nothing is abbreviated.
 
-    @abstractmethod
-    def latex(self) -> str:
-        """The whole result as LaTeX, without dollar signs."""
+        Formulas are in the short form, or with `form="expanded"` in lowest terms.
+
+        >>> import gaussym as gs
+        >>> print(gs.Scalar("1/v + 1/w").text(form="expanded"))
+        (v + w)/(v*w)
+        """
+        with styled(form):
+            return self._text(full)
+
+    def latex(self, *, form: Form | None = None, symbols: Symbols | None = None) -> str:
+        r"""The whole result as LaTeX, without dollar signs. `form` is as for `text`.
+
+        `symbols` gives the LaTeX of some names, and may hold names that the result lacks.
+        `symbols="squares"` sets the builders' variances `v2` and `w2` as v² and w².
+
+        >>> import gaussym as gs
+        >>> print(gs.Scalar("l1^2/v2").latex(symbols={"l1": r"\lambda_1", "v2": "v^2"}))
+        \frac{\lambda_1^{2}}{v^2}
+        """
+        with styled(form, symbols):
+            return self._typeset()
 
     @abstractmethod
     def to_dict(self) -> Document:
@@ -40,6 +58,12 @@ class Displayed:
 
     def __repr__(self) -> str:
         return self.text()
+
+    def _text(self, full: bool) -> str:
+        raise NotImplementedError
+
+    def _typeset(self) -> str:
+        raise NotImplementedError
 
     def _notebook_latex(self) -> str | None:
         """What a notebook typesets. A result that can be large abbreviates here, or gives None."""

@@ -10,7 +10,9 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from gaussym.printing.notation import Notation
+from gaussym.printing.latex_names import latex_binding
+from gaussym.printing.notation import Binding, Notation
+from gaussym.printing.style import current_style
 
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
@@ -28,6 +30,9 @@ class _ReadingOrder:
 
 # The numbers of far times have more digits than `str` will write, but `Decimal` has no such limit.
 class _Latex(_ReadingOrder, LatexPrinter):  # type: ignore[misc]
+    def parenthesize_super(self, base: str) -> str:
+        return under_superscript(base)
+
     def _print_Rational(self, x: Expr) -> str:
         size = str(Decimal(abs(x.p)))
         return ("- " if x.p < 0 else "") + (
@@ -97,6 +102,12 @@ def inequalities(
         rising.join(map(spell, chain)) if chain[2:] else falling.join(map(spell, chain[::-1]))
         for chain in chains
     ]
+
+
+def under_superscript(name: str) -> str:
+    """The LaTeX of a name, in brackets if a superscript would not apply to all of it."""
+    is_loose = name in current_style().symbols.values() and latex_binding(name) < Binding.ATOM
+    return rf"\left({name}\right)" if is_loose else name
 
 
 def expression_latex(expression: Expr, names: Mapping[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -9,17 +10,19 @@ from gaussym.arguments import Names
 from gaussym.expressions.formula import ONE, Formula
 from gaussym.expressions.functions import SPELLED
 from gaussym.printing.abbreviation import Shown, Window, all_formulas, ends, spelled
-from gaussym.printing.latex_names import distinct_names, name_latex
+from gaussym.printing.latex_names import distinct_names, latex_binding, name_latex
 from gaussym.printing.notation import Binding, Notation, Written
+from gaussym.printing.style import current_style
 from gaussym.resources.budget import derivation, reserve
 
 if TYPE_CHECKING:
-    from gaussym.algebra import Matrix
+    from gaussym.algebra import Matrix, Scalar
 
 NOTEBOOK_SIDE = 12
 NOTEBOOK_ROWS = 40
 NOTEBOOK_TERMS = 1_000
 
+_WHOLE_POWER = re.compile(r"([^^]+)\^(?:([0-9])|\{([0-9]{1,9})\})")
 _OPERATORS = {
     "acos": r"\arccos",
     "asin": r"\arcsin",
@@ -38,13 +41,18 @@ class Latex(Notation):
     def __init__(self, names: Iterable[str], most: int | None = None):
         super().__init__(most)
         self.names = distinct_names(names)
+        self.symbols = current_style().symbols
 
     def name(self, name: str) -> str:
         return self.names.get(name) or name_latex(name)
 
+    def symbol(self, name: str) -> Written:
+        text = self.name(name)
+        return Written(text, latex_binding(text) if name in self.symbols else Binding.ATOM)
+
     def indexed(self, name: str, indices: Sequence[str]) -> Written:
         stem = self.name(name)
-        stem = f"{{{stem}}}" if "_" in stem else stem
+        stem = f"{{{stem}}}" if "_" in stem or name in self.symbols else stem
         return Written(f"{stem}_{{{','.join(indices)}}}")
 
     def remark(self, text: str) -> str:
@@ -59,6 +67,11 @@ class Latex(Notation):
         return first + "".join((r" \cdot " if x[0].isdigit() else self.times) + x for x in others)
 
     def raised(self, base: Written, exponent: Written) -> Written:
+        """A symbol such as v² to a whole power keeps one exponent, as in v⁴."""
+        inner = _WHOLE_POWER.fullmatch(base.text) if base.text in self.symbols.values() else None
+        if inner and base.binding == Binding.POWER and re.fullmatch("[0-9]{1,9}", exponent.text):
+            base = Written(inner[1])
+            exponent = Written(str(int(inner[2] or inner[3]) * int(exponent.text)))
         return Written(f"{self.bound(base, Binding.ATOM)}^{{{exponent.text}}}", Binding.POWER)
 
     def fraction(self, above: Written, below: Written) -> str:
@@ -80,9 +93,9 @@ class Latex(Notation):
         return operator + self.group(inner)
 
 
-def formula_latex(formula: Formula) -> str:
+def scalar_latex(x: Scalar) -> str:
     """One formula, without dollar signs."""
-    return Latex(formula.parameters).formula(formula)
+    return Latex(x.parameters).scalar(x).text
 
 
 @derivation

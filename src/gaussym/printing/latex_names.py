@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from unicodedata import normalize
 
+from gaussym.printing.notation import Binding
+from gaussym.printing.style import current_style
+
 _GREEK_WORDS = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho
     varsigma sigma tau upsilon varphi chi psi omega epsilon vartheta phi varpi varrho
     Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""".split()  # noqa: SIM905
@@ -42,15 +45,28 @@ _ACCENTED = re.compile(rf"([A-Za-z{_GREEK_LETTERS}]|{'|'.join(_GREEK_WORDS)})(ba
 _ENGLISH_WORDS = ("chat", "that", "what", "Chat", "That", "What")
 _PIECE = re.compile(rf"(?:{_LETTER}|[0-9.])+")
 
+# The shape of a symbol's own LaTeX, in which # stands for anything between braces or brackets.
+_ENCLOSED = re.compile(r"\{[^{}]*\}|(?:\\left)?\([^()]*\)")
+_TOKEN = r"(?:\\[A-Za-z]+|[^\W_]|#)"
+_MODIFIER = (
+    r"\\(?:hat|widehat|bar|overline|tilde|widetilde|dot|vec|math[a-z]+|text[a-z]*|bold[a-z]+)"
+)
+_ATOM = re.compile(rf"(?:{_MODIFIER} *)*{_TOKEN}(?:_{_TOKEN}#?)?")
+_SCRIPTED = re.compile(rf"{_ATOM.pattern}(?:'+|[_^](?:{_TOKEN}#?|\*))+")
+_LOOSE = re.compile(r"[-+/]|\\(?:pm|mp|div|over)(?![A-Za-z])")
+
 
 def name_latex(name: str) -> str:
     r"""The name with its Greek letters and subscripts.
 
-    pdfLaTeX has no glyphs for other scripts, so those are code points.
+    pdfLaTeX has no glyphs for other scripts, so those are code points. A name among the style's
+    symbols is set as they say.
 
     >>> print(*map(name_latex, ["v2", "sigma_x", "b_y1_x", "ind.60", "ybar", "50%"]))
     v_{2} \sigma_{x} b_{y_{1},x} \mathit{ind{.}60} \bar{y} \mathtt{50\%}
     """
+    if (own := current_style().symbols.get(name)) is not None:
+        return rf"\left({own}\right)" if latex_binding(own) == Binding.SUM else own
     pieces = normalize("NFD", name).translate(_LOOKALIKES).split("_")
     if not (all(map(_PIECE.fullmatch, pieces)) and re.match(_LETTER, pieces[0])):
         return verbatim(name)
@@ -64,8 +80,33 @@ def distinct_names(names: Iterable[str]) -> dict[str, str]:
     v_{1} \mathtt{v2} \mathtt{v\_2}
     """
     spelled = {name: name_latex(name) for name in names}
-    uses = Counter(spelled.values())
-    return {name: text if uses[text] == 1 else verbatim(name) for name, text in spelled.items()}
+    symbols = current_style().symbols
+    uses = Counter(map(_look, spelled.values()))
+    return {
+        name: text if uses[_look(text)] == 1 or name in symbols else verbatim(name)
+        for name, text in spelled.items()
+    }
+
+
+def latex_binding(latex: str) -> Binding:
+    r"""How tightly the LaTeX that a user gave for a name holds together.
+
+    >>> [latex_binding(x).name for x in [r"\hat\beta_{1}", "v^2", r"2\tau", "1 - p"]]
+    ['ATOM', 'POWER', 'PRODUCT', 'SUM']
+    """
+    shape, count = latex, 1
+    while count:
+        shape, count = _ENCLOSED.subn("#", shape)
+    if _ATOM.fullmatch(shape):
+        return Binding.ATOM
+    if _SCRIPTED.fullmatch(shape):
+        return Binding.POWER
+    return Binding.SUM if _LOOSE.search(shape) else Binding.PRODUCT
+
+
+def _look(latex: str) -> str:
+    """The same text for v_2 and v_{2}."""
+    return re.sub(r"_\{(\w)\}", r"_\1", latex)
 
 
 def verbatim(name: str) -> str:

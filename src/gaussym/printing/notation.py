@@ -1,12 +1,14 @@
 """The walk over a formula. Text, LaTeX and JSON differ only in how they spell its parts."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from fractions import Fraction
 from functools import lru_cache
 from math import log10
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gaussym.errors import GaussymError
 from gaussym.expressions.formula import (
@@ -21,6 +23,9 @@ from gaussym.expressions.formula import (
 )
 from gaussym.expressions.numerals import digits
 from gaussym.expressions.tree import CallNode, Indexed, Node, Number, Power, Product, Sum, Symbol
+
+if TYPE_CHECKING:
+    from gaussym.algebra import Scalar
 
 MAX_BRIEF_DIGITS = 200
 HALF = Fraction(1, 2)
@@ -57,6 +62,10 @@ class Notation:
         self.has_cut = False
         self._monomials: dict[Monomial, str] = {}
         self._generators: dict[Generator, Written] = {}
+
+    def scalar(self, x: Scalar) -> Written:
+        """A formula in the form of the current style."""
+        return self.expanded(x.formula())
 
     # A tree, in the order given
 
@@ -176,11 +185,11 @@ class Notation:
 
     def call(self, call: Call) -> Written:
         if is_power(call):
-            return self.raised(*map(self._argument, call.arguments))
+            return self.raised(*map(self.expanded, call.arguments))
         arguments = [self.formula(x) for x in call.arguments[:1]]
         return Written(self.applied("sqrt" if call.root else call.function, arguments))
 
-    def _argument(self, formula: Formula) -> Written:
+    def expanded(self, formula: Formula) -> Written:
         if formula.denominator == ONE:
             return self.polynomial(formula.numerator)
         return Written(self.formula(formula), Binding.PRODUCT)

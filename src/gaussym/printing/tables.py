@@ -43,5 +43,5 @@ def latex_table(rows: Iterable[Sequence[str]]) -> str:
 def formulas_text(formulas: Mapping[str, Scalar], full: bool = False) -> str:
     """A line for each label and formula. Long sums are cut unless `full`."""
     most = None if full else MAX_TERMS
-    rows = ((label, formula_text(x.formula(), most)) for label, x in formulas.items())
+    rows = ((label, formula_text(x, most)) for label, x in formulas.items())
     return "\n".join(text_table(rows))

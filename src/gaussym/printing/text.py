@@ -8,13 +8,12 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from gaussym.arguments import Names, read_size
-from gaussym.expressions.formula import Formula
 from gaussym.printing.abbreviation import Shown, Window, all_formulas, ends, spelled
 from gaussym.printing.notation import Notation, printable
 from gaussym.resources.budget import derivation, reserve
 
 if TYPE_CHECKING:
-    from gaussym.algebra import Matrix
+    from gaussym.algebra import Matrix, Scalar
 
 MAX_SIDE = 40
 MAX_LINES = 100
@@ -23,9 +22,9 @@ MIN_WIDTH = 20
 GAP = "  "
 
 
-def formula_text(formula: Formula, most: int | None = None) -> str:
+def formula_text(x: Scalar, most: int | None = None) -> str:
     """The formula in the expression grammar; with `most`, longer sums lose their middle."""
-    return Notation(most).formula(formula)
+    return Notation(most).scalar(x).text
 
 
 @derivation

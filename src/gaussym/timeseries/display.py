@@ -19,7 +19,7 @@ class Stacked(Displayed):
     @abstractmethod
     def _latex_lines(self) -> Iterator[str]: ...
 
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         body = " \\\\[1ex]\n".join(rf"\displaystyle {line}" for line in self._latex_lines())
         return f"\\begin{{array}}{{l}}\n{body}\n\\end{{array}}"
 

@@ -38,7 +38,7 @@ class GeneralFormula(Stacked):
     domain: tuple[Expr, ...]
     conditions: tuple[Condition, ...]
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         spell = expression_text
         variables = (x if t is None else f"{x}[{spell(t)}]" for x, t in self.variables)
         lines = [printable(f"{self.moment}({', '.join(variables)}) = {spell(self.short)}")]

@@ -45,7 +45,7 @@ class PowerForm(Stacked):
     start_covariance: Matrix
     stationary: bool = False
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         if self.stationary:
             lines = [
                 "z[t] = A z[t-1] + c + N(0, Q), and z[t] ~ N(m, P) at every t",

@@ -130,7 +130,7 @@ class PrecisionBand(Stacked):
         matrix = Matrix.from_entries(system.structure.shape, cells, system.structure.backend)
         return matrix.named(system.names, system.names)
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         head = indented([f"K for {self.horizon} ≥ {self.least}", *conditions_text(self.conditions)])
         span = f"rows for {self.start} ≤ {self.index} ≤ {shifted(self.horizon, -self.margin)}"
         titled = zip(("first rows", span, "last rows"), self.parts, strict=True)

@@ -122,7 +122,7 @@ class Summary(Stacked):
             _ = self.band
         return tuple(dict.fromkeys(x for part in (*self.show, "power") for x in self._gaps[part]))
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         parts = ["Stationary moments"] if self.stationary else []
         parts += [result.text(full=full) for result in self._results()]
         parts += [indented([printable(f"Note: {note}")]) for note in self.notes]

@@ -31,12 +31,14 @@ class SteadyState(Listed):
     covariance: Matrix
     conditions: tuple[Condition, ...]
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         assumed = ", ".join(map(str, self.conditions)) or "none"
-        return f"{super().text(full=full)}\nconditions:\n  {assumed}"
+        return f"{super()._text(full)}\nconditions:\n  {assumed}"
 
-    def latex(self) -> str:
-        return r" \quad\text{if } ".join([super().latex(), *(c.latex() for c in self.conditions)])
+    def _typeset(self) -> str:
+        return r" \quad\text{if } ".join(
+            [super()._typeset(), *(c.latex() for c in self.conditions)]
+        )
 
     def to_dict(self) -> Document:
         return super().to_dict() | {"conditions": list(map(str, self.conditions))}

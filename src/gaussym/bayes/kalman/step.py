@@ -35,11 +35,11 @@ class KalmanStep(Listed):
     covariance: Matrix | Expr
     equations: Equations = field(kw_only=True)
 
-    def text(self, *, full: bool = False) -> str:
+    def _text(self, full: bool) -> str:
         """The matrices or, from matrix symbols, the `equations`."""
-        return super().text(full=full) if isinstance(self.gain, Matrix) else self.equations.text()
+        return super()._text(full) if isinstance(self.gain, Matrix) else self.equations.text()
 
-    def latex(self) -> str:
+    def _typeset(self) -> str:
         return self.equations.latex()
 
     def _matrices(self) -> dict[str, Operand]:

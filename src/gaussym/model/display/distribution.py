@@ -67,9 +67,9 @@ def _description(gaussian: Gaussian, notation: Notation) -> dict[str, list[str]]
 def _conditions(gaussian: Gaussian, notation: Notation) -> list[str]:
     """Each given variable, with its value unless that is the symbol of the same name."""
     evidence, conditions = gaussian.evidence, []
-    values = evidence.values.formulas()
+    values = evidence.values.entries()
     for i, name in enumerate(map(notation.name, evidence.names)):
-        value = notation.formula(values[i, 0]) if (i, 0) in values else "0"
+        value = notation.scalar(values[i, 0]).text if (i, 0) in values else "0"
         conditions.append(name if value == name else f"{name} = {value}")
     return conditions
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gaussym.expressions.formula import ONE, Formula
 from gaussym.model import equations
 from gaussym.model.display.writer import MAX_ITEMS, MAX_TERMS, Aliases, Writer
 from gaussym.printing.latex import Latex
@@ -42,6 +41,8 @@ def model_latex(model: Model, *, full: bool = True) -> str:
 class _LatexWriter(Writer):
     """Writes each statement as a row. None stands for rows that are left out."""
 
+    brackets_fractions = False
+
     def __init__(self, model: Model, full: bool) -> None:
         self.aliases = aliases = Aliases(model)
         parameters = {name: aliases.parameter(name) for name in aliases.parameters}
@@ -57,31 +58,28 @@ class _LatexWriter(Writer):
     def variable(self, i: int) -> str:
         return self.names[self.model.variables[i]]
 
-    def needs_brackets(self, coefficient: Formula) -> bool:
-        return coefficient.denominator == ONE and len(coefficient.numerator) > 1
-
     def equation(self, i: int | None) -> str:
         if i is None:
             return _GAP
         left, parents, intercept, variance = equations.equation(self.system, i)
-        terms = [self.notation.formula(intercept)] if intercept.numerator else []
+        terms = [self.formula(intercept)] if intercept else []
         terms += self.terms(parents)
         target = joined(self.terms(left))
-        if not (variance.numerator or self.system.errors.take([i]).nonzero()):
+        if not (variance or self.system.errors.take([i]).nonzero()):
             return f"{target} &= {joined(terms)}"
-        error, normal = self._error(i), rf"\mathrm{{N}}(0, {self.notation.formula(variance)})"
+        error, normal = self._error(i), rf"\mathrm{{N}}(0, {self.formula(variance)})"
         return rf"{target} &= {joined([*terms, error])}, & {error} &\sim {normal}"
 
     def covariance(self, pair: tuple[int, int] | None) -> str:
         if pair is None:
             return _GAP
-        value = self.notation.formula(equations.covariance(self.system, *pair))
+        value = self.formula(equations.covariance(self.system, *pair))
         return rf"\mathrm{{Cov}}({', '.join(map(self._error, pair))}) &= {value}"
 
     def definition(self, name: str | None) -> str:
         if name is None:
             return _GAP
-        value = self.notation.formula(self.model.defined_scalars[name].formula())
+        value = self.formula(self.model.defined_scalars[name])
         return f"{self.names[self.aliases.definition(name)]} &:= {value}"
 
     def _error(self, i: int) -> str:

@@ -107,11 +107,11 @@ class _TextWriter(Writer):
         if i is None:
             return _Line("...")
         left, parents, intercept, variance = equations.equation(self.system, i)
-        terms = [self.notation.formula(intercept)] if intercept.numerator else []
+        terms = [self.formula(intercept)] if intercept else []
         terms += self.terms(parents)
         # An error with a covariance must be written, even if its variance is 0.
-        if variance.numerator or self.system.errors.take([i]).nonzero():
-            terms.append(f"N(0, {self.notation.formula(variance)})")
+        if variance or self.system.errors.take([i]).nonzero():
+            terms.append(f"N(0, {self.formula(variance)})")
         statement = f"{joined(self.terms(left))} = {joined(terms)}"
         if i not in left:
             return _Line(statement, "a row of L that lacks its own variable")
@@ -126,7 +126,7 @@ class _TextWriter(Writer):
     def covariance(self, pair: tuple[int, int] | None) -> _Line:
         if pair is None:
             return _Line("...")
-        value = self.notation.formula(equations.covariance(self.system, *pair))
+        value = self.formula(equations.covariance(self.system, *pair))
         statement = f"cov({', '.join(map(self.variable, pair))}) = {value}"
         x, y = (self.model.variables[k] for k in pair)
         is_default = {("covariance", x, y), ("covariance", y, x)} & self.model.defaults
@@ -135,5 +135,5 @@ class _TextWriter(Writer):
     def definition(self, name: str | None) -> _Line:
         if name is None:
             return _Line("...")
-        value = self.notation.formula(self.model.defined_scalars[name].formula())
+        value = self.formula(self.model.defined_scalars[name])
         return _Line(f"{Notation().name(self.notation.aliases.definition(name))} := {value}")

@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from gaussym.expressions.formula import ONE, Formula, fresh_name, negated
+from gaussym.expressions.formula import ONE, fresh_name
 from gaussym.printing.abbreviation import ends
-from gaussym.printing.notation import Notation, reading_order
+from gaussym.printing.notation import Binding, Notation, Written
 
 if TYPE_CHECKING:
+    from gaussym.algebra import Scalar
     from gaussym.model.model import Model
 
 T = TypeVar("T")
@@ -47,6 +48,9 @@ class Aliases:
 class Writer(ABC):
     """Writes the sums in the equations. A list of more than `most` items keeps only its ends."""
 
+    brackets_fractions = True
+    """Whether a coefficient that is a fraction stands in brackets, as in (a/b)*x."""
+
     def __init__(self, model: Model, notation: Notation, most: int | None) -> None:
         self.model, self.notation, self.most = model, notation, most
         self.system = model.system.normalized()
@@ -61,7 +65,7 @@ class Writer(ABC):
         self.notation.has_cut = True
         return [None if k is None else items[k] for k in ends(len(items), 8, 3)]
 
-    def terms(self, coefficients: Mapping[int, Formula]) -> list[str]:
+    def terms(self, coefficients: Mapping[int, Scalar]) -> list[str]:
         """Each variable times its coefficient."""
         shown = self.some(list(coefficients))
         gap = self.notation.ellipsis
@@ -71,17 +75,15 @@ class Writer(ABC):
         shown = self.some([self.system.index[name] for name in self.model.latent])
         return ", ".join(self.notation.ellipsis if i is None else self.variable(i) for i in shown)
 
-    def needs_brackets(self, coefficient: Formula) -> bool:
-        return coefficient.denominator != ONE or len(coefficient.numerator) > 1
+    def formula(self, x: Scalar) -> str:
+        return self.notation.scalar(x).text
 
-    def _term(self, coefficient: Formula, j: int) -> str:
-        above, below = coefficient
-        _, leading = reading_order(above)[0]
-        if leading < 0:
-            return "-" + self._term(Formula(negated(above), below), j)
-        if coefficient == Formula(ONE):
-            return self.variable(j)
-        text = self.notation.formula(coefficient)
-        if self.needs_brackets(coefficient):
-            text = self.notation.group(text)
-        return text + self.notation.times + self.variable(j)
+    def _term(self, coefficient: Scalar, j: int) -> str:
+        sign, written = "", self.notation.scalar(coefficient)
+        if written.text.startswith("-"):
+            sign, written = "-", self.notation.scalar(-coefficient)
+        if written.text == "1":
+            return sign + self.variable(j)
+        if self.brackets_fractions and coefficient.formula().denominator != ONE:
+            written = Written(written.text, Binding.SUM)
+        return sign + self.notation.product([written, Written(self.variable(j))]).text
