@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, cast
 
@@ -32,6 +32,8 @@ from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
+    from gaussym.expressions.formula import Formula
+    from gaussym.expressions.tree import Node
     from gaussym.output.code.compiled import CompiledMatrix
 
 
@@ -317,6 +319,12 @@ class Matrix(LabelledMatrix, Displayed):
         from gaussym.output.code.compiled import compile_matrix
 
         return compile_matrix(self)
+
+    def _short_forms(self, formulas: Iterable[Formula]) -> list[Node]:
+        """The short forms of the entries in view, which share one bound on the work."""
+        from gaussym.algebra.short.trees import short_trees
+
+        return short_trees(formulas, self.backend)
 
     def _coerce(self, other: MatrixLike) -> Matrix:
         return other if isinstance(other, Matrix) else Matrix(other, self.backend)

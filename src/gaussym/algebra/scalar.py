@@ -95,6 +95,12 @@ class Scalar(Element, Displayed):
         """
         return formulas(self.field, [self.entry])[0]
 
+    def short(self) -> Node:
+        """For gaussym's own use: the tree of the short form, with its parts in reading order."""
+        from gaussym.algebra.short.trees import short_trees
+
+        return short_trees([self.formula()], self.backend)[0]
+
     def to_sympy(self) -> Expr:
         """The formula as a SymPy expression.
 

@@ -1,0 +1,170 @@
+"""The short forms of several formulas, found under one bound on the work."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from gaussym.algebra.backend import Backend
+from gaussym.algebra.short import monomials, polynomials, reading_order
+from gaussym.algebra.short.forms import Form
+from gaussym.algebra.short.polynomials import Polynomial
+from gaussym.algebra.short.reading_order import Leaf, product_tree
+from gaussym.algebra.short.search import EFFORTS, Search
+from gaussym.algebra.short.size import size
+from gaussym.algebra.short.work import Work
+from gaussym.expressions.formula import (
+    ONE,
+    Call,
+    Formula,
+    Generator,
+    Monomial,
+    Terms,
+    negated,
+    ordered,
+    split_content,
+)
+from gaussym.expressions.tree import CallNode, Node, Number, Power, Sum, Symbol
+from gaussym.printing import notation
+
+SCREEN_WORK = 150_000
+"""The work for all that is printed at once."""
+
+_MAX_BITS = 1000
+_STEPS_PER_TERM = 40
+"""The work of reading a term and of writing it as a tree."""
+
+
+class _Shape(NamedTuple):
+    """A formula with numbers for its generators. Formulas of one shape share one search."""
+
+    above: Polynomial
+    below: Polynomial
+
+
+def short_trees(
+    formulas: Iterable[Formula], backend: Backend[Any], steps: int = SCREEN_WORK
+) -> list[Node]:
+    """The short form of each formula. It depends on these formulas and `steps`, and nothing else.
+
+    All the formulas are searched at one effort, the shortest first, before any is at the next.
+
+    >>> import gaussym as gs
+    >>> x = gs.Scalar("a^2 + 2*a*b + b^2")
+    >>> short_trees([x.formula()], x.backend)[0].exponent.value
+    Fraction(2, 1)
+    """
+    formulas = list(formulas)
+    distinct = {id(formula): formula for formula in formulas}
+    writer = _Writer(Search(backend, Work(steps)))
+    trees = dict(zip(distinct, writer.trees(list(distinct.values())), strict=True))
+    return [trees[id(formula)] for formula in formulas]
+
+
+class _Writer:
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self._shapes: dict[Formula, tuple[_Shape, list[Generator]] | None] = {}
+        self._forms: dict[_Shape, Form] = {}
+        self._leaves: dict[Generator, Node] = {}
+        self._powers: dict[tuple[Generator, int], Node] = {}
+
+    def trees(self, formulas: Sequence[Formula]) -> list[Node]:
+        search = self.search
+        # Reading and writing may take half of the work, and the longest formulas go without.
+        reading = Work(search.work.left // 2)
+        search.work.spend(reading.left)
+        pending = sorted(formulas, key=_terms, reverse=True)
+        while pending:
+            formula = pending.pop()
+            if formula not in self._shapes and reading.affords(_STEPS_PER_TERM * _terms(formula)):
+                self._shapes[formula] = found = _shape(formula)
+                for call in found[1] if found else ():
+                    pending += call.arguments if isinstance(call, Call) else ()
+        search.work.spend(-reading.left)
+        shapes = dict.fromkeys(found[0] for found in self._shapes.values() if found)
+        values = {x: search.factor(x.above).over(search.factor(x.below)) for x in shapes}
+        for effort in EFFORTS:
+            for shape, value in values.items():
+                if not (effort and search.work.is_spent):
+                    self._forms[shape] = search.form(value, effort)
+        return list(map(self._tree, formulas))
+
+    def _tree(self, formula: Formula) -> Node:
+        if not (found := self._shapes.get(formula)):
+            return self._plain(formula)
+        shape, generators = found
+        ranks = {g: rank for rank, g in enumerate(ordered(generators))}
+        leaves = [Leaf(ranks[g], self._leaf(g)) for g in generators]
+        short = reading_order.tree(self._forms[shape], leaves)
+        # Costs are not quite sizes, and the search counts a call as one name.
+        plain = self._plain(formula)
+        return short if size(short) <= size(plain) else plain
+
+    def _plain(self, formula: Formula) -> Node:
+        """The expanded formula, with the term that divides its denominator taken out."""
+        above, below = formula
+        if below == ONE:
+            return self._sum(above)
+        sign = -1 if all(c < 0 for _, c in above) else 1
+        content, monomial, rest = split_content(below)
+        powers = [(self._leaf(g), -k) for g, k in monomial]
+        powers += [] if rest == ONE else [(self._sum(rest), -1)]
+        if len(above) > 1:
+            numerator = self._sum(above if sign > 0 else negated(above))
+            return product_tree(Fraction(sign, content), [(numerator, 1), *powers])
+        ((monomial, c),) = above
+        return product_tree(
+            Fraction(c, content), [(self._leaf(g), k) for g, k in monomial] + powers
+        )
+
+    def _sum(self, terms: Terms) -> Node:
+        nodes = [self._term(*term) for term in notation.reading_order(terms)]
+        return Sum(tuple(nodes)) if nodes[1:] else nodes[0] if nodes else Number(Fraction(0))
+
+    def _term(self, monomial: Monomial, coefficient: int) -> Node:
+        for pair in monomial:
+            if pair not in self._powers:
+                self._powers[pair] = product_tree(1, [(self._leaf(pair[0]), pair[1])])
+        return product_tree(coefficient, [(self._powers[pair], 1) for pair in monomial])
+
+    def _leaf(self, g: Generator) -> Node:
+        if not isinstance(g, Call):
+            return Symbol(g)
+        if g not in self._leaves:
+            arguments = tuple(map(self._tree, g.arguments))
+            if g.function != "pow":
+                self._leaves[g] = CallNode(g.function, arguments)
+            elif g.root == 2:
+                self._leaves[g] = CallNode("sqrt", arguments[:1])
+            else:
+                self._leaves[g] = Power(arguments[0], arguments[1])
+        return self._leaves[g]
+
+
+def _terms(formula: Formula) -> int:
+    return len(formula.numerator) + len(formula.denominator)
+
+
+def _shape(formula: Formula) -> tuple[_Shape, list[Generator]] | None:
+    """The formula's shape, and the generator for each variable; None if it is not to be searched.
+
+    The denominator's generators come first, so that entries with one denominator share its search.
+    """
+    above, below = ({pair for monomial, _ in side for pair in monomial} for side in formula)
+    lower, upper = {g for g, _ in below}, {g for g, _ in above}
+    in_order = ordered(lower | upper)
+    generators = [g for g in in_order if g in lower] + [g for g in in_order if g in upper - lower]
+    if (
+        not formula.numerator
+        or len(generators) > monomials.MAX_VARIABLES
+        or any(k > polynomials.MAX_DEGREE for _, k in above | below)
+        or any(c.bit_length() > _MAX_BITS for side in formula for _, c in side)
+    ):
+        return None
+    variables = {g: variable for variable, g in enumerate(generators)}
+    packed = {(g, k): monomials.power(variables[g], k) for g, k in above | below}
+    sides = (
+        polynomials.from_terms({sum(map(packed.__getitem__, m)): c for m, c in side})
+        for side in formula
+    )
+    return _Shape(*sides), generators
