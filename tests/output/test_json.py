@@ -115,7 +115,7 @@ def test_bad_formulas_are_refused(text):
         (None, "must be text"),
         ("[]", "lacks"),
         (saved("model"), "read it with Model.from_json"),
-        (saved("matrix").replace('"version": 1', '"version": 2'), "upgrade gaussym"),
+        (saved("matrix").replace('"version": 1', '"version": 3'), "upgrade gaussym"),
         (saved("matrix").replace("[0, 2,", "[0, 0,"), "once for each entry"),
         (saved("matrix").replace("[0, 2,", "[0, 9,"), "outside a 2×3"),
     ],

@@ -18,9 +18,8 @@ from gaussym.algebra.rational.conversion import once_each, writer
 from gaussym.algebra.rational.entry import Entry
 from gaussym.algebra.rational.field import Field
 from gaussym.algebra.semidefinite import Constant, is_semidefinite, to_decimal
-from gaussym.algebra.square_roots import is_plainly_nonnegative
 from gaussym.errors import ModelError, listing
-from gaussym.expressions.formula import ONE, Formula
+from gaussym.expressions.formula import ONE, Formula, is_plainly_nonnegative
 
 Multiple: TypeAlias = tuple[Constant, Formula | None]
 """An entry as a number times a unit, such as 2 and v. A very long formula has the unit None."""

@@ -1,6 +1,6 @@
 """The parameters that a matrix or a scalar carries beyond those that occur in it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 from gaussym.algebra.linalg.matrix import DomainMatrix
@@ -10,6 +10,8 @@ from gaussym.algebra.rational.field import Field
 from gaussym.algebra.rational.reading import Value
 from gaussym.algebra.scalar import Scalar, wrap_scalar
 from gaussym.arguments import by_name
+from gaussym.expressions.formula import as_positive
+from gaussym.expressions.tree import Symbol
 
 Exact = TypeVar("Exact", Matrix, Scalar)
 
@@ -48,6 +50,22 @@ def accepting(x: Exact, names: Iterable[str]) -> Exact:
     field, (values,) = unify(x)
     values = DomainMatrix(field.knowing(names), values.rows, values.width)
     return wrap(values, x.row_names, x.column_names)
+
+
+def assuming_positive(x: Exact, names: Collection[str]) -> Exact:
+    """The same result where these parameters are above 0, as they are in all that is made of it.
+
+    >>> assuming_positive(Scalar("sqrt(s^2*v)"), ["s"])
+    s*sqrt(v)
+    """
+    if not names:
+        return x
+    field = x.field if isinstance(x, Scalar) else unify(x)[0]
+    marked = {g: as_positive(g) for g in field.generators if isinstance(g, str) and g in names}
+    # A call may have been read before the names in it were known to be positive.
+    if field.calls or any(name is not g for g, name in marked.items()):
+        return x.subs({g: Symbol(name) for g, name in marked.items()})
+    return x
 
 
 def substituted(x: Exact, values: Mapping[Any, Value]) -> Exact:

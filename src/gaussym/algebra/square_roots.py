@@ -4,7 +4,7 @@ from collections.abc import Collection
 from fractions import Fraction
 
 from gaussym.algebra.scalar import Scalar
-from gaussym.expressions.formula import Formula, Generator, Terms, split_content
+from gaussym.expressions.formula import Formula, Terms, is_plainly_nonnegative, split_content
 from gaussym.expressions.tree import Node, Number, Power, Product, Symbol
 
 
@@ -59,8 +59,3 @@ def _common_root(terms: Terms, positive: Collection[str]) -> tuple[Node, Terms]:
     powers: list[tuple[Node, int]] = [(Symbol(g), e) for g, e in monomial]
     powers.append((Number(Fraction(content)), 1))
     return Product(tuple(Power(base, Number(Fraction(e, 2))) for base, e in powers)), rest
-
-
-def is_plainly_nonnegative(terms: Terms, positive: Collection[Generator]) -> bool:
-    """Whether no term can be negative, if the generators in `positive` are not."""
-    return all(c > 0 and all(e % 2 == 0 or g in positive for g, e in m) for m, c in terms)

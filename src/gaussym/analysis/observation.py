@@ -9,6 +9,7 @@ from gaussym.algebra import (
     Value,
     accepted,
     accepting,
+    assuming_positive,
     block,
     diagonal,
     together,
@@ -27,8 +28,8 @@ from gaussym.model.system import System
 class Observation:
     """One draw of a model's observed variables, or of all variables of any other Gaussian.
 
-    The `parameters` are the names in the equations. The `constants` are the names that stand only
-    in given values: they are known, so nothing is differentiated in them. `joint` holds the
+    The `parameters` are the names in the equations that are estimated. The `constants` are declared
+    known or stand only in given values, so nothing is differentiated in them. `joint` holds the
     equations of the variables, of the given ones, and of their ancestors.
     """
 
@@ -40,9 +41,12 @@ class Observation:
         self.reading = gaussian.reading
         self.joint = gaussian.system.ancestral([*gaussian.variables, *gaussian.evidence.names])
         names = {name for matrix in self.joint.matrices for name in matrix.parameters}
-        self.parameters = tuple(sorted(names, key=natural))
-        given = gaussian.evidence.informative.values.parameters
-        self.constants = tuple(name for name in given if name not in names)
+        known = self.joint.declarations.known
+        self.parameters = tuple(sorted(names - known, key=natural))
+        given = set(gaussian.evidence.informative.values.parameters)
+        defining = {name for x in self.definitions.values() for name in x.parameters}
+        constants = (given - names) | (known & (names | defining))
+        self.constants = tuple(sorted(constants, key=natural))
 
     @cached_property
     def system(self) -> System:
@@ -86,7 +90,7 @@ class Observation:
         for name in value.parameters:
             if name not in symbols and name not in defining:
                 raise ModelError(unknown("parameter", name, known))
-        return value
+        return assuming_positive(value, self.joint.declarations.positive)
 
     def by_parameter(self, matrix: Matrix, rows: Sequence[str]) -> Matrix:
         """A result with a column for each parameter, whose `subs` takes all the model's names."""
@@ -117,4 +121,5 @@ def _conditioned(system: System, evidence: Evidence) -> System:
     column = Matrix.from_entries((size, 1), {(i, 0): x for i, x in values.items()}, backend)
     names = (*system.names, *(fresh_name(f"multiplier {i}", system.index) for i in range(size)))
     structure, errors = together(structure, errors)
-    return System(names, structure, errors, block([[system.intercepts], [column]]))
+    intercepts = block([[system.intercepts], [column]])
+    return System(names, structure, errors, intercepts, declarations=system.declarations)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gaussym.cli.lavaan import flag
 from gaussym.errors import ModelError, listing
@@ -14,6 +14,8 @@ from gaussym.model.reading import Reading
 
 if TYPE_CHECKING:
     from gaussym.timeseries.process import Process
+
+Declaring = TypeVar("Declaring", Gaussian, "Process")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Source(ABC):
     syntax: str | None
     values: dict[str, str]
     do: dict[str, str | None]
+    known: list[str]
+    positive: list[str]
     stationary: bool
     lavaan: dict[str, Any]
     """The keywords for `Model.from_lavaan`."""
@@ -66,7 +70,7 @@ class Source(ABC):
 
     def gaussian(self) -> Gaussian:
         """The distribution at its size, after `--do`, but before `--set`."""
-        gaussian = self._at_size()
+        gaussian = self._declared(self._at_size())
         return self._with_equations(gaussian).do(self.do) if self.do else gaussian
 
     def model(self) -> Model:
@@ -76,11 +80,15 @@ class Source(ABC):
 
     def process(self) -> Process:
         """The model for every n, after `--set`."""
-        process = self._for_every_n()
+        process = self._declared(self._for_every_n())
         return process.subs(self.values) if self.values else process
 
     @abstractmethod
     def _at_size(self) -> Gaussian: ...
+
+    def _declared(self, model: Declaring) -> Declaring:
+        model = model.with_known(self.known) if self.known else model
+        return model.with_positive(self.positive) if self.positive else model
 
     def _for_every_n(self) -> Process:
         raise ModelError(f"{self.name} is no time series, so it has no stationary start")

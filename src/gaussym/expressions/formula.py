@@ -32,6 +32,21 @@ class BareName(Name):
     """The name of a symbol that can have no assumptions, and so gives way to one that has some."""
 
 
+class Positive(str):
+    """The name of a parameter that is declared to be above 0."""
+
+
+class _PositiveName(Name, Positive):
+    """The same, for a name that remembers the user's symbol."""
+
+
+def as_positive(name: str) -> str:
+    """The same name, as a generator that is above 0."""
+    if isinstance(name, Positive):
+        return name
+    return _PositiveName.of(name.symbol) if isinstance(name, Name) else Positive(name)
+
+
 @dataclass(frozen=True)
 class Call:
     """A subexpression that is not rational, such as cos(w): one more generator.
@@ -132,7 +147,9 @@ def ordered(generators: Iterable[Generator]) -> tuple[Generator, ...]:
                 calls.add(generator)
                 pending += generator.generators
         elif (known := names.setdefault(generator, generator)) is not generator:
-            names[generator] = _merged(known, generator)
+            merged = _merged(known, generator)
+            is_positive = isinstance(known, Positive) or isinstance(generator, Positive)
+            names[generator] = as_positive(merged) if is_positive else merged
     return (*sorted(names.values(), key=natural), *sorted(calls, key=lambda call: call.order))
 
 
@@ -182,6 +199,14 @@ def lowest_sign(terms: Terms) -> int:
     """The sign of the first term of least degree: 1 for 1 − a², and −1 for a² − 1."""
     _, coefficient = min(terms, key=lambda term: sum(e for _, e in term[0]))
     return 1 if coefficient > 0 else -1
+
+
+def is_plainly_nonnegative(terms: Terms, positive: Container[Generator]) -> bool:
+    """Whether no term can be negative, if the generators in `positive` are not."""
+    return all(
+        c > 0 and all(e % 2 == 0 or g in positive or isinstance(g, Positive) for g, e in monomial)
+        for monomial, c in terms
+    )
 
 
 def split_content(

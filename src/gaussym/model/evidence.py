@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from gaussym.algebra import Matrix, Value, accepting
+from gaussym.algebra import Matrix, Value, accepting, assuming_positive
 from gaussym.errors import ModelError, listing
 from gaussym.model.system import ALL, System
 
@@ -44,6 +44,10 @@ class Evidence:
         """
         if not self.names:
             return self
+        positive = assuming_positive(self.values, system.declarations.positive)
+        return replace(self, values=positive)._with_redundant(system)
+
+    def _with_redundant(self, system: System) -> Evidence:
         weights, constants = system.relations([system.index[name] for name in self.names])
         if not weights.shape[0]:
             return self

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import TypeAlias
@@ -13,6 +13,7 @@ from gaussym.algebra import (
     Matrix,
     Value,
     accepting,
+    assuming_positive,
     check_covariance,
     check_order,
     check_symmetric,
@@ -26,10 +27,12 @@ from gaussym.algebra import (
     wrap,
 )
 from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.model.declarations import Declarations
 from gaussym.model.moments import exact_combinations
 
 ALL = slice(None)
 ERRORS = "the error covariance"
+NOTHING_DECLARED = Declarations()
 
 Cells: TypeAlias = Mapping[tuple[int, int], Value]
 
@@ -39,7 +42,7 @@ class System:
     """Invertible L, symmetric Ω and the column c, without names on them. Row i goes with xᵢ.
 
     A `stored` system comes from a file, which opens even if its Ω is no covariance. That is checked
-    when a moment is derived from it.
+    when a moment is derived from it. The `declarations` go with every system made from this one.
     """
 
     names: tuple[str, ...]
@@ -47,6 +50,7 @@ class System:
     errors: Matrix
     intercepts: Matrix
     stored: bool = field(default=False, kw_only=True)
+    declarations: Declarations = field(default=NOTHING_DECLARED, kw_only=True)
 
     @classmethod
     def checked(
@@ -58,6 +62,7 @@ class System:
         *,
         what: str = ERRORS,
         stored: bool = False,
+        declarations: Declarations = NOTHING_DECLARED,
     ) -> System:
         """The system, unless it does not describe a distribution. Messages call Ω `what`."""
         size = len(names)
@@ -72,13 +77,18 @@ class System:
         axes = [x for m in (structure, errors, intercepts) for x in (m.row_names, m.column_names)]
         for one, other in combinations([names, *filter(None, axes)], 2):
             check_order(one, other)
+        if declared := declarations.known | declarations.positive:
+            structure, errors, intercepts = (
+                assuming_positive(accepting(matrix, declared), declarations.positive)
+                for matrix in (structure, errors, intercepts)
+            )
         check = check_symmetric if stored else check_covariance
         check(errors, what, names)
         # The means keep their own generators, so that the covariances do not pay for them.
         structure, errors = together(structure.named(None), errors.named(None))
         _check_solvable(structure, names)
         intercepts = intercepts.named(None).to_backend(structure.backend)
-        return cls(names, structure, errors, intercepts, stored=stored)
+        return cls(names, structure, errors, intercepts, stored=stored, declarations=declarations)
 
     @classmethod
     def from_cells(
@@ -121,9 +131,8 @@ class System:
         if 2 * len(kept) < len(self.names):
             parts = compact(parts[0]), compact(parts[1])
         structure, errors = together(*parts)
-        return System(
-            tuple(self.names[i] for i in kept), structure, errors, self.intercepts.take(kept)
-        )
+        names, intercepts = tuple(self.names[i] for i in kept), self.intercepts.take(kept)
+        return System(names, structure, errors, intercepts, declarations=self.declarations)
 
     def normalized(self) -> System:
         """The same equations, each solved for its own variable: row i is divided by L[i, i].
@@ -136,11 +145,18 @@ class System:
         own = (self.structure.scalar(i, i) for i in range(len(self.names)))
         scale = diagonal([1 / x if x else 1 for x in own], field.backend)
         structure, errors = together(scale @ self.structure, congruence(scale, self.errors))
-        return System(self.names, structure, errors, scale @ self.intercepts, stored=self.stored)
+        return replace(self, structure=structure, errors=errors, intercepts=scale @ self.intercepts)
 
     def subs(self, values: Mapping[str, Value]) -> System:
+        matrices = [accepting(m, values).subs(values) for m in self.matrices]
+        return System.checked(self.names, *matrices, declarations=self.declarations.subs(values, self))
+
+    def declaring(self, declarations: Declarations) -> System:
+        """The same equations under these declarations, so that √(σ²) may become σ."""
+        if declarations == self.declarations:
+            return self
         return System.checked(
-            self.names, *(accepting(m, values).subs(values) for m in self.matrices)
+            self.names, *self.matrices, stored=self.stored, declarations=declarations
         )
 
     def relations(self, among: Sequence[int]) -> tuple[Matrix, Matrix]:

@@ -10,6 +10,8 @@ from typing import Any
 from gaussym.algebra import BackendLike, Matrix, Scalar, accepting, get_backend
 from gaussym.arguments import read_names, read_size
 from gaussym.errors import ModelError
+from gaussym.expressions.formula import natural
+from gaussym.model.declarations import Declarations
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.labels import Cell, Labels
@@ -23,6 +25,7 @@ from gaussym.printing.json import (
     Document,
     entry_list,
     header,
+    in_version_2,
     matrix_to_dict,
     parameter_lists,
     scalar_text,
@@ -82,6 +85,7 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
         "names": list(system.names),
         **parameter_lists(*system.matrices, evidence.values),
         **dict(zip(_EQUATIONS, map(entry_list, system.matrices), strict=True)),
+        **_declarations_to_dict(system.declarations),
         **reading_to_dict(gaussian.reading),
     }
     if isinstance(gaussian, Model):
@@ -177,7 +181,21 @@ def _system(document: Document, backend: BackendLike) -> System:
         _matrix(document, key, len(names), width, backend)
         for key, width in zip(_EQUATIONS, widths, strict=True)
     )
-    return System.checked(names, *matrices, stored=True)
+    return System.checked(names, *matrices, stored=True, declarations=_declarations(document))
+
+
+def _declarations_to_dict(declarations: Declarations) -> Document:
+    return in_version_2(
+        known=sorted(declarations.known, key=natural),
+        positive=sorted(declarations.positive, key=natural),
+    )
+
+
+def _declarations(document: Document) -> Declarations:
+    known, positive = (
+        frozenset(_names(document, key) if key in document else ()) for key in ("known", "positive")
+    )
+    return Declarations(known, positive)
 
 
 def _matrix(document: Document, key: str, height: int, width: int, backend: BackendLike) -> Matrix:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 Document: TypeAlias = dict[str, Any]
 
-VERSION = 1
+VERSION = 2
+"""The latest. A document that needs none of its keys stays in version 1."""
 
 
 class Stored(Notation):
@@ -38,7 +39,17 @@ def header(kind: str) -> Document:
     >>> header("matrix")
     {'format': 'gaussym.matrix', 'version': 1}
     """
-    return {"format": f"gaussym.{kind}", "version": VERSION}
+    return {"format": f"gaussym.{kind}", "version": 1}
+
+
+def in_version_2(**keys: object) -> Document:
+    """Those of the keys that hold something, with the version that makes older readers refuse them.
+
+    >>> in_version_2(known=["D"], positive=[]), in_version_2(known=[])
+    ({'version': 2, 'known': ['D']}, {})
+    """
+    used = {key: value for key, value in keys.items() if value}
+    return {"version": 2, **used} if used else {}
 
 
 def scalar_text(value: Scalar) -> str:

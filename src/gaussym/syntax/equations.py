@@ -6,7 +6,8 @@ from typing import TypeAlias
 from gaussym.algebra import BackendLike, Scalar, get_backend
 from gaussym.arguments import name_of, read_size
 from gaussym.errors import ModelError, unknown
-from gaussym.expressions.tree import Node, located, symbols
+from gaussym.expressions.tree import Indexed, Node, Symbol, located, symbols, walk
+from gaussym.model.declarations import Declarations
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.resources.budget import derivation
@@ -18,7 +19,8 @@ from gaussym.syntax.statements import (
     Covariance,
     Definition,
     Equation,
-    Latent,
+    Declaration,
+    Reference,
     Statement,
     expressions,
     parse_statements,
@@ -55,7 +57,9 @@ def build_model(
     slopes, intercepts, errors = builder.equations()
     errors |= builder.covariances(errors)
     system = System.from_cells(builder.names.variables, slopes, errors, intercepts, builder.backend)
-    return Model(system, builder.latent(), builder.definitions())
+    latent, definitions = builder.latent(), builder.definitions()
+    declarations = Declarations(builder.declared("known"), builder.declared("positive"))
+    return Model(system.declaring(declarations), latent, definitions)
 
 
 class _Builder:
@@ -144,15 +148,39 @@ class _Builder:
         return cells
 
     def latent(self) -> list[str]:
-        targets = {
+        names, targets = self.names, self._targets("latent").values()
+        return [names.variables[row] for target in targets for row in names.rows(*target)]
+
+    def declared(self, word: str) -> frozenset[str]:
+        """The parameters that are `known`, or `positive`. All others have been read by now."""
+        if not (targets := self._targets(word)):
+            return frozenset()
+        families, result = self.names.parameter_families(), set[str]()
+        # A name that stands only in an empty range, or is a size, is still no misspelling.
+        rest = (x for x in self.statements if not isinstance(x, Declaration))
+        nodes = walk(*(node for statement in rest for node in expressions(statement)))
+        written = {str(x.name) for x in nodes if isinstance(x, Reference)}
+        for member, (target, _) in targets.items():
+            if self.names.is_variable(target):
+                remedy = "declare parameters only" + (
+                    f", and condition on {member} with given or --given" if word == "known" else ""
+                )
+                raise located(target.position, f"{member} is a variable; {remedy}")
+            name, family = self.names.claim(member, target.position), families.get(member.name, [])
+            is_outside = bool(family and member.indices) and name not in self.names.parameters
+            if member.name not in written or (is_outside and not symbols(target)):
+                raise located(target.position, unknown("parameter", str(member), list(families)))
+            result.update([name] if member.indices else family)
+        return frozenset(result & self.names.parameters)
+
+    def _targets(self, word: str) -> dict[Member, tuple[Reference, Scope]]:
+        return {
             Member.of(target, scope): (target, scope)
             for statement in self.statements
-            if isinstance(statement, Latent)
+            if isinstance(statement, Declaration) and statement.word == word
             for scope in scopes(statement.ranges, self.sizes)
             for target in statement.targets
         }
-        names = self.names
-        return [names.variables[row] for target in targets.values() for row in names.rows(*target)]
 
     def definitions(self) -> dict[str, Scalar]:
         names, result = self.names, {}

@@ -7,6 +7,7 @@ from operator import add, mul
 from typing import NamedTuple
 
 from gaussym.errors import unknown
+from gaussym.expressions.families import flat_name
 from gaussym.expressions.tree import (
     Indexed,
     Node,
@@ -19,7 +20,6 @@ from gaussym.expressions.tree import (
     located,
     rewritten,
 )
-from gaussym.model.families import flat_name
 from gaussym.syntax.indices import Scope, index_value
 from gaussym.syntax.statements import Equation, Reference, Statement
 
@@ -84,6 +84,14 @@ class Namespace:
         if isinstance(reference, Symbol) and self.is_variable(reference):
             return [self._rows[member] for member in self.families[str(reference.name)]]
         return [self.row(reference, scope)]
+
+    def parameter_families(self) -> dict[str, list[str]]:
+        """The parameters that have been read, by the name that the text gives them."""
+        families: dict[str, list[str]] = {}
+        for name, (member, _) in self._spellings.items():
+            if name in self.parameters:
+                families.setdefault(member.name, []).append(name)
+        return families
 
     def resolved(self, node: Node, scope: Scope) -> Node:
         """A tree without variables, with a[t] as a3, and with numbers for indices and sizes."""

@@ -59,9 +59,10 @@ class Covariance:
 
 
 @dataclass(frozen=True, slots=True)
-class Latent:
-    """`latent x, y[0]`. A family's bare name stands for all its members."""
+class Declaration:
+    """`latent x, y[0]`, `known D` or `positive s`. A family's name stands for all its members."""
 
+    word: str
     targets: tuple[Reference, ...]
     ranges: tuple[Range, ...]
     position: Position
@@ -76,7 +77,7 @@ class Definition:
     position: Position
 
 
-Statement: TypeAlias = Equation | Covariance | Latent | Definition
+Statement: TypeAlias = Equation | Covariance | Declaration | Definition
 
 # The lexer looks only for the terminals that may come next, so `for` and `in` can be names too.
 _RULES = r"""
@@ -84,12 +85,12 @@ start: statement? (_END statement?)*
 ?statement: expression "=" expression ranges -> equation
           | expression TILDE expression ranges -> distribution
           | expression ":=" expression ranges -> definition
-          | LATENT expression ("," expression)* ranges -> latent
+          | WORD expression ("," expression)* ranges -> declaration
 ranges: (_FOR range ((_FOR | ",") range)*)?
 range: NAME _IN expression _DOTS expression
 
 TILDE: /[~∼]/
-LATENT.2: /latent(?=[^\S\n]+[^\W\d])/
+WORD.2: /(latent|known|positive)(?=[^\S\n]+[^\W\d])/
 _FOR.2: /for\b/
 _IN.2: /in\b|∈/
 _DOTS.2: /\.\.\.?|…/
@@ -97,7 +98,8 @@ _END.2: /[\n;]/
 COMMENT: /#[^\n]*/
 
 // A line without = or ~ continues an unfinished one, or any if it starts with +, -, ) or `for`.
-UNFINISHED: /\n(?![^\S\n]*(latent\b|[#\n]|$))/ NO_STATEMENT
+UNFINISHED: /\n(?![^\S\n]*(latent\b|[#\n]|$))/ NO_DECLARATION NO_STATEMENT
+NO_DECLARATION: /(?![^\S\n]*(known|positive)[^\S\n]+(?!(for|in)\b)[^\W\d])/
 CONTINUED.3: /\n(?=[^\S\n]*([-−–+)]|for\b))/ NO_STATEMENT
 NO_STATEMENT: /(?![^\n#;=~∼]*[=~∼])/
 %ignore COMMENT
@@ -146,7 +148,7 @@ def expressions(statement: Statement) -> tuple[Node, ...]:
             own: tuple[Node, ...] = statement.target, statement.right
         case Covariance():
             own = statement.first, statement.second, statement.value
-        case Latent():
+        case Declaration():
             own = statement.targets
     return (*own, *(end for span in statement.ranges for end in (span.first, span.last)))
 
@@ -198,8 +200,12 @@ def _written_out(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
     for x in statements:
         named = (x.first, x.second) if isinstance(x, Covariance) else getattr(x, "targets", ())
         for use in named:
-            if isinstance(use, Symbol) and use.name in values:
-                raise located(use.position, f"{use.name} is no variable; define a variable with =")
+            if not (isinstance(use, Symbol) and use.name in values):
+                continue
+            if isinstance(x, Declaration) and x.word != "latent":
+                message = f"{use.name} is defined by :=; declare the parameters in it {x.word}"
+                raise located(use.position, message)
+            raise located(use.position, f"{use.name} is no variable; define a variable with =")
     return tuple(map(expanded, statements))
 
 
@@ -239,9 +245,10 @@ class _StatementBuilder(grammar.TreeBuilder):
             raise located(left.position, ":= takes one plain name and no range, as in ab := a*b")
         return Definition(str(left.name), value, _start(left))
 
-    def latent(self, keyword: Token, *rest: Any) -> Statement:
-        targets = tuple(_reference(node, "each item after latent") for node in rest[:-1])
-        return Latent(targets, rest[-1], grammar.position(keyword))
+    def declaration(self, word: Token, *rest: Any) -> Statement:
+        kind = "variable, such as y or y[t]" if word == "latent" else "name, such as s or s[j]"
+        targets = tuple(_reference(node, f"each item after {word}", kind) for node in rest[:-1])
+        return Declaration(str(word), targets, rest[-1], grammar.position(word))
 
     def ranges(self, *ranges: Range) -> tuple[Range, ...]:
         if len(ranges) > MAX_RANGES:
@@ -255,9 +262,9 @@ class _StatementBuilder(grammar.TreeBuilder):
         return Range(str(index), first, last, grammar.position(index))
 
 
-def _reference(node: Node, what: str) -> Reference:
+def _reference(node: Node, what: str, kind: str = "variable, such as y or y[t]") -> Reference:
     if not isinstance(node, Reference):
-        raise located(node.position, f"{what} must be one variable, such as y or y[t]")
+        raise located(node.position, f"{what} must be one {kind}")
     return node
 
 

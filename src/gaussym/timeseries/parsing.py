@@ -8,6 +8,7 @@ from gaussym.algebra import BackendLike, Scalar, get_backend, substituted
 from gaussym.arguments import by_name, read_size
 from gaussym.errors import ModelError, listing
 from gaussym.expressions.tree import Indexed, Node, Symbol, located, symbols, walk
+from gaussym.model.declarations import Declarations
 from gaussym.model.model import Model
 from gaussym.syntax.equations import build_model
 from gaussym.syntax.indices import check_extent, index_value, ranges_of, scopes, size_uses
@@ -15,6 +16,7 @@ from gaussym.syntax.linear import split
 from gaussym.syntax.names import Namespace
 from gaussym.syntax.statements import (
     Covariance,
+    Declaration,
     Equation,
     Range,
     Reference,
@@ -22,7 +24,7 @@ from gaussym.syntax.statements import (
     expressions,
     parse_statements,
 )
-from gaussym.timeseries.timeline import Series, Timeline, Unrolling
+from gaussym.timeseries.timeline import Series, Timeline, Unroll, Unrolling, declared
 
 _FIX_THE_SIZE = "Model.parse takes such equations with a size"
 
@@ -37,10 +39,12 @@ def parse_process(text: str, sizes: Mapping[str, int] | None, backend: BackendLi
     used = symbols(*(node for statement in kept for node in expressions(statement)))
     written = symbols(*(node for statement in statements for node in expressions(statement)))
     own = {name: value for name, value in given.items() if name in used}
+    whole = partial(_unrolled, statements, given, reader.horizon, backend)
+    series_only = partial(_unrolled, kept, own, reader.horizon, backend)
     return Unrolling(
         timeline,
-        partial(_unrolled, statements, given, reader.horizon, backend),
-        partial(_unrolled, kept, own, reader.horizon, backend),
+        whole,
+        partial(declared, series_only, _declarations(statements, whole, timeline)),
         frozenset(written.keys() - used.keys() - reader.names.families.keys()),
     )
 
@@ -53,6 +57,14 @@ def _unrolled(
     n: int,
 ) -> Model:
     return build_model(statements, {**sizes, horizon: n}, backend)
+
+
+def _declarations(statements: Sequence[Statement], whole: Unroll, timeline: Timeline) -> Declarations:
+    """What the text declares, read at a size at which every equation has been used."""
+    if not any(isinstance(x, Declaration) and x.word != "latent" for x in statements):
+        return Declarations()
+    time = timeline.repeats_from + max(timeline.max_lag, timeline.error_lag)
+    return whole(timeline.size(time)).system.declarations
 
 
 class _Reader:

@@ -10,12 +10,14 @@ from gaussym.algebra import Backend, BackendLike, Scalar, Value, accepted, subst
 from gaussym.arguments import by_name, read_size
 from gaussym.errors import ModelError, listing
 from gaussym.expressions.formula import natural
+from gaussym.model.declarations import Declarations, read_parameters
 from gaussym.model.model import Model
+from gaussym.model.variables import Variables
 from gaussym.model.system import System
 from gaussym.printing.notation import printable
 from gaussym.resources.budget import derivation
 from gaussym.timeseries.dynamics import Dynamics
-from gaussym.timeseries.timeline import Unroll, Unrolling
+from gaussym.timeseries.timeline import Unroll, Unrolling, declared
 
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
@@ -109,14 +111,32 @@ class Process:
         >>> gs.ar1_process().subs({"a": 1}).cov("x[s]", "x[t]")
         v2*(s + 1)
         """
-        known = frozenset[str]().union(*map(accepted, self._dynamics.sample.matrices))
-        named = by_name(values, known | self._source.extra)
+        named = by_name(values, self._accepted)
         scalars = {name: Scalar(value, self.backend) for name, value in named.items()}
         timeline, whole, series_only, extra = self._source
         whole, series_only = (
             partial(_replaced, unroll, scalars) for unroll in (whole, series_only)
         )
         return Process(Unrolling(timeline, whole, series_only, extra))
+
+    def with_known(self, names: Variables) -> Process:
+        """The process with these parameters as constants of the design, as `known D` makes them.
+
+        >>> import gaussym as gs
+        >>> gs.ar1_process().with_known("a").unroll(1).identify().parameters
+        ('v2',)
+        """
+        return self._declaring(Declarations().adding(known=read_parameters(names, self._accepted)))
+
+    def with_positive(self, names: Variables) -> Process:
+        """The process with these parameters above 0, as `positive sigma` makes them.
+
+        >>> import gaussym as gs
+        >>> gs.arma(["abs(a)"], variance=1).with_positive("a").autocorrelation("x", lag=1)
+        a
+        """
+        positive = read_parameters(names, self._accepted)
+        return self._declaring(Declarations().adding(positive=positive))
 
     @derivation
     def cov(self, x: str, y: str, form: Form = "closed") -> Expr:
@@ -238,6 +258,15 @@ class Process:
         from gaussym.timeseries.moments import Moments
 
         return Moments(self._dynamics, self.parameters)
+
+    @property
+    def _accepted(self) -> frozenset[str]:
+        return accepted(*self._dynamics.sample.matrices) | self._source.extra
+
+    def _declaring(self, declarations: Declarations) -> Process:
+        timeline, whole, series_only, extra = self._source
+        whole, series_only = (partial(declared, x, declarations) for x in (whole, series_only))
+        return Process(Unrolling(timeline, whole, series_only, extra))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Process, (self._source,)

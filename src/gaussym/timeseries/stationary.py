@@ -92,6 +92,7 @@ class Stationary:
             Matrix.from_entries((size, size), structure, dynamics.backend),
             Matrix.from_entries((size, size), errors, dynamics.backend),
             Matrix.from_entries((size, 1), intercepts, dynamics.backend),
+            declarations=system.declarations,
         )
 
     def _early_errors(

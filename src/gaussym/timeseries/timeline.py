@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from gaussym.errors import TooLargeError
+from gaussym.model.declarations import Declarations
 from gaussym.model.families import member
 from gaussym.model.model import Model
 
@@ -78,3 +79,12 @@ class Unrolling(NamedTuple):
     whole: Unroll
     series_only: Unroll
     extra: frozenset[str] = frozenset()
+
+
+def declared(unroll: Unroll, declarations: Declarations, n: int) -> Model:
+    """The model of size n under further declarations, whose names a short model may lack."""
+    model = unroll(n)
+    both = model.system.declarations.adding(declarations.known, declarations.positive)
+    if (system := model.system.declaring(both)) is model.system:
+        return model
+    return Model(system, model.latent, model.defined_scalars, labels=model.labels)

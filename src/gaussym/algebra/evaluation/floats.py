@@ -9,12 +9,13 @@ from gaussym.algebra.rational.conversion import once_each
 from gaussym.algebra.rational.entry import Entry
 from gaussym.algebra.rational.field import Field
 from gaussym.algebra.rational.reading import Value, read_values
-from gaussym.algebra.rational.substitution import substitute
+from gaussym.algebra.rational.substitution import require_positive, substitute
 from gaussym.errors import ModelError, listing
 
 
 def to_floats(field: Field, entries: Sequence[Entry], values: Mapping[str, Value]) -> list[float]:
     """The entries at `values`, which must cover their parameters and may hold other names."""
+    require_positive(field, values)
     generators = field.occurring(entries)
     if not generators:
         try:

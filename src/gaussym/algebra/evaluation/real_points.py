@@ -20,7 +20,7 @@ from gaussym.algebra.evaluation.real_values import (
 )
 from gaussym.algebra.evaluation.sign_changes import around_kinks
 from gaussym.errors import ModelError, UndecidableError, listing
-from gaussym.expressions.formula import Call, Formula, Generator, Terms, total_degree
+from gaussym.expressions.formula import Call, Formula, Generator, Name, Positive, Terms, total_degree
 
 POINTS = 24
 _MOST_BITS = 8192
@@ -67,7 +67,8 @@ def sign_error(what: str, generators: tuple[Generator, ...]) -> UndecidableError
     names = listing(dict.fromkeys(g for g in inside if isinstance(g, str)))
     return UndecidableError(
         f"{what} depends on the sign or size of {names}, as in abs(a) - a; "
-        "put numbers in, or write the coefficient without abs or the root of a square"
+        "put numbers in, declare a parameter positive, or write the coefficient without abs or "
+        "the root of a square"
     )
 
 
@@ -110,12 +111,16 @@ def _probes(generators: tuple[Generator, ...], signs: tuple[int, ...]) -> Iterat
 
 
 def _signs(generators: tuple[Generator, ...]) -> tuple[int, ...]:
-    """What the user's own symbols assume: 1 or −1, or 0 for either sign."""
-    symbols = (getattr(generator, "symbol", None) for generator in generators)
-    return tuple(
-        bool(getattr(s, "is_nonnegative", None)) - bool(getattr(s, "is_nonpositive", None))
-        for s in symbols
-    )
+    return tuple(map(_sign, generators))
+
+
+def _sign(generator: Generator) -> int:
+    """What is declared, or what the user's own symbol assumes: 1 or −1, or 0 for either sign."""
+    if isinstance(generator, Positive):
+        return 1
+    if not isinstance(generator, Name):
+        return 0
+    return bool(generator.symbol.is_nonnegative) - bool(generator.symbol.is_nonpositive)
 
 
 @lru_cache(maxsize=256)

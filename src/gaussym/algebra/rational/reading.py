@@ -14,6 +14,7 @@ from gaussym.algebra.rational.conversion import move, reader, writer
 from gaussym.algebra.rational.entry import Entry
 from gaussym.algebra.rational.field import Element, Field
 from gaussym.algebra.rational.joining import join
+from gaussym.algebra.rational.positivity import applied_with_signs
 from gaussym.algebra.rational.radicals import reduce_roots
 from gaussym.errors import ModelError, TooLargeError, unknown
 from gaussym.expressions import generators
@@ -176,7 +177,7 @@ class _Lowering:
             if any(call.depth >= MAX_CALL_DEPTH for call in field.calls):
                 raise TooLargeError(f"functions nest deeper than the limit of {MAX_CALL_DEPTH}")
             try:
-                node = generators.applied(function, tuple(map(writer(field), entries)))
+                node = applied_with_signs(field, function, tuple(map(writer(field), entries)))
                 first = len(self.generators)
                 self._applied[function, arguments] = self.rational(node)
                 for call in self.generators[first:]:

@@ -11,11 +11,12 @@ from gaussym.algebra.rational.conversion import formulas, move, once_each, resto
 from gaussym.algebra.rational.denominator import Denominator
 from gaussym.algebra.rational.entry import Entry
 from gaussym.algebra.rational.field import Field
+from gaussym.algebra.rational.positivity import cannot_be_positive
 from gaussym.algebra.rational.radicals import reduce_roots
 from gaussym.algebra.rational.reading import Value, read_values
 from gaussym.algebra.rational.ring import Polynomial
 from gaussym.errors import ModelError, listing
-from gaussym.expressions.formula import Call, Formula, Generator
+from gaussym.expressions.formula import Call, Formula, Generator, Positive
 from gaussym.expressions.generators import gathered, is_steep, tree
 from gaussym.expressions.tree import CallNode, Power
 
@@ -24,6 +25,7 @@ def substitute(
     field: Field, entries: Sequence[Entry], values: Mapping[str, Value]
 ) -> tuple[Field, list[Entry]]:
     """The entries at the values, in a field without the names that were replaced."""
+    require_positive(field, values)
     try:
         target, images = _at_once(field, entries, values)
     except ModelError:
@@ -38,6 +40,19 @@ def substitute(
         target, images = read_values(trees, field.backend)
         target = target.knowing(field.known)
     return target, images
+
+
+def require_positive(field: Field, values: Mapping[str, Value]) -> None:
+    """Refuse a value that is not positive for a parameter that is declared to be."""
+    positive = {g for g in field.generators if isinstance(g, Positive)}
+    if names := sorted(positive.intersection(values)):
+        given = formulas(*read_values([values[name] for name in names], field.backend))
+        for name, value in zip(names, given, strict=True):
+            if cannot_be_positive(value, positive):
+                raise ModelError(
+                    f"{name} is declared positive, so it cannot be {values[name]}; give it a "
+                    "value above 0, or leave the declaration out"
+                )
 
 
 def _exponent_values(field: Field, values: Mapping[str, Value]) -> dict[str, Value]:

@@ -73,7 +73,8 @@ def score(gaussian: Gaussian) -> Matrix:
     conditions = [system.names[i] for i in given]
     joint = generalized_variance(system, [*gaussian.variables, *conditions])
     determinant, distance = joint / generalized_variance(system, conditions), _distance(gaussian)
-    names = [name for name in gaussian.parameters if name not in gaussian.evidence.placeholders]
+    fixed = gaussian.evidence.placeholders | gaussian.system.declarations.known
+    names = [name for name in gaussian.parameters if name not in fixed]
     cells = {
         (k, 0): (determinant.diff(name) / determinant + distance.diff(name)) / -2
         for k, name in enumerate(steps(names, "differentiating"))

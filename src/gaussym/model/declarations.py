@@ -1,0 +1,68 @@
+"""What a model states of its parameters, beside its equations."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from gaussym.algebra import Scalar, Value
+from gaussym.arguments import is_sequence, name_of
+from gaussym.errors import ModelError, unknown
+from gaussym.expressions.families import members, read_member
+from gaussym.expressions.formula import Formula, natural
+
+if TYPE_CHECKING:
+    from gaussym.model.system import System
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """The `known` parameters are constants of the design, and the `positive` ones are above 0."""
+
+    known: frozenset[str] = frozenset()
+    positive: frozenset[str] = frozenset()
+
+    def adding(self, known: Iterable[str] = (), positive: Iterable[str] = ()) -> Declarations:
+        return replace(self, known=self.known.union(known), positive=self.positive.union(positive))
+
+    def subs(self, values: Mapping[str, Value], system: System) -> Declarations:
+        """What holds once some of the system's parameters are replaced.
+
+        The new names in the value of a known constant are known. If the value of a positive
+        parameter is a positive multiple of one name, that name is positive.
+        """
+        backend = system.structure.backend
+        known, positive = set(self.known).difference(values), set(self.positive).difference(values)
+        for name in self.known.intersection(values):
+            used = Scalar(values[name], backend).parameters
+            known.update(x for x in used if x not in system.parameters or x in values)
+        for name in self.positive.intersection(values):
+            match Scalar(values[name], backend).formula():
+                case Formula([([(str(other), 1)], c)], [((), _)]) if c > 0:
+                    positive.add(str(other))
+        return replace(self, known=frozenset(known), positive=frozenset(positive))
+
+
+def read_parameters(
+    names: object, parameters: Collection[str], variables: Collection[str] = ()
+) -> list[str]:
+    """The parameters that one name or several stand for: themselves, or a family's members.
+
+    >>> read_parameters(["s", "t[2]"], ["s1", "s2", "t1", "t2"])
+    ['s1', 's2', 't2']
+    """
+    several = is_sequence(names) or isinstance(names, set | frozenset)
+    found = []
+    for name in map(name_of, names if several and isinstance(names, Iterable) else [names]):
+        if name in parameters:
+            found.append(name)
+        elif read_member(name) in parameters:
+            found.append(read_member(name))
+        elif family := members(name, parameters):
+            found += family.values()
+        elif name in variables:
+            raise ModelError(f"{name} is a variable; name a parameter, or fix {name} with given")
+        else:
+            raise ModelError(unknown("parameter", name, sorted(parameters, key=natural)))
+    return found
