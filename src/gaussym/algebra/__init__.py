@@ -25,7 +25,14 @@ from gaussym.algebra.linalg.matrix import DomainMatrix
 from gaussym.algebra.linalg.sparse import others, places
 from gaussym.algebra.matrix import Matrix, unify, wrap
 from gaussym.algebra.operations import congruence, dependencies, diagonal_blocks, inverse_congruence
-from gaussym.algebra.parameters import accepted, accepting, assuming_positive, compact, substituted, together
+from gaussym.algebra.parameters import (
+    accepted,
+    accepting,
+    assuming_positive,
+    compact,
+    substituted,
+    together,
+)
 from gaussym.algebra.prime_field import PrimeField
 from gaussym.algebra.rational.reading import Value, to_tree
 from gaussym.algebra.rational.ring import MAX_BITS

@@ -15,16 +15,20 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken
 
 from gaussym.errors import ModelError, TooLargeError
 from gaussym.expressions.numerals import read_integer
+from gaussym.expressions.sums import AGGREGATES
 from gaussym.expressions.tree import (
     MAX_DEPTH,
     MINUS_ONE,
+    Aggregate,
     CallNode,
+    Comparison,
     Indexed,
     Node,
     Number,
     Position,
     Power,
     Product,
+    Range,
     Sum,
     Symbol,
     children,
@@ -33,6 +37,7 @@ from gaussym.expressions.tree import (
 )
 
 MAX_DIGITS = 4_000
+MAX_RANGES = 10
 
 EXPRESSION = r"""
 ?expression: product | product ((PLUS | MINUS) product)+ -> sum
@@ -62,9 +67,23 @@ SPACE: /([^\S\n]|[\ufeff\u200b])+/
 %ignore SPACE
 """
 
+# lavaan's syntax has no ranges, and its own use for < and ==.
+RANGES = r"""
+%extend atom: NAME "(" expression ranges ")" -> aggregate
+            | "(" expression (COMPARE expression)+ ")" -> comparison
+ranges: _FOR range ((_FOR | ",") range)*
+range: NAME _IN expression _DOTS expression
+
+COMPARE.2: /[<>]=?|[=!]=|[≤≥≠]/
+_FOR.2: /for\b/
+_IN.2: /in\b|∈/
+_DOTS.2: /\.\.\.?|…/
+"""
+
 # In a value, though not in a model's text, any name may stand between backquotes.
 _QUOTED = re.compile("(`(?:[^`]|``)*`)")
 _VALUE = f"""
+{RANGES}
 ?start: expression
 %extend atom: QUOTED -> quoted
 QUOTED: /{_QUOTED.pattern}/
@@ -74,7 +93,10 @@ _REMEDIES = {
     "NUMBER": "a name, a number or ( must come here",
     "RPAR": "close the bracket with )",
     "RSQB": "close the bracket with ]",
+    "_IN": "write a range as for t in 1..n",
+    "_DOTS": "write a range as for t in 1..n",
 }
+_COMPARISONS = "write an equation with =, and a comparison of indices in brackets, as in b*(j > i)"
 _STRAY = {
     "{}": "group with (…), and write an index as x[t-1]",
     "√": "write sqrt(…)",
@@ -82,7 +104,8 @@ _STRAY = {
     ":": "write a range as 1..n, and a definition with :=",
     "%": "begin a comment with #, and write 5% as 0.05",
     "!": "begin a comment with #; there is no factorial",
-    "<>←→≤≥≠": "write an equation with =; there are no inequalities",
+    "<>←→≤≥≠": _COMPARISONS,
+    "Σ∑": "write a sum as sum(x[j] for j in 1..n)",
     "|": "write |a| as abs(a), and y | x as y alone",
     "'′": "give a primed name another spelling, as in a2",
     "@⊗∘": "write a product with *",
@@ -91,7 +114,10 @@ _STRAY = {
 }
 # What an unexpected token is likely to mean, by the text that ends with it.
 _HABITS = {
-    r"==$": "write an equation with one =",
+    r"==$": "write an equation with one =, and a comparison of indices in brackets: (i == j)",
+    r"([<>≤≥≠]|[<>!]=)$": _COMPARISONS,
+    r"(?<![\w)\]])\(\s*\w+\s*=$": "compare two indices with ==, as in (i == j)",
+    r"\b(sum|mean)\(.*\bif$": "multiply by the condition, as in sum((j != i)*x[j] for j in 1..n)",
     r"//$": "begin a comment with #, and divide with one /",
     r"\]\s*\[$": "write two indices as x[i, j]",
     r"(?<!\bin)(?<!\bin )(?<!\w)\[$": "group with (…); square brackets hold an index after a name",
@@ -136,6 +162,31 @@ class TreeBuilder(Transformer[Token, Any]):
 
     def indexed(self, name: Token, *indices: Node) -> Node:
         return Indexed(str(name), indices, position(name))
+
+    def aggregate(self, name: Token, body: Node, ranges: tuple[Range, ...]) -> Node:
+        if name not in AGGREGATES:
+            raise located(
+                position(name),
+                f"{name}(…) takes no range; write sum(… for j in 1..n) or mean(… for j in 1..n), "
+                "or close the bracket before for",
+            )
+        return Aggregate(str(name), body, ranges, position(name))
+
+    def comparison(self, *parts: Any) -> Node:
+        return Comparison(tuple(map(str, parts[1::2])), parts[::2], parts[0].position)
+
+    def ranges(self, *ranges: Range) -> tuple[Range, ...]:
+        if len(ranges) > MAX_RANGES:
+            raise TooLargeError(
+                f"a statement or sum has more than the limit of {MAX_RANGES} ranges"
+            )
+        for i, span in enumerate(ranges):
+            if any(span.index == outer.index for outer in ranges[:i]):
+                raise located(span.position, f"the index {span.index} has two ranges; rename one")
+        return ranges
+
+    def range(self, index: Token, first: Node, last: Node) -> Range:
+        return Range(str(index), first, last, position(index))
 
     def raised(self, base: Node, exponent: Node) -> Node:
         return Power(base, exponent, base.position)

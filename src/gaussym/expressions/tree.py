@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from operator import is_
@@ -79,7 +79,38 @@ class Power:
     position: Position | None = field(default=None, compare=False)
 
 
-Node: TypeAlias = Number | Symbol | Indexed | CallNode | Sum | Product | Power
+@dataclass(frozen=True, slots=True)
+class Range:
+    """`for index in first..last`, both ends included. It may use the indices of earlier ranges."""
+
+    index: str
+    first: Node
+    last: Node
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Aggregate:
+    """`sum(body for j in 1..J)`, or the `mean`."""
+
+    function: str
+    body: Node
+    ranges: tuple[Range, ...]
+    position: Position | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """`(j > i)` or `(1 < j <= n)`, which is 1 where it holds and else 0."""
+
+    operators: tuple[str, ...]
+    operands: tuple[Node, ...]
+    position: Position | None = field(default=None, compare=False)
+
+
+Node: TypeAlias = (
+    Number | Symbol | Indexed | CallNode | Sum | Product | Power | Aggregate | Comparison
+)
 
 MINUS_ONE = Number(Fraction(-1))
 
@@ -90,6 +121,10 @@ def children(node: Node) -> tuple[Node, ...]:
             return parts
         case Power(base, exponent):
             return base, exponent
+        case Comparison(_, operands):
+            return operands
+        case Aggregate(_, body, ranges):
+            return body, *(end for span in ranges for end in (span.first, span.last))
     return ()
 
 
@@ -108,11 +143,28 @@ def walk(*nodes: Node) -> Iterator[Node]:
 
 
 def symbols(*nodes: Node) -> dict[str, Symbol]:
-    """The first use of each plain name."""
+    """The first use of each plain name, but for the index of a sum inside that sum."""
     found: dict[str, Symbol] = {}
-    for node in walk(*nodes):
+    pending = list(reversed(nodes))
+    while pending:
+        node = pending.pop()
         if isinstance(node, Symbol):
             found.setdefault(str(node.name), node)
+        elif isinstance(node, Aggregate):
+            for name, use in outside(node.ranges, symbols(node.body)).items():
+                found.setdefault(name, use)
+        else:
+            pending += reversed(children(node))
+    return found
+
+
+def outside(ranges: Sequence[Range], uses: Mapping[str, Symbol]) -> dict[str, Symbol]:
+    """The names in some ranges' ends, and these uses under the ranges, that no range runs over."""
+    found = dict(uses)
+    for span in reversed(ranges):
+        found.pop(span.index, None)
+        ends = symbols(span.first, span.last)
+        found = ends | {name: use for name, use in found.items() if name not in ends}
     return found
 
 
@@ -127,4 +179,12 @@ def rewritten(node: Node, rewrite: Callable[[Node], Node]) -> Node:
             return type(node)(new, node.position)
         case CallNode(name) | Indexed(name):
             return type(node)(name, new, node.position)
+        case Comparison(operators):
+            return Comparison(operators, new, node.position)
+        case Aggregate(function, _, ranges):
+            ends = zip(ranges, new[1::2], new[2::2], strict=True)
+            spans = tuple(
+                Range(span.index, first, last, span.position) for span, first, last in ends
+            )
+            return Aggregate(function, new[0], spans, node.position)
     return Power(new[0], new[1], node.position)

@@ -149,7 +149,9 @@ class System:
 
     def subs(self, values: Mapping[str, Value]) -> System:
         matrices = [accepting(m, values).subs(values) for m in self.matrices]
-        return System.checked(self.names, *matrices, declarations=self.declarations.subs(values, self))
+        return System.checked(
+            self.names, *matrices, declarations=self.declarations.subs(values, self)
+        )
 
     def declaring(self, declarations: Declarations) -> System:
         """The same equations under these declarations, so that √(σ²) may become σ."""

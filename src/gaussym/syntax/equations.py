@@ -4,24 +4,26 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from gaussym.algebra import BackendLike, Scalar, get_backend
-from gaussym.arguments import name_of, read_size
 from gaussym.errors import ModelError, unknown
-from gaussym.expressions.tree import Indexed, Node, Symbol, located, symbols, walk
+from gaussym.expressions.families import flat_name
+from gaussym.expressions.indices import Scope, scopes
+from gaussym.expressions.tree import Node, located, symbols, walk
 from gaussym.model.declarations import Declarations
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
-from gaussym.syntax.indices import Scope, check_extent, ranges_of, scopes, size_uses
-from gaussym.syntax.linear import require_nonrandom, split, total
+from gaussym.syntax.expansion import Expansion
+from gaussym.syntax.linear import total
 from gaussym.syntax.names import Member, Namespace
+from gaussym.syntax.sizes import needed_sizes, read_sizes
 from gaussym.syntax.statements import (
     Covariance,
-    Definition,
-    Equation,
     Declaration,
+    Definition,
     Reference,
     Statement,
+    all_ranges,
     expressions,
     parse_statements,
 )
@@ -43,7 +45,7 @@ def open_sizes(text: str) -> tuple[str, ...]:
     ('m', 'n')
     """
     statements = parse_statements(text)
-    return _needed_sizes(statements, Namespace(statements))
+    return needed_sizes(statements, Namespace(statements))
 
 
 @derivation
@@ -72,21 +74,8 @@ class _Builder:
         self.names = names = Namespace(statements)
         if not names.families:
             raise ModelError("the text has no equations; write one such as y = b*x + N(0, v)")
-        self.sizes = _read_sizes(sizes, statements, names)
-        self._equations = [
-            (x, split(x.right, names.is_variable)) for x in statements if isinstance(x, Equation)
-        ]
-        work = [(x, (x.target, *form.trees)) for x, form in self._equations]
-        others = [(x, expressions(x)) for x in statements if not isinstance(x, Equation)]
-        check_extent([*work, *others], self.sizes)
-        for equation, _ in self._equations:
-            for scope in scopes(equation.ranges, self.sizes):
-                names.define(equation.target, scope)
-        if not names.variables:
-            raise ModelError(
-                "the model has no variables: every range is empty; raise the sizes, or put each "
-                "range's lower end first"
-            )
+        self.sizes = read_sizes(sizes, statements, names)
+        self.expansion = Expansion(statements, self.sizes, names)
 
     def scalar(self, node: Node) -> Scalar:
         return Scalar(node, self.backend)
@@ -94,11 +83,7 @@ class _Builder:
     def equations(self) -> tuple[Cells, Cells, Cells]:
         """The entries of B and c, and the diagonal of Ω."""
         names, slopes, intercepts, variances = self.names, Cells(), Cells(), Cells()
-        rows = (
-            (form, scope)
-            for equation, form in self._equations
-            for scope in scopes(equation.ranges, self.sizes)
-        )
+        rows = self.expansion.right_sides()
         positions = steps(range(len(names.variables)), "equations")
         for i, (form, scope) in zip(positions, rows, strict=True):
             parents: dict[int, list[Node]] = {}
@@ -119,11 +104,9 @@ class _Builder:
         for statement in self.statements:
             if not isinstance(statement, Covariance):
                 continue
-            require_nonrandom(statement.value, names.is_variable, "a covariance")
-            for scope in scopes(statement.ranges, self.sizes):
+            for value, scope in self.expansion.values(statement, "a covariance"):
                 i, j = names.row(statement.first, scope), names.row(statement.second, scope)
                 x, y = names.variables[i], names.variables[j]
-                value = names.resolved(statement.value, scope)
                 line = lines.setdefault(frozenset((i, j)), statement.position.line)
                 if i == j:
                     raise located(
@@ -190,62 +173,15 @@ class _Builder:
         # A parameter that stands only in an empty range is still no misspelling.
         rest = (x for x in self.statements if not isinstance(x, Definition))
         written = symbols(*(node for statement in rest for node in expressions(statement)))
-        indices = {span.index for statement in self.statements for span in ranges_of(statement)}
+        indices = {span.index for statement in self.statements for span in all_ranges(statement)}
         known = names.parameters | (written.keys() - names.families - indices)
+        # A constant of the design may stand in definitions alone.
+        known |= {flat_name(*member) for member in self._targets("known")}
         for definition in definitions:
             names.claim(Member(definition.name, ()), definition.position)
-            value = require_nonrandom(definition.value, names.is_variable, "a := definition")
-            value = names.resolved(value, self.sizes)
+            ((value, _),) = self.expansion.values(definition, "a := definition")
             for name, use in symbols(value).items():
                 if name not in known:
                     raise located(use.position, unknown("parameter", name, sorted(known)))
             result[definition.name] = self.scalar(value)
         return result
-
-
-def _needed_sizes(statements: Sequence[Statement], names: Namespace) -> tuple[str, ...]:
-    uses = size_uses(statements)
-    places = [(span.index, span.position) for x in statements for span in ranges_of(x)]
-    for name, position in (*places, *((name, use.position) for name, use in uses.items())):
-        if name in names.families:
-            raise located(
-                position,
-                f"{name} is a variable, so it cannot be an index or a size; rename one of them",
-            )
-    return tuple(uses)
-
-
-def _read_sizes(
-    sizes: Mapping[str, int] | None, statements: Sequence[Statement], names: Namespace
-) -> Scope:
-    if not isinstance(sizes, Mapping | None):
-        raise ModelError(f"sizes must be a mapping such as {{'n': 3}}, not {sizes!r:.40}")
-    named = {name_of(name, "size"): value for name, value in (sizes or {}).items()}
-    given = {name: read_size(value, f"the size {name}") for name, value in named.items()}
-    needed = _needed_sizes(statements, names)
-    for name in needed:
-        if name not in given:
-            raise _missing(name, statements)
-    for name in given:
-        if name not in needed and not _is_in_a_coefficient(name, statements, names):
-            raise ModelError(f"{unknown('size', name, needed)} (leave out a size that is not used)")
-    return given
-
-
-def _missing(name: str, statements: Sequence[Statement]) -> ModelError:
-    option = "-n 5" if name == "n" else f"--size {name}=5"
-    message = f"the size {name} is missing; give it with sizes={{{name!r}: 5}} or {option}"
-    ends = (end for x in statements for span in ranges_of(x) for end in (span.first, span.last))
-    if name not in symbols(*ends):
-        message += f", or if {name} is an index, add its range: for {name} in 1..5"
-        if any(isinstance(x, Equation) and name in symbols(x.target) for x in statements):
-            message += " (a recursion also needs an equation for its start, such as x[0])"
-    return located(size_uses(statements)[name].position, message)
-
-
-def _is_in_a_coefficient(name: str, statements: Sequence[Statement], names: Namespace) -> bool:
-    """Whether the name stands in some coefficient, as n does in N(0, v/n)."""
-    return name not in names.families and any(
-        name in symbols(*expressions(x)) and all(span.index != name for span in ranges_of(x))
-        for x in statements
-    )

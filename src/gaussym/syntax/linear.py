@@ -119,8 +119,6 @@ def _bad_call(node: CallNode, is_variable: IsVariable) -> str:
         )
     if spelling := other_spelling(name):
         return f"{name} is not a function; write {spelling}"
-    if name == "sum":
-        return "there is no sum over a range; write it as a recursion, s[t] = s[t-1] + y[t]"
     product = "" if node.arguments[1:] else f"write a product as {name}*(…), or "
     return (
         f"{name} is not a function; {product}use N(mean, variance) or one of {', '.join(SPELLED)}"

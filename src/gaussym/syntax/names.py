@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gaussym.errors import unknown
 from gaussym.expressions.families import flat_name
+from gaussym.expressions.indices import Scope, index_value
 from gaussym.expressions.tree import (
     Indexed,
     Node,
@@ -20,7 +21,6 @@ from gaussym.expressions.tree import (
     located,
     rewritten,
 )
-from gaussym.syntax.indices import Scope, index_value
 from gaussym.syntax.statements import Equation, Reference, Statement
 
 
@@ -84,6 +84,15 @@ class Namespace:
         if isinstance(reference, Symbol) and self.is_variable(reference):
             return [self._rows[member] for member in self.families[str(reference.name)]]
         return [self.row(reference, scope)]
+
+    def members(self, family: Symbol) -> list[Node]:
+        """A reference to each variable of a family."""
+        return [
+            Indexed(x.name, tuple(Number(Fraction(i)) for i in x.indices), family.position)
+            if x.indices
+            else family
+            for x in self.families[str(family.name)]
+        ]
 
     def parameter_families(self) -> dict[str, list[str]]:
         """The parameters that have been read, by the name that the text gives them."""

@@ -7,13 +7,15 @@ from typing import Any, TypeAlias
 
 from lark import Lark, Token, v_args
 
-from gaussym.errors import ModelError, TooLargeError
+from gaussym.errors import ModelError
 from gaussym.expressions import grammar
 from gaussym.expressions.tree import (
+    Aggregate,
     CallNode,
     Indexed,
     Node,
     Position,
+    Range,
     Symbol,
     located,
     symbols,
@@ -21,20 +23,8 @@ from gaussym.expressions.tree import (
 )
 from gaussym.syntax.abbreviations import Abbreviations
 
-MAX_RANGES = 10
-
 Reference: TypeAlias = Symbol | Indexed
 """x or x[t-1]."""
-
-
-@dataclass(frozen=True, slots=True)
-class Range:
-    """`for index in first..last`, both ends included."""
-
-    index: str
-    first: Node
-    last: Node
-    position: Position
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,18 +72,14 @@ Statement: TypeAlias = Equation | Covariance | Declaration | Definition
 # The lexer looks only for the terminals that may come next, so `for` and `in` can be names too.
 _RULES = r"""
 start: statement? (_END statement?)*
-?statement: expression "=" expression ranges -> equation
-          | expression TILDE expression ranges -> distribution
-          | expression ":=" expression ranges -> definition
-          | WORD expression ("," expression)* ranges -> declaration
-ranges: (_FOR range ((_FOR | ",") range)*)?
-range: NAME _IN expression _DOTS expression
+?statement: expression "=" expression repeats -> equation
+          | expression TILDE expression repeats -> distribution
+          | expression ":=" expression repeats -> definition
+          | WORD expression ("," expression)* repeats -> declaration
+repeats: ranges?
 
 TILDE: /[~∼]/
 WORD.2: /(latent|known|positive)(?=[^\S\n]+[^\W\d])/
-_FOR.2: /for\b/
-_IN.2: /in\b|∈/
-_DOTS.2: /\.\.\.?|…/
 _END.2: /[\n;]/
 COMMENT: /#[^\n]*/
 
@@ -101,7 +87,7 @@ COMMENT: /#[^\n]*/
 UNFINISHED: /\n(?![^\S\n]*(latent\b|[#\n]|$))/ NO_DECLARATION NO_STATEMENT
 NO_DECLARATION: /(?![^\S\n]*(known|positive)[^\S\n]+(?!(for|in)\b)[^\W\d])/
 CONTINUED.3: /\n(?=[^\S\n]*([-−–+)]|for\b))/ NO_STATEMENT
-NO_STATEMENT: /(?![^\n#;=~∼]*[=~∼])/
+NO_STATEMENT: /(?!([<>!=]=|[^\n#;=~∼])*+[=~∼])/
 %ignore COMMENT
 %ignore UNFINISHED
 %ignore CONTINUED
@@ -109,8 +95,6 @@ NO_STATEMENT: /(?![^\n#;=~∼]*[=~∼])/
 
 _EXPECTED = {
     "EQUAL": "write a statement as y = b*x + N(0, v), y ~ N(b*x, v), cov(x, y) = c or latent x",
-    "_IN": "write a range as for t in 1..n",
-    "_DOTS": "write a range as for t in 1..n",
     "COMMA": "put a comma between two names or two ranges",
     "_FOR": "after the expression, write only a range (for t in 1..n) or a # comment, and begin "
     "the next statement on a new line",
@@ -153,6 +137,16 @@ def expressions(statement: Statement) -> tuple[Node, ...]:
     return (*own, *(end for span in statement.ranges for end in (span.first, span.last)))
 
 
+def ranges_of(statement: Statement) -> tuple[Range, ...]:
+    return () if isinstance(statement, Definition) else statement.ranges
+
+
+def all_ranges(statement: Statement) -> list[Range]:
+    """The ranges that repeat a statement, and those of the sums in it."""
+    sums = (x for x in walk(*expressions(statement)) if isinstance(x, Aggregate))
+    return [*ranges_of(statement), *(span for x in sums for span in x.ranges)]
+
+
 def _refuse_other_syntax(text: str) -> None:
     lines = [line.partition("#")[0] for line in text.split("\n")]
     # lavaan's syntax cannot read a text that is partly equations.
@@ -188,9 +182,6 @@ def _written_out(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
     taken = {*values, *symbols(*values.values())}
 
     def expanded(part: Any) -> Any:
-        if isinstance(part, Range) and part.index in taken:
-            message = f"the index {part.index} is also used in a := definition; rename one of them"
-            raise located(part.position, message)
         if isinstance(part, Statement | Range):
             return type(part)(*(expanded(getattr(part, f.name)) for f in fields(part)))
         if type(part) is tuple:
@@ -198,6 +189,12 @@ def _written_out(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
         return abbreviations.expanded(part) if isinstance(part, Node) else part
 
     for x in statements:
+        for span in all_ranges(x):
+            if span.index in taken:
+                message = (
+                    f"the index {span.index} is also used in a := definition; rename one of them"
+                )
+                raise located(span.position, message)
         named = (x.first, x.second) if isinstance(x, Covariance) else getattr(x, "targets", ())
         for use in named:
             if not (isinstance(use, Symbol) and use.name in values):
@@ -250,16 +247,8 @@ class _StatementBuilder(grammar.TreeBuilder):
         targets = tuple(_reference(node, f"each item after {word}", kind) for node in rest[:-1])
         return Declaration(str(word), targets, rest[-1], grammar.position(word))
 
-    def ranges(self, *ranges: Range) -> tuple[Range, ...]:
-        if len(ranges) > MAX_RANGES:
-            raise TooLargeError(f"a statement has more than the limit of {MAX_RANGES} ranges")
-        for i, span in enumerate(ranges):
-            if any(span.index == outer.index for outer in ranges[:i]):
-                raise located(span.position, f"the index {span.index} has two ranges; rename one")
+    def repeats(self, ranges: tuple[Range, ...] = ()) -> tuple[Range, ...]:
         return ranges
-
-    def range(self, index: Token, first: Node, last: Node) -> Range:
-        return Range(str(index), first, last, grammar.position(index))
 
 
 def _reference(node: Node, what: str, kind: str = "variable, such as y or y[t]") -> Reference:
@@ -274,4 +263,4 @@ def _start(node: Node) -> Position:
 
 @cache
 def _parser() -> Lark:
-    return grammar.make_parser(_RULES, _StatementBuilder())
+    return grammar.make_parser(grammar.RANGES + _RULES, _StatementBuilder())

@@ -1,28 +1,32 @@
 """Check that equations are time-invariant, and find their series and lags."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from gaussym.algebra import BackendLike, Scalar, get_backend, substituted
 from gaussym.arguments import by_name, read_size
 from gaussym.errors import ModelError, listing
-from gaussym.expressions.tree import Indexed, Node, Symbol, located, symbols, walk
+from gaussym.expressions.indices import index_value, scopes
+from gaussym.expressions.sums import is_family_sum, needs_writing_out, partly_written_out
+from gaussym.expressions.tree import Aggregate, Indexed, Node, Range, Symbol, located, symbols, walk
 from gaussym.model.declarations import Declarations
 from gaussym.model.model import Model
 from gaussym.syntax.equations import build_model
-from gaussym.syntax.indices import check_extent, index_value, ranges_of, scopes, size_uses
+from gaussym.syntax.expansion import check_extent
 from gaussym.syntax.linear import split
 from gaussym.syntax.names import Namespace
+from gaussym.syntax.sizes import size_uses
 from gaussym.syntax.statements import (
     Covariance,
     Declaration,
     Equation,
-    Range,
     Reference,
     Statement,
     expressions,
     parse_statements,
+    ranges_of,
 )
 from gaussym.timeseries.timeline import Series, Timeline, Unroll, Unrolling, declared
 
@@ -45,7 +49,7 @@ def parse_process(text: str, sizes: Mapping[str, int] | None, backend: BackendLi
         timeline,
         whole,
         partial(declared, series_only, _declarations(statements, whole, timeline)),
-        frozenset(written.keys() - used.keys() - reader.names.families.keys()),
+        frozenset(written.keys() - used.keys() - given.keys() - reader.names.families.keys()),
     )
 
 
@@ -59,7 +63,9 @@ def _unrolled(
     return build_model(statements, {**sizes, horizon: n}, backend)
 
 
-def _declarations(statements: Sequence[Statement], whole: Unroll, timeline: Timeline) -> Declarations:
+def _declarations(
+    statements: Sequence[Statement], whole: Unroll, timeline: Timeline
+) -> Declarations:
     """What the text declares, read at a size at which every equation has been used."""
     if not any(isinstance(x, Declaration) and x.word != "latent" for x in statements):
         return Declarations()
@@ -75,7 +81,7 @@ class _Reader:
         self.horizon = self._horizon(statements)
         relations = [x for x in statements if isinstance(x, Equation | Covariance)]
         self.summaries = self._summaries(relations)
-        self.kept = [x for x in relations if not self._is_of_summary(x)]
+        self.kept = [self._without_sums(x) for x in relations if not self._is_of_summary(x)]
         self.repeating = [(x, span) for x in self.kept if (span := self._open_range(x))]
         self.fixed = [x for x in self.kept if not self._open_range(x)]
         check_extent([(x, expressions(x)) for x in self.fixed], {**sizes, self.horizon: 0})
@@ -128,7 +134,8 @@ class _Reader:
     def _summaries(self, statements: Sequence[Equation | Covariance]) -> set[str]:
         """The variables outside time that depend on the horizon, directly or through others."""
         single = [x for x in statements if isinstance(x, Equation) and isinstance(x.target, Symbol)]
-        found = {self.horizon}
+        of_families = (x for x in single if any(map(is_family_sum, walk(x.right))))
+        found = {self.horizon, *(str(x.target.name) for x in of_families)}
         while more := {
             str(x.target.name) for x in single if not found.isdisjoint(symbols(x.right))
         }.difference(found):
@@ -137,6 +144,25 @@ class _Reader:
 
     def _is_of_summary(self, statement: Equation | Covariance) -> bool:
         return any(target.name in self.summaries for target in _targets(statement))
+
+    def _without_sums(self, statement: Equation | Covariance) -> Equation | Covariance:
+        """The statement with its sums written out, which must be as long at every step."""
+        value = statement.right if isinstance(statement, Equation) else statement.value
+        if not needs_writing_out(value):
+            return statement
+        indices = {span.index for span in statement.ranges}
+        value = partly_written_out(value, {k: n for k, n in self.sizes.items() if k not in indices})
+        for node in walk(value):
+            if isinstance(node, Aggregate) or is_family_sum(node):
+                raise _varying(
+                    node,
+                    f"the length of this {node.function} is not fixed",
+                    "give it a range with fixed ends, or write a running total as a series, "
+                    "s[t] = s[t-1] + x[t]",
+                )
+        if isinstance(statement, Equation):
+            return replace(statement, right=value)
+        return replace(statement, value=value)
 
     def _open_range(self, statement: Equation | Covariance) -> Range | None:
         for span in statement.ranges:

@@ -12,8 +12,8 @@ from gaussym.errors import ModelError, listing
 from gaussym.expressions.formula import natural
 from gaussym.model.declarations import Declarations, read_parameters
 from gaussym.model.model import Model
-from gaussym.model.variables import Variables
 from gaussym.model.system import System
+from gaussym.model.variables import Variables
 from gaussym.printing.notation import printable
 from gaussym.resources.budget import derivation
 from gaussym.timeseries.dynamics import Dynamics

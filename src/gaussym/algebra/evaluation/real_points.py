@@ -20,7 +20,15 @@ from gaussym.algebra.evaluation.real_values import (
 )
 from gaussym.algebra.evaluation.sign_changes import around_kinks
 from gaussym.errors import ModelError, UndecidableError, listing
-from gaussym.expressions.formula import Call, Formula, Generator, Name, Positive, Terms, total_degree
+from gaussym.expressions.formula import (
+    Call,
+    Formula,
+    Generator,
+    Name,
+    Positive,
+    Terms,
+    total_degree,
+)
 
 POINTS = 24
 _MOST_BITS = 8192

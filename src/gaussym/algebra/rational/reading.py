@@ -18,12 +18,17 @@ from gaussym.algebra.rational.positivity import applied_with_signs
 from gaussym.algebra.rational.radicals import reduce_roots
 from gaussym.errors import ModelError, TooLargeError, unknown
 from gaussym.expressions import generators
+from gaussym.expressions.families import flat_name
 from gaussym.expressions.formula import Call, Formula, Generator, Name
 from gaussym.expressions.functions import SPELLED
+from gaussym.expressions.indices import index_value
 from gaussym.expressions.misspellings import other_spelling
+from gaussym.expressions.sums import AGGREGATES, written_out
 from gaussym.expressions.tree import (
     MINUS_ONE,
+    Aggregate,
     CallNode,
+    Comparison,
     Indexed,
     Node,
     Number,
@@ -154,6 +159,8 @@ class _Lowering:
             case CallNode("tan", (x,)):
                 secant = Power(CallNode("cos", (x,)), MINUS_ONE, node.position)
                 return self.rational(Product((CallNode("sin", (x,)), secant)))
+            case CallNode(function) if function in AGGREGATES:
+                return self.rational(written_out(node, {}))
             case CallNode(function, arguments):
                 if function not in SPELLED and arguments:
                     if spelling := other_spelling(function):
@@ -165,9 +172,10 @@ class _Lowering:
                 if len(arguments) > 1:
                     raise located(node.position, f"{function} takes one argument")
                 return self._call(function, arguments, node)
-            case Indexed(name):
-                message = f"{name}[...] has no meaning here; write {name}1 for {name}[1]"
-                raise located(node.position, message)
+            case Indexed(name, indices):
+                return self.rational(Symbol(flat_name(name, [index_value(x, {}) for x in indices])))
+            case Aggregate() | Comparison():
+                return self.rational(written_out(node, {}))
 
     def _call(self, function: str, arguments: tuple[Node, ...], source: Node) -> Node:
         # Two different symbols of one name make equal trees, and must still meet in the field.

@@ -1,52 +1,29 @@
-"""Sizes, ranges and index arithmetic."""
+"""Ranges, and the arithmetic of indices."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import islice
+from itertools import pairwise
+from operator import eq, ge, gt, le, lt, ne
 from typing import TypeAlias
 
-from gaussym.arguments import MAX_SIZE
 from gaussym.errors import TooLargeError
 from gaussym.expressions.tree import (
-    Indexed,
+    Comparison,
     Node,
     Number,
-    Position,
     Power,
     Product,
+    Range,
     Sum,
     Symbol,
     located,
-    symbols,
-    walk,
 )
-from gaussym.syntax.statements import Definition, Equation, Range, Statement, expressions
 
 Scope: TypeAlias = Mapping[str, int]
 """The values of the sizes, and of the indices of the ranges that are running."""
 
 MAX_INDEX = 10**12
-MAX_SYMBOLS = 5_000_000
-
-
-def size_uses(statements: Sequence[Statement]) -> dict[str, Symbol]:
-    """The first use of each size: a name in an index or a range's end that no range runs over."""
-    found: dict[str, Symbol] = {}
-    for statement in statements:
-        ranges = ranges_of(statement)
-        subscripts = [x for x in walk(*expressions(statement)) if isinstance(x, Indexed)]
-        places: list[tuple[Sequence[Node], Sequence[Range]]] = [
-            ((span.first, span.last), ranges[:i]) for i, span in enumerate(ranges)
-        ]
-        for nodes, running in (*places, (subscripts, ranges)):
-            for name, use in symbols(*nodes).items():
-                if all(name != span.index for span in running):
-                    found.setdefault(name, use)
-    return found
-
-
-def ranges_of(statement: Statement) -> tuple[Range, ...]:
-    return () if isinstance(statement, Definition) else statement.ranges
+COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne, "≤": le, "≥": ge, "≠": ne}
 
 
 def scopes(ranges: Sequence[Range], outer: Scope) -> Iterator[Scope]:
@@ -54,30 +31,8 @@ def scopes(ranges: Sequence[Range], outer: Scope) -> Iterator[Scope]:
     if not ranges:
         yield outer
         return
-    for value in _values(ranges[0], outer):
+    for value in index_range(ranges[0], outer):
         yield from scopes(ranges[1:], {**outer, ranges[0].index: value})
-
-
-def check_extent(work: Iterable[tuple[Statement, Sequence[Node]]], sizes: Scope) -> None:
-    """Refuse a model that is too large, by counting its ranges before they are written out.
-
-    Each statement comes with the trees that are read at every pass through its ranges.
-    """
-    variables = written = passes = 0
-    for statement, trees in work:
-        ranges = ranges_of(statement)
-        length = sum(1 for _ in islice(walk(*trees), MAX_SYMBOLS + 1))
-        count = 1
-        # Level by level: an outer range takes time even where the inner ones are empty.
-        for level, span in enumerate(ranges):
-            count = sum(len(_values(span, scope)) for scope in scopes(ranges[:level], sizes))
-            if level + 1 < len(ranges):
-                passes += count
-                _limit(passes, MAX_SIZE, "passes through inner ranges", span.position)
-        variables += count if isinstance(statement, Equation) else 0
-        written += max(count, 1) * length
-        _limit(variables, MAX_SIZE, "variables", statement.position)
-        _limit(written, MAX_SYMBOLS, "symbols when written out", statement.position)
 
 
 def index_value(node: Node, scope: Scope) -> int:
@@ -93,14 +48,24 @@ def index_value(node: Node, scope: Scope) -> int:
     return value.numerator
 
 
-def _values(span: Range, scope: Scope) -> range:
+def index_range(span: Range, scope: Scope) -> range:
     return range(index_value(span.first, scope), index_value(span.last, scope) + 1)
+
+
+def holds(comparison: Comparison, scope: Scope) -> bool:
+    """Whether a comparison of indices is true."""
+    values = [_arithmetic(operand, scope) for operand in comparison.operands]
+    pairs = zip(comparison.operators, pairwise(values), strict=True)
+    return all(COMPARISONS[operator](*pair) for operator, pair in pairs)
 
 
 def _arithmetic(node: Node, scope: Scope) -> Fraction | int:
     value: Fraction | int
     match node:
         case Symbol(name):
+            if name not in scope:
+                message = f"{name} is no index of a range; write a whole number in its place"
+                raise located(node.position, message)
             return scope[str(name)]
         case Number(number):
             return _bounded(number, node)
@@ -120,6 +85,8 @@ def _arithmetic(node: Node, scope: Scope) -> Fraction | int:
                 # A higher power is past the limit just as surely, and would be slow to compute.
                 power = min(abs(power), MAX_INDEX.bit_length()) * (1 if power > 0 else -1)
             value = _bounded(value**power, node)
+        case Comparison():
+            return int(holds(node, scope))
         case _:
             raise located(
                 node.position, "an index takes only whole numbers, sizes, indices and + - * / ^"
@@ -133,9 +100,3 @@ def _bounded(value: Fraction | int, node: Node) -> Fraction | int:
         message = f"an index is past the limit of {MAX_INDEX:,}; number the members from 0 or 1"
         raise TooLargeError(*located(node.position, message).args)
     return above if below == 1 else value
-
-
-def _limit(count: int, most: int, what: str, position: Position) -> None:
-    if count > most:
-        message = f"the model passes the limit of {most:,} {what}; shorten its ranges"
-        raise TooLargeError(*located(position, message).args)
