@@ -151,7 +151,9 @@ def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
     )
     known = accepted(*system.matrices)
     try:
-        changed = System.checked(system.names, *(accepting(m, known) for m in matrices))
+        changed = System.checked(
+            system.names, *(accepting(m, known) for m in matrices), declarations=system.declarations
+        )
     except SingularMatrixError as error:
         raise SingularMatrixError(f"with {listing(names)} set, {error}") from None
     # A coefficient or an intercept belongs to its first variable, and a covariance to both.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaussym.algebra import Matrix, Value, diagonal_blocks, substituted
+from gaussym.algebra import Matrix, Value, accepted, diagonal_blocks, substituted
 from gaussym.algebra.evaluation.decimals import Array, sparse_product
 from gaussym.analysis.arrays import (
     EXACT,
@@ -18,6 +18,7 @@ from gaussym.analysis.observation import Observation
 from gaussym.analysis.slopes import Part, slopes
 from gaussym.arguments import by_name
 from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.expressions.arrays import spread
 from gaussym.model.density.generalized_variance import generalized_variance
 from gaussym.model.query import Query
 from gaussym.model.system import System
@@ -33,7 +34,8 @@ class Estimates:
     def __init__(
         self, observation: Observation, at: Mapping[Any, Value], variables: Sequence[str]
     ) -> None:
-        given, names = by_name(at), [*observation.parameters, *observation.constants]
+        names = [*observation.parameters, *observation.constants]
+        given = spread(by_name(at), accepted(*observation.gaussian.system.matrices).union(names))
         if missing := [name for name in names if name not in given]:
             raise ModelError(f"no number is given for {listing(missing)}; add it to the values")
         self.values = {name: given[name] for name in names}

@@ -10,6 +10,7 @@ import click
 
 from gaussym.cli import lavaan
 from gaussym.cli.built_in import BUILT_IN, COEFFICIENTS, BuiltIn
+from gaussym.cli.lists import items, nested
 from gaussym.cli.model_file import ModelFile
 from gaussym.cli.progress import progress_bar
 from gaussym.cli.sources import Source
@@ -25,8 +26,8 @@ _COMMENTS = {"diagram": "// ", "compile": "# "}
 
 
 def listed(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> list[str]:
-    """An option may be repeated, and each use may hold a list with commas."""
-    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+    """An option may be repeated, and each use may hold a list, with commas outside brackets."""
+    return [part for value in values for part in items(value) if part]
 
 
 def optional_values(
@@ -52,6 +53,13 @@ def assignments(
     if bare := [name for name, value in result.items() if value is None]:
         raise click.BadParameter(f"{bare[0]} has no value; write {bare[0]}=0.5")
     return {name: value for name, value in result.items() if value is not None}
+
+
+def parameter_values(
+    ctx: click.Context, param: click.Parameter, values: Iterable[str]
+) -> dict[str, Any]:
+    """name=value, or name=[value, …] for a whole family, several times."""
+    return {name: nested(value) for name, value in assignments(ctx, param, values).items()}
 
 
 def _sizes(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> dict[str, int]:
@@ -148,8 +156,14 @@ model_options = stacked(
         help="How to read a file.  [default: by its suffix]",
     ),
     several(
-        "--set", "values", metavar="NAME=VALUE,…", callback=assignments, help="Replace parameters."
+        "--set",
+        "values",
+        metavar="NAME=VALUE,…",
+        callback=parameter_values,
+        help="Replace parameters; s=[1,2] gives a whole family.",
     ),
+    several("--known", metavar="NAME,…", help="Constants of the design, never estimated."),
+    several("--positive", metavar="NAME,…", help="Parameters above 0, so that sqrt(s^2) is s."),
     several(
         "--do", metavar="NAME[=VALUE],…", callback=optional_values, help="Intervene on variables."
     ),

@@ -1,21 +1,23 @@
 """The commands that answer a question about a model."""
 
 from contextlib import suppress
+from typing import Any
 
 import click
 
 from gaussym.algebra import Matrix, Scalar
 from gaussym.cli.options import (
-    assignments,
     form_option,
     format_option,
     full_option,
     on_model,
+    parameter_values,
     several,
 )
 from gaussym.cli.results import QUANTITIES, as_json, titled
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, SingularMatrixError, UndecidableError
+from gaussym.expressions.arrays import spread
 from gaussym.expressions.tree import Symbol
 from gaussym.model.model import Model
 from gaussym.printing.notation import printable
@@ -111,14 +113,16 @@ def standardize(source: Source, full: bool) -> str:
 
 @click.command()
 @on_model
-@several("--at", metavar="NAME=VALUE,…", callback=assignments, help="Values for all parameters.")
+@several(
+    "--at", metavar="NAME=VALUE,…", callback=parameter_values, help="Values for all parameters."
+)
 @click.option("--observations", metavar="N", help="The sample size.  [default: the symbol n]")
 @expression_option
 @form_option
 @full_option
 def information(
     source: Source,
-    at: dict[str, str],
+    at: dict[str, Any],
     observations: str | None,
     expressions: tuple[str, ...],
     full: bool,
@@ -128,9 +132,10 @@ def information(
     With --at and --observations, give standard errors instead.
     """
     model = source.model()
+    at = spread(at, model.structure().accepted_parameters)
     wanted = [*model.defined_scalars, *expressions]
     if at and observations:
-        wanted = [*model.parameters, *wanted]
+        wanted = [*(name for name in model.parameters if name not in model.known), *wanted]
         errors = model.standard_errors(at, observations, _estimable(model, wanted))
         rows = {f"  {x}": f"{errors[x]:.6g}" if x in errors else _UNIDENTIFIED for x in wanted}
         return "\n".join(["Standard errors", *text_table(rows.items())])

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import click
 
-from gaussym.algebra import Matrix, Scalar, Value, substituted
+from gaussym.algebra import Matrix, Scalar, Value, accepted, substituted
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, unknown
+from gaussym.expressions.arrays import spread
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.reading import Reading
 from gaussym.printing.json import Document, dumps
@@ -56,10 +57,11 @@ def distribution(source: Source, given: dict[str, str | None], keep: list[str]) 
     formulas = {name: Scalar(x, gaussian.backend) for name, x in given.items() if x is not None}
     symbols = {name for name in given if name not in formulas} - parameters
     in_formulas = {name for x in formulas.values() for name in x.parameters} - parameters
-    for_model = {k: x for k, x in source.values.items() if k not in symbols | in_formulas}
+    settings = spread(source.values, {*accepted(*gaussian.system.matrices), *symbols, *in_formulas})
+    for_model = {k: x for k, x in settings.items() if k not in symbols | in_formulas}
     values: dict[str, Value | None] = dict.fromkeys(given)
-    values |= {name: source.values.get(name) for name in symbols}
-    values |= {name: substituted(x, source.values) for name, x in formulas.items()}
+    values |= {name: settings.get(name) for name in symbols}
+    values |= {name: substituted(x, settings) for name, x in formulas.items()}
     return _viewed(gaussian.subs(for_model), values, keep)
 
 

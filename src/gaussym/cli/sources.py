@@ -26,7 +26,7 @@ class Source(ABC):
     coefficients: dict[str, str]
     sizes: dict[str, int]
     syntax: str | None
-    values: dict[str, str]
+    values: dict[str, Any]
     do: dict[str, str | None]
     known: list[str]
     positive: list[str]

@@ -177,9 +177,7 @@ class TreeBuilder(Transformer[Token, Any]):
 
     def ranges(self, *ranges: Range) -> tuple[Range, ...]:
         if len(ranges) > MAX_RANGES:
-            raise TooLargeError(
-                f"a statement or sum has more than the limit of {MAX_RANGES} ranges"
-            )
+            raise TooLargeError(f"there are more than the limit of {MAX_RANGES} ranges")
         for i, span in enumerate(ranges):
             if any(span.index == outer.index for outer in ranges[:i]):
                 raise located(span.position, f"the index {span.index} has two ranges; rename one")

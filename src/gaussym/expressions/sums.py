@@ -65,6 +65,13 @@ def is_family_sum(node: Node) -> TypeGuard[CallNode]:
     return isinstance(node, CallNode) and node.function in AGGREGATES
 
 
+def is_switched_off(node: Node, scope: Scope) -> bool:
+    """Whether this is a comparison that fails, or a product with one."""
+    if isinstance(node, Comparison):
+        return symbols(node).keys() <= scope.keys() and not holds(node, scope)
+    return isinstance(node, Product) and any(is_switched_off(x, scope) for x in node.factors)
+
+
 def index_symbols(*nodes: Node) -> dict[str, Symbol]:
     """The first use of each name in an index, a comparison or a range, that no sum runs over."""
     found: dict[str, Symbol] = {}
@@ -112,9 +119,7 @@ def _extent_over(ranges: Sequence[Range], body: Node, scope: Scope, families: Fa
 
 def _check_extent(node: Node, scope: Scope, families: Families) -> None:
     if extent(node, scope, families) > MAX_SYMBOLS:
-        message = (
-            f"written out, this passes the limit of {MAX_SYMBOLS:,} symbols; shorten its ranges"
-        )
+        message = f"a sum passes the limit of {MAX_SYMBOLS:,} symbols; shorten its ranges"
         raise TooLargeError(*located(node.position, message).args)
 
 
@@ -130,7 +135,7 @@ class _Writer:
                 return Number(Fraction(scope[str(name)]), node.position) if name in scope else node
             case Comparison() if not self._stays_open(node, scope):
                 return Number(Fraction(holds(node, scope)), node.position)
-            case Product() if self._is_switched_off(node, scope):
+            case Product() if is_switched_off(node, scope):
                 return Number(Fraction(0), node.position)
             case Aggregate(_, body, ranges):
                 if self.leaves_open:
@@ -144,13 +149,6 @@ class _Writer:
 
     def _stays_open(self, comparison: Comparison, scope: Scope) -> bool:
         return self.leaves_open and not symbols(comparison).keys() <= scope.keys()
-
-    def _is_switched_off(self, node: Node, scope: Scope) -> bool:
-        """Whether this is a comparison that fails, or a product with one."""
-        if isinstance(node, Comparison):
-            return not self._stays_open(node, scope) and not holds(node, scope)
-        factors = node.factors if isinstance(node, Product) else ()
-        return any(self._is_switched_off(factor, scope) for factor in factors)
 
     def _members(self, call: CallNode) -> Sequence[Node]:
         match call.arguments:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from gaussym.algebra import (
     Backend,
@@ -24,6 +24,7 @@ from gaussym.arguments import by_name
 from gaussym.errors import ModelError
 from gaussym.expressions.formula import natural
 from gaussym.model.correlation import correlation
+from gaussym.model.declarations import read_parameters
 from gaussym.model.display.distribution import (
     description_latex,
     description_text,
@@ -132,6 +133,16 @@ class Gaussian(Displayed):
         system = self.system.ancestral([*self.variables, *self.evidence.names])
         return tuple(sorted(system.parameters.union(self.evidence.values.parameters), key=natural))
 
+    @property
+    def known(self) -> tuple[str, ...]:
+        """The parameters that are constants of the design, and so are never estimated."""
+        return tuple(name for name in self.parameters if name in self.system.declarations.known)
+
+    @property
+    def positive(self) -> tuple[str, ...]:
+        """The parameters that are declared to be above 0."""
+        return tuple(name for name in self.parameters if name in self.system.declarations.positive)
+
     @derivation
     def mean(self) -> Matrix:
         """μ = L⁻¹c, as a column; given x₂, it is μ₁ + V₁₂ V₂₂⁻¹ (x₂ − μ₂).
@@ -219,6 +230,8 @@ class Gaussian(Displayed):
     def subs(self, values: Mapping[Any, Value]) -> Gaussian:
         """The distribution with parameters, or symbols for given values, replaced all at once.
 
+        An array gives the values of a whole family, as {"s": [1, 2]} does for s[1] and s[2].
+
         >>> import gaussym as gs
         >>> gs.ar1(1).given("x0").subs({"a": 0.5, "x0": 3}).mean()["x1"]
         3/2
@@ -226,6 +239,29 @@ class Gaussian(Displayed):
         named = by_name(values, self._accepted)
         system, evidence = self.system.subs(named), self.evidence.subs(named)
         return Gaussian(system, self.variables, evidence, self.reading)
+
+    @derivation
+    def with_known(self, names: Variables) -> Self:
+        """The same, with these parameters or whole families as constants of the design.
+
+        They stay symbols, but identification, the score and standard errors leave them out.
+
+        >>> Gaussian.from_moments(["m"], [["v/k"]]).with_known("k").identify().identified
+        ('m', 'v')
+        """
+        known = read_parameters(names, self._accepted, self.system.names)
+        return self._over(self.system.declaring(self.system.declarations.adding(known=known)))
+
+    @derivation
+    def with_positive(self, names: Variables) -> Self:
+        """The same, with these parameters or whole families above 0, so that √(σ²) is σ.
+
+        >>> pair = Gaussian.from_moments([0, 0], [["s^2", "r*s*t"], ["r*s*t", "t^2"]])
+        >>> pair.with_positive(["s", "t"]).correlation()[0, 1]
+        r
+        """
+        positive = read_parameters(names, self._accepted, self.system.names)
+        return self._over(self.system.declaring(self.system.declarations.adding(positive=positive)))
 
     @derivation
     def correlation(self) -> Matrix:
@@ -467,6 +503,10 @@ class Gaussian(Displayed):
     def _accepted(self) -> frozenset[str]:
         """What `subs` takes: the parameters, and those that have been replaced."""
         return accepted(*self.system.matrices, self.evidence.values)
+
+    def _over(self, system: System) -> Self:
+        """The same view of another system with these variables."""
+        return type(self)(system, self.variables, self.evidence, self.reading)
 
     def _query(self) -> Query:
         return Query.of(self.system, self.variables, self.evidence.informative.names)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from gaussym.algebra import (
     BackendLike,
@@ -14,6 +14,7 @@ from gaussym.algebra import (
     Scalar,
     Value,
     accepting,
+    assuming_positive,
     backend_of,
     identity,
     substituted,
@@ -70,7 +71,8 @@ class Model(Gaussian):
         self.latent = tuple(name for name in self.variables if name in hidden)
         self.observed = tuple(name for name in self.variables if name not in hidden)
         self.defined_scalars = {
-            name: accepting(x, self._accepted) for name, x in (definitions or {}).items()
+            name: assuming_positive(accepting(x, self._accepted), system.declarations.positive)
+            for name, x in (definitions or {}).items()
         }
         self.defaults = frozenset(defaults)
         self._labels = labels
@@ -322,6 +324,12 @@ class Model(Gaussian):
 
     def _notebook_latex(self) -> str:
         return model_latex(self, full=False)
+
+    def _over(self, system: System) -> Self:
+        definitions = self.defined_scalars
+        return type(self)(
+            system, self.latent, definitions, self.defaults, self.labels, self.reading
+        )
 
     def _written_out(self, values: Mapping[str, Value]) -> dict[str, Value]:
         """The values with each defined name replaced by its formula."""

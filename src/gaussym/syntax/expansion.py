@@ -10,6 +10,7 @@ from gaussym.expressions.sums import (
     MAX_SYMBOLS,
     extent,
     is_family_sum,
+    is_switched_off,
     needs_writing_out,
     written_out,
 )
@@ -59,11 +60,13 @@ class Expansion:
     def values(
         self, statement: Covariance | Definition, place: str
     ) -> Iterator[tuple[Node, Scope]]:
-        """The statement's value at each pass. It has no variables; `place` is as in "a variance"."""
+        """The value, without variables, at each pass. `place` is as in "a variance"."""
         value, names = statement.value, self.names
         if not (has_sums := needs_writing_out(value)):
             require_nonrandom(value, names.is_variable, place)
         for scope in scopes(ranges_of(statement), self.sizes):
+            if isinstance(statement, Covariance) and is_switched_off(statement.value, scope):
+                continue  # so that r*(i < j) may run over all pairs
             if has_sums:
                 value = written_out(statement.value, scope, self._families)
                 require_nonrandom(value, names.is_variable, place)

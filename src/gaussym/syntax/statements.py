@@ -191,9 +191,7 @@ def _written_out(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
     for x in statements:
         for span in all_ranges(x):
             if span.index in taken:
-                message = (
-                    f"the index {span.index} is also used in a := definition; rename one of them"
-                )
+                message = f"the index {span.index} is also used in a := definition; rename one"
                 raise located(span.position, message)
         named = (x.first, x.second) if isinstance(x, Covariance) else getattr(x, "targets", ())
         for use in named:

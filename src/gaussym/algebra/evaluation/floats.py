@@ -11,10 +11,12 @@ from gaussym.algebra.rational.field import Field
 from gaussym.algebra.rational.reading import Value, read_values
 from gaussym.algebra.rational.substitution import require_positive, substitute
 from gaussym.errors import ModelError, listing
+from gaussym.expressions.arrays import spread
 
 
 def to_floats(field: Field, entries: Sequence[Entry], values: Mapping[str, Value]) -> list[float]:
     """The entries at `values`, which must cover their parameters and may hold other names."""
+    values = spread(values, field.known)
     require_positive(field, values)
     generators = field.occurring(entries)
     if not generators:

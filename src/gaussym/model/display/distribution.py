@@ -61,6 +61,9 @@ def _description(gaussian: Gaussian, notation: Notation) -> dict[str, list[str]]
     if names := gaussian.parameters:
         label = "with parameters" if len(names) > 1 else "with parameter"
         parts[label] = list(map(notation.name, names))
+    for word, declared in ("known", gaussian.known), ("positive", gaussian.positive):
+        if declared:
+            parts[word] = list(map(notation.name, declared))
     return parts
 
 

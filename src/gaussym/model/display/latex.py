@@ -28,6 +28,7 @@ def model_latex(model: Model, *, full: bool = True) -> str:
         *map(writer.definition, writer.some(list(model.defined_scalars))),
     ]
     notes = [(r"\text{latent:}", writer.latent())] if model.latent else []
+    notes += [(rf"\text{{{word}:}}", names) for word, names in writer.declared().items()]
     notes += reading_rows(model.reading)
     if writer.notation.has_cut:
         notes.append((r"\text{abbreviated;}", r"\text{latex() gives everything}"))

@@ -39,6 +39,7 @@ def model_text(model: Model, *, full: bool = False, hint: str = "text(full=True)
     ]
     if model.latent:
         lines.append(_Line(f"latent {writer.latent()}"))
+    lines += (_Line(f"{word} {names}") for word, names in writer.declared().items())
     lines += map(writer.definition, writer.some(list(model.defined_scalars)))
     width = line_width(None)
     printed = _laid_out(lines, width)

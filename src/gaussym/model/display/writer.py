@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from gaussym.expressions.formula import ONE, fresh_name
+from gaussym.expressions.formula import ONE, fresh_name, natural
 from gaussym.printing.abbreviation import ends
 from gaussym.printing.notation import Binding, Notation, Written
 
@@ -74,6 +74,16 @@ class Writer(ABC):
     def latent(self) -> str:
         shown = self.some([self.system.index[name] for name in self.model.latent])
         return ", ".join(self.notation.ellipsis if i is None else self.variable(i) for i in shown)
+
+    def declared(self) -> dict[str, str]:
+        """The lists of the `known` and of the `positive` parameters, where there are any."""
+        declarations, used = self.system.declarations, Aliases(self.model).parameters
+        lists = {}
+        for word, names in ("known", declarations.known), ("positive", declarations.positive):
+            if shown := self.some(sorted(names & used, key=natural)):
+                gap = self.notation.ellipsis
+                lists[word] = ", ".join(gap if x is None else self.notation.name(x) for x in shown)
+        return lists
 
     def formula(self, x: Scalar) -> str:
         return self.notation.scalar(x).text
