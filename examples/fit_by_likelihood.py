@@ -1,4 +1,4 @@
-"""Fit a model by handing its compiled log density and score to scipy.optimize. Needs SciPy."""
+"""Fit a model by handing its log density and score, as compiled steps, to SciPy's optimizer."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,7 +16,7 @@ truth = {"a": 0.8, "b": 0.5, "kx": 0.0, "ky": -0.2, "kz": 0.3, "t": -0.6}
 covariance = model.covariance().to_numpy(truth)
 sample = np.random.default_rng(1).multivariate_normal(np.zeros(3), covariance, size=2000)
 
-log_density, score = model.log_density_matrix().compile(), model.score().compile()
+log_density, score = model.steps.log_density().compile(), model.steps.score().compile()
 data = dict(zip(model.variables, sample.T, strict=True))
 
 

@@ -25,7 +25,7 @@ FUNCTIONS = {name: x for name, x in PUBLIC.items() if name not in CLASSES} | {
 
 # These compute or draw, and are not themselves answers.
 TOOLS = {"Backend", "Process", "Moments", "Diagram"}
-TOOLS |= {"CompiledFilter", "CompiledMatrix", "CompiledScalar"}
+TOOLS |= {"CompiledFilter", "CompiledMatrix", "CompiledScalar", "CompiledSteps", "StepQueries"}
 # These are named tuples of strings or arrays, which Python and pandas show well.
 RECORDS = {"Filtered", "ParameterRow", "Reading"}
 

@@ -53,6 +53,9 @@ from .output.diagram import Diagram as Diagram
 from .output.diagram import path_diagram as path_diagram
 from .printing.display import Displayed as Displayed
 from .resources.budget import budget as budget
+from .steps.compiled import CompiledSteps as CompiledSteps
+from .steps.queries import StepQueries as StepQueries
+from .steps.result import Steps as Steps
 from .syntax.lavaan import ParameterRow as ParameterRow
 from .syntax.lavaan import parameter_table as parameter_table
 from .timeseries.builders import ar1_process as ar1_process

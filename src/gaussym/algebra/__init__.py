@@ -16,11 +16,11 @@ from gaussym.algebra.constructors import (
     zeros,
 )
 from gaussym.algebra.covariances import check_covariance, check_symmetric
-from gaussym.algebra.domain import Domain, E, SingularError
+from gaussym.algebra.decomposition import ldl, matrix_ldl
+from gaussym.algebra.domain import Domain, E, Rows, SingularError
 from gaussym.algebra.factoring import factored
-from gaussym.algebra.folding import fold_in_pairs
+from gaussym.algebra.folding import by_squaring, fold_in_pairs
 from gaussym.algebra.labelled import MatrixLike
-from gaussym.algebra.ldl import ldl, matrix_ldl
 from gaussym.algebra.linalg.matrix import DomainMatrix
 from gaussym.algebra.linalg.sparse import others, places
 from gaussym.algebra.matrix import Matrix, unify, wrap
@@ -52,6 +52,7 @@ __all__ = [
     "Matrix",
     "MatrixLike",
     "PrimeField",
+    "Rows",
     "Scalar",
     "SingularError",
     "Value",
@@ -61,6 +62,7 @@ __all__ = [
     "available_backends",
     "backend_of",
     "block",
+    "by_squaring",
     "check_covariance",
     "check_labels",
     "check_order",

@@ -46,14 +46,12 @@ def delta_variance(
 ) -> Scalar:
     """A formula or, at some values, a rounded number over n."""
     observation = Observation(gaussian)
-    size = _sample_size(observation, n)
+    size = sample_size(observation, n, in_formula=at is None)
     if at is not None:
         (variance,) = _variances(observation, [expression], at)
         return Scalar(Fraction(variance), observation.backend) / size
-    if shared := [name for name in size.parameters if name in gaussian.parameters]:
-        raise ModelError(f"{shared[0]} is a parameter; name the sample size otherwise, as n='size'")
-    basis, relations = _basis(observation, [expression]), exact_relations(observation)
-    _, gradient = _in_basis(observation, [expression], basis)
+    basis, gradient = estimand_gradient(observation, expression)
+    relations = exact_relations(observation)
     with advising_values():
         return variance_formula(observation, basis, gradient, relations) / size
 
@@ -64,7 +62,7 @@ def standard_errors(
 ) -> dict[str, float]:
     """The roots of the variances, by the text of each expression."""
     observation = Observation(gaussian)
-    if (size := _sample_size(observation, n)).parameters:
+    if (size := sample_size(observation, n)).parameters:
         raise ModelError(f"standard errors need a number for n, not {size}")
     if of is None:
         of = [*observation.parameters, *observation.definitions]
@@ -81,11 +79,24 @@ def standard_errors(
     return {text: float(error) for text, error in errors.items()}
 
 
-def _sample_size(observation: Observation, n: Value) -> Scalar:
+def sample_size(observation: Observation, n: Value, in_formula: bool = False) -> Scalar:
+    """n, which in a formula must not have a parameter's name."""
     size = Scalar(n, observation.backend)
     if not size.parameters and size.to_float() <= 0:
         raise ModelError(f"n = {size} counts the observations, so it must be above 0")
+    if in_formula and (
+        shared := [x for x in size.parameters if x in observation.gaussian.parameters]
+    ):
+        raise ModelError(f"{shared[0]} is a parameter; name the sample size otherwise, as n='size'")
     return size
+
+
+def estimand_gradient(
+    observation: Observation, expression: Value
+) -> tuple[tuple[str, ...], Matrix]:
+    """A basis of the parameters, and the gradient in it of an expression that is identified."""
+    basis = _basis(observation, [expression])
+    return basis, _in_basis(observation, [expression], basis)[1]
 
 
 def _in_basis(

@@ -17,7 +17,7 @@ from gaussym.algebra import Matrix, Value, block, zeros
 from gaussym.algebra.evaluation.decimals import Array, precision
 from gaussym.analysis.arrays import EXACT, attempts, is_small, too_few_digits
 from gaussym.analysis.estimates import Estimates
-from gaussym.analysis.exact_relations import exact_relations
+from gaussym.analysis.exact_relations import ExactRelations, exact_relations
 from gaussym.analysis.jacobian import derivatives, half_vector
 from gaussym.analysis.observation import Observation
 from gaussym.errors import SingularMatrixError, TooLargeError, listing
@@ -34,12 +34,7 @@ def fisher_information(gaussian: Gaussian, at: Mapping[Any, Value] | None = None
     """The information as formulas, or at some values: exactly, unless one of them is a float."""
     observation = Observation(gaussian)
     names, relations = observation.parameters, exact_relations(observation)
-    if known := relations.parameters:
-        raise SingularMatrixError(
-            f"the information is infinite, since {listing(known)} can be read off an exact "
-            f"relation for {listing(relations.determined)}; put in numbers with subs(...) or "
-            "--set, add an error term, or ask for delta_variance or standard_errors"
-        )
+    require_finite_information(relations)
     if at is None:
         with advising_values():
             matrix = information_formulas(observation, relations.free)
@@ -50,6 +45,15 @@ def fisher_information(gaussian: Gaussian, at: Mapping[Any, Value] | None = None
         cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
         matrix = Matrix.from_entries((len(names), len(names)), cells, observation.backend)
     return observation.by_parameter(matrix, names)
+
+
+def require_finite_information(relations: ExactRelations) -> None:
+    if known := relations.parameters:
+        raise SingularMatrixError(
+            f"the information is infinite, since {listing(known)} can be read off an exact "
+            f"relation for {listing(relations.determined)}; put in numbers with subs(...) or "
+            "--set, add an error term, or ask for delta_variance or standard_errors"
+        )
 
 
 @contextmanager

@@ -15,17 +15,21 @@ from gaussym.resources.progress import steps
 def jacobian(gaussian: Gaussian) -> Matrix:
     """The rows go down the columns of V's lower triangle, and then through the means."""
     observation = Observation(gaussian)
+    observed = gaussian.marginal(observation.variables)
+    column = half_vector(observed.covariance())
+    if observation.has_means:
+        column = block([[column], [observed.mean()]])
+    slopes = derivatives(column, observation.parameters)
+    return observation.by_parameter(slopes, moment_labels(observation))
+
+
+def moment_labels(observation: Observation) -> list[str]:
     names = observation.variables
-    observed = gaussian.marginal(names)
     labels = [
         f"var({names[i]})" if i == j else f"cov({names[i]}, {names[j]})"
         for i, j in triangle(len(names))
     ]
-    column = half_vector(observed.covariance())
-    if observation.has_means:
-        labels += [f"mean({name})" for name in names]
-        column = block([[column], [observed.mean()]])
-    return observation.by_parameter(derivatives(column, observation.parameters), labels)
+    return labels + [f"mean({name})" for name in names] if observation.has_means else labels
 
 
 def triangle(size: int) -> list[tuple[int, int]]:

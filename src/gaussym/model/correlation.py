@@ -26,14 +26,18 @@ def standard_deviations(covariance: Matrix, positive: Collection[str]) -> list[S
     deviations = []
     for i, name in enumerate(covariance.row_names or ()):
         if not (variance := covariance.scalar(i, i)):
-            raise ModelError(
-                f"{name} has variance 0, so it has no standard scale or correlation; give it an "
-                "error term or, for correlations, leave it out with marginal(...) or --keep"
-            )
+            raise no_scale(name)
         if (variance.constant or 0) < 0:
             raise ModelError(f"the variance of {name} comes out as {variance}: {_IMPOSSIBLE}")
         deviations.append(square_root(variance, positive))
     return deviations
+
+
+def no_scale(name: str) -> ModelError:
+    return ModelError(
+        f"{name} has variance 0, so it has no standard scale or correlation; give it an "
+        "error term or, for correlations, leave it out with marginal(...) or --keep"
+    )
 
 
 def correlation(covariance: Matrix, system: System, given: Collection[str]) -> Matrix:

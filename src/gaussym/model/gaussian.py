@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from gaussym.analysis.identification import Identification
     from gaussym.analysis.independence import Independencies
     from gaussym.analysis.tetrads import Tetrads
+    from gaussym.steps.queries import StepQueries
 
 _CONSTRUCTORS = (
     "build a model with Model.parse(text), Model.from_lavaan(text) or Model.from_matrices(L, Ω), "
@@ -142,6 +143,18 @@ class Gaussian(Displayed):
     def positive(self) -> tuple[str, ...]:
         """The parameters that are declared to be above 0."""
         return tuple(name for name in self.parameters if name in self.system.declarations.positive)
+
+    @property
+    def steps(self) -> StepQueries:
+        """The same questions, answered by the derivation itself: for large models, and for floats.
+
+        >>> import gaussym as gs
+        >>> gs.ar1(1).given("x0").steps.mean()
+        mean[x1] = a*x0
+        """
+        from gaussym.steps.queries import StepQueries
+
+        return StepQueries(self)
 
     @derivation
     def mean(self) -> Matrix:
@@ -304,13 +317,7 @@ class Gaussian(Displayed):
         >>> Gaussian.from_moments([0, 0], [["u", "c"], ["c", "v"]]).regression("x1", on="x0")["x0"]
         c/u
         """
-        outcomes, predictors = (
-            read_variables(self, y, distinct=True),
-            read_variables(self, on, distinct=True),
-        )
-        if shared := [name for name in outcomes if name in predictors]:
-            raise ModelError(f"{shared[0]} cannot be regressed on itself; take it out of `on`")
-        query = Query.of(self.system, outcomes, predictors + self.evidence.informative.names)
+        query, outcomes, predictors = self._regression_query(y, on)
         slopes = query.slopes(len(predictors))
         return accepting(slopes.T.named(predictors, outcomes), self._accepted)
 
@@ -510,6 +517,18 @@ class Gaussian(Displayed):
 
     def _query(self) -> Query:
         return Query.of(self.system, self.variables, self.evidence.informative.names)
+
+    def _regression_query(
+        self, y: Variables, on: Variables
+    ) -> tuple[Query, tuple[str, ...], tuple[str, ...]]:
+        outcomes, predictors = (
+            read_variables(self, y, distinct=True),
+            read_variables(self, on, distinct=True),
+        )
+        if shared := [name for name in outcomes if name in predictors]:
+            raise ModelError(f"{shared[0]} cannot be regressed on itself; take it out of `on`")
+        query = Query.of(self.system, outcomes, predictors + self.evidence.informative.names)
+        return query, outcomes, predictors
 
     def _symmetric(self, matrix: Matrix) -> Matrix:
         return accepting(matrix.named(self.variables, self.variables), self._accepted)

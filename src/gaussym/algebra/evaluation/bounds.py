@@ -21,7 +21,7 @@ _ROUNDINGS_OF_A_FUNCTION = 8  # C libraries and NumPy are within 4 units in the 
 _LARGEST_QUICK_EXPONENT = 50
 # Only for a polynomial is it known how small a value other than 0 can be. Any other value is given
 # the benefit of a higher degree, for the first terms of a series that cancel, and of more places.
-_SPARE_DEGREE, _SPARE_PLACES = 6, 200
+SPARE_DEGREE, SPARE_PLACES = 6, 200
 
 
 class Bound(NamedTuple):
@@ -43,6 +43,11 @@ class Bound(NamedTuple):
 def _irrational(roundings: int, sign: int | None, magnitude: int | None = None) -> Bound:
     """The bound of a function's value or of a quotient, which counts as one more variable."""
     return Bound(roundings, 1, 0, False, sign, magnitude)
+
+
+def decimal_text(whole: int, places: int) -> str:
+    """whole / 10^places, exactly, as an instruction spells it."""
+    return str(Decimal(whole).scaleb(-places, _EXACT))
 
 
 class BoundedArithmetic:
@@ -68,7 +73,7 @@ class BoundedArithmetic:
 
     def number(self, whole: int, places: int = 0) -> int:
         """whole / 10^places."""
-        step = self._step(str(Decimal(whole).scaleb(-places, _EXACT)))
+        step = self._step(decimal_text(whole, places))
         return self._bounded(step, Bound(1, 0, places, True, int(whole < 0)))
 
     def pi(self) -> int:
@@ -156,7 +161,7 @@ class BoundedArithmetic:
             return x
         degree, places = bound.degree, bound.places
         if not bound.is_polynomial:
-            degree, places = degree + _SPARE_DEGREE, places + _SPARE_PLACES
+            degree, places = degree + SPARE_DEGREE, places + SPARE_PLACES
         numbers = map(self.number, (roundings, degree, places))
         return self._bounded(self._step("checked", x, self._magnitude(x), *numbers), bound)
 

@@ -73,14 +73,19 @@ def score(gaussian: Gaussian) -> Matrix:
     conditions = [system.names[i] for i in given]
     joint = generalized_variance(system, [*gaussian.variables, *conditions])
     determinant, distance = joint / generalized_variance(system, conditions), _distance(gaussian)
-    fixed = gaussian.evidence.placeholders | gaussian.system.declarations.known
-    names = [name for name in gaussian.parameters if name not in fixed]
+    names = score_parameters(gaussian)
     cells = {
         (k, 0): (determinant.diff(name) / determinant + distance.diff(name)) / -2
         for k, name in enumerate(steps(names, "differentiating"))
     }
     column = Matrix.from_entries((len(names), 1), cells, gaussian.backend)
     return _serving(column.named(names), gaussian)
+
+
+def score_parameters(gaussian: Gaussian) -> list[str]:
+    """The parameters in which the density is differentiated."""
+    fixed = gaussian.evidence.placeholders | gaussian.system.declarations.known
+    return [name for name in gaussian.parameters if name not in fixed]
 
 
 def _problem(gaussian: Gaussian) -> tuple[System, list[int], list[int]]:

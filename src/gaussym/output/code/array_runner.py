@@ -66,7 +66,10 @@ class ArrayRunner:
         with np.errstate(all="call", call=lambda kind, _: faults.append(kind)):
             for step, function, operands, home, copies, spent in self._calls:
                 row = out[home] if home >= 0 else None
-                values[step] = result = function(*map(values.__getitem__, operands), row)
+                if len(operands) == 2:  # nearly all steps, and a third quicker than the general way
+                    values[step] = result = function(values[operands[0]], values[operands[1]], row)
+                else:
+                    values[step] = result = function(*map(values.__getitem__, operands), row)
                 if faults:
                     is_normal = np.isfinite(result) & (abs(result) >= SMALLEST_FLOAT)
                     values[step] = _stored(np.where(is_normal, result, np.nan), row)

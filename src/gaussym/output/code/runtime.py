@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from gaussym.algebra.evaluation.precise import Instruction, NoValueError, PreciseRunner
 from gaussym.output.code.array_runner import SMALLEST_FLOAT, ArrayRunner, as_float
 
-BLOCK_FLOATS = 2**21
-LONGEST_BLOCK = 2**14
+CACHED_FLOATS, MOST_FLOATS = 2**21, 2**24
+SHORT_BLOCK, LONGEST_BLOCK = 2**10, 2**14
 PLAIN_NUMBERS = frozenset({float, int, np.float64, np.int64})
 SAFELY_ABOVE_UNDERFLOW = 1e-290
 
@@ -53,7 +53,8 @@ class Layout(NamedTuple):
 
     Result k is the step `results[k]`. The flattened matrix has result `sources[k]` at `cells[k]`,
     and result `zero` elsewhere. Every product is made of a number and at most `degree` of the
-    results in `factors`, which lists each with its highest exponent.
+    results in `factors`, which lists each with its highest exponent. `reasons` pairs some reasons
+    why an entry has no value with words that suit this program better.
     """
 
     parameters: tuple[str, ...]
@@ -67,6 +68,7 @@ class Layout(NamedTuple):
     zero: int
     factors: tuple[tuple[int, int], ...]
     degree: int
+    reasons: tuple[tuple[str, str], ...] = ()
 
 
 class MatrixFunction:
@@ -143,8 +145,9 @@ class MatrixFunction:
             row = self.row_names[i] if self.row_names else i
             column = self.column_names[j] if self.column_names else j
             values = dict(zip(self.parameters[:12], map(float, point), strict=False))
+            reason = dict(self._layout.reasons).get(str(error), error)
             raise self.error(
-                f"the entry [{row!r}, {column!r}] cannot be computed at {values}: {error}"
+                f"the entry [{row!r}, {column!r}] cannot be computed at {values}: {reason}"
             ) from None
 
     def _looked_up(self, given: Mapping[Any, Any]) -> list[Any]:
@@ -160,22 +163,27 @@ class MatrixFunction:
 
     def _read(self, name: str, value: Any) -> tuple[NDArray[Any], NDArray[np.float64]]:
         """The value as an array of what was given, and as floats."""
+        if type(value) is np.ndarray and value.dtype == float:
+            return value, value
         try:
             given = np.asarray(value)
             if given.dtype.kind in "biufO" and not np.ma.is_masked(value):
                 # A narrow float means the decimal that it prints, as any other does.
                 is_narrow = given.dtype.kind == "f" and given.itemsize < 8
-                floats = np.asarray(given.astype(str) if is_narrow else given, float)
-                if np.isfinite(floats).all():
-                    return given, floats
+                return given, np.asarray(given.astype(str) if is_narrow else given, float)
         except (TypeError, ValueError, OverflowError):
             pass
-        raise self.error(f"the value of {name!r} must be a finite real number, or an array of them")
+        raise self._no_number(name)
+
+    def _no_number(self, name: str) -> Exception:
+        return self.error(
+            f"the value of {name!r} must be a finite real number, or an array of them"
+        )
 
     def _on_arrays(self, point: list[Any]) -> NDArray[np.float64]:
         arrays = list(map(self._read, self.parameters, point))
         try:
-            batch = np.broadcast_shapes(*(x.shape for x, _ in arrays))
+            batch = np.broadcast_shapes(*{x.shape for x, _ in arrays})
         except ValueError:
             pairs = zip(self.parameters, arrays, strict=True)
             shapes = ", ".join(f"{name!r} {x.shape}" for name, (x, _) in pairs if x.ndim)
@@ -184,8 +192,11 @@ class MatrixFunction:
         # Each entry is one contiguous run, so that filling it is one plain copy.
         out = self._empty((self._index.size, count))
         out[self._index.ravel() == self._layout.zero] = 0
-        given, floats = ([_flat(pair[k], batch) for pair in arrays] for k in (0, 1))
-        length = min(max(256, BLOCK_FLOATS // self._runner.width), LONGEST_BLOCK)
+        floats = [_flat(x, batch) for _, x in arrays]
+        given = [
+            flat if x is y else _flat(x, batch) for (x, y), flat in zip(arrays, floats, strict=True)
+        ]
+        length = _block_length(self._runner.width)
         for start in range(0, count, length):
             block = slice(start, start + length)
             exact, rounded = ([x[block] if x.ndim else x for x in xs] for xs in (given, floats))
@@ -194,12 +205,16 @@ class MatrixFunction:
 
     def _fill(self, out: NDArray[np.float64], given: list[Any], floats: list[Any]) -> None:
         """Compute a block of points, each a column of `out`."""
-        doubtful = False
-        for k, x in enumerate(floats):
-            # A value below the normal floats has lost digits before any arithmetic.
-            if x.min() < SMALLEST_FLOAT and abs(x).min() < SMALLEST_FLOAT:
-                lost = (abs(x) < SMALLEST_FLOAT) & (given[k] != 0)
-                floats[k], doubtful = np.where(lost, np.nan, x), doubtful or bool(lost.any())
+        doubtful, sizes = False, np.concatenate([*floats, 1.0], None)
+        if not (np.abs(sizes, sizes).min() >= SMALLEST_FLOAT and sizes.max() < math.inf):
+            for k, x in enumerate(floats):
+                if not np.isfinite(x).all():
+                    raise self._no_number(self.parameters[k])
+                # A value below the normal floats has lost digits before any arithmetic.
+                if (tiny := abs(x) < SMALLEST_FLOAT).any() and (
+                    lost := tiny & (given[k] != 0)
+                ).any():
+                    floats[k], doubtful = np.where(lost, np.nan, x), True
         if self._runner.run(floats, out) or doubtful:
             for k in np.flatnonzero(~np.isfinite(out).all(axis=0)).tolist():
                 self._mend(out[:, k], [x[k] if x.ndim else x[()] for x in given])
@@ -219,8 +234,17 @@ class MatrixFunction:
         return np.empty(shape)
 
 
+def _block_length(arrays: int) -> int:
+    """How many points to take at once, if so many arrays are held.
+
+    They should fit in the processor's cache. But in a short block, calls cost more than arithmetic.
+    """
+    fitting = min(CACHED_FLOATS // arrays, LONGEST_BLOCK)
+    return max(fitting, min(SHORT_BLOCK, MOST_FLOATS // arrays), 1)
+
+
 def _flat(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    if not array.ndim:
+    if not array.ndim or array.shape == shape[-1:] == shape:
         return array
     return (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
 

@@ -1,0 +1,1 @@
+"""Results as the derivation itself: a graph of shared steps, which is never expanded."""

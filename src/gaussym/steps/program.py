@@ -1,0 +1,130 @@
+"""A derivation as the instructions that compiled functions and exported code run."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from gaussym.algebra.evaluation.bounds import SPARE_DEGREE, SPARE_PLACES, decimal_text
+from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
+from gaussym.algebra.evaluation.program import INVERSE_FUNCTIONS, inverse_function
+from gaussym.expressions.functions import FUNCTIONS
+from gaussym.expressions.tree import Number, Symbol
+from gaussym.steps.graph import Derivation
+from gaussym.steps.pivots import Pivots
+
+
+class StepProgram:
+    """The `instructions` for a derivation, in which a pivot that loses over `digits` gives NaN."""
+
+    def __init__(
+        self, derivation: Derivation, parameters: Sequence[str], pivots: Pivots, digits: int
+    ) -> None:
+        self.instructions: list[Instruction] = []
+        self._positions: dict[Instruction, int] = {}
+        self._steps, self._pivots = derivation.steps, pivots
+        self._parameters = {name: k for k, name in enumerate(parameters)}
+        self._roundings = max(1, ROUNDINGS_WITHIN_TOLERANCE // 10**digits)
+        self._values: list[int] = []
+        self._magnitudes: dict[tuple[int, int], int] = {}
+        for k in range(len(self._steps)):
+            self._values.append(self._computed(k))
+            if k in pivots.checked:
+                self._values[k] = self._checked(k)
+            if k in pivots.assumed:
+                self._values[k] = self.function("positive", self._values[k])
+
+    def value(self, x: int) -> int:
+        """The instruction that gives a signed step."""
+        return self._values[x] if x >= 0 else self.function("negative", self._values[-x])
+
+    # The arithmetic that `inverse_function` needs
+
+    def number(self, whole: int, places: int = 0) -> int:
+        return self.function(decimal_text(whole, places))
+
+    def pi(self) -> int:
+        return self.function("pi")
+
+    def add(self, x: int, y: int) -> int:
+        return self.function("+", x, y)
+
+    def multiply(self, x: int, y: int) -> int:
+        return self.function("*", x, y)
+
+    def divide(self, x: int, y: int) -> int:
+        return self.function("/", x, y)
+
+    def function(self, name: str, *arguments: int) -> int:
+        position = self._positions.setdefault((name, arguments), len(self.instructions))
+        if position == len(self.instructions):
+            self.instructions.append((name, arguments))
+        return position
+
+    def _computed(self, k: int) -> int:
+        values = self._values
+        match self._steps[k]:
+            case "+", (x, y):
+                first, second = (y, x) if x < 0 else (x, y)
+                return self.function("+" if second > 0 else "-", values[first], values[abs(second)])
+            case ("*" | "/") as operation, (x, y):
+                return self.function(operation, values[x], values[y])
+            case Number(value), _:
+                return self._fraction(value)
+            case Symbol(name), _:
+                return self.function(f"p{self._parameters[str(name)]}")
+            case str(function), operands:
+                if function in INVERSE_FUNCTIONS:
+                    return inverse_function(self, function, self.value(operands[0]))
+                name = function if function == "sqrt" else FUNCTIONS[function].numpy
+                return self.function(name, *map(self.value, operands))
+        return self.pi()
+
+    def _fraction(self, value: Fraction) -> int:
+        """A decimal if there is one. Else both sides are scaled, as either may overflow a float."""
+        above, below = value.as_integer_ratio()
+        if not 10 ** (places := below.bit_length() - 1) % below:
+            whole = above * 10**places // below
+            while places and not whole % 10:
+                whole, places = whole // 10, places - 1
+            return self.number(whole, places)
+        places = Decimal(below).adjusted() if below >> 53 else 0
+        return self.divide(self.number(above, places), self.number(below, places))
+
+    def _checked(self, k: int) -> int:
+        magnitude = self._magnitude(k, self._pivots.checked[k])
+        numbers = map(self.number, (self._roundings, SPARE_DEGREE, SPARE_PLACES))
+        return self.function("checked", self._values[k], magnitude, *numbers)
+
+    def _magnitude(self, top: int, depth: int) -> int:
+        """What a step would be if no terms cancelled, down to this depth of nested sums."""
+        found, pending = self._magnitudes, [(top, depth)]
+        while pending:
+            k, depth = key = pending.pop()
+            parts = self._parts(k, depth, is_top=k == top)
+            if missing := [part for part in parts if part not in found]:
+                pending += [key, *missing]
+            elif all(found[part] == self._size(part[0]) for part in parts) and not (
+                parts and self._steps[k][0] == "+"
+            ):
+                found[key] = self._size(k)
+            else:
+                found[key] = self.function(str(self._steps[k][0]), *[found[x] for x in parts])
+        return found[key]
+
+    def _parts(self, k: int, depth: int, is_top: bool) -> list[tuple[int, int]]:
+        """The steps and depths whose magnitudes make up that of step k. None do, if it is |k|."""
+        is_vouched_for = k in self._pivots.checked or k in self._pivots.assumed
+        if not depth or (is_vouched_for and not is_top):
+            return []
+        match self._steps[k]:
+            case "+", operands:
+                return [(x, depth - (self._steps[x][0] != "+")) for x in map(abs, operands)]
+            case "*", (x, y):
+                return [(x, depth), (y, depth)]
+            case "/", (x, y):
+                return [(x, depth), (y, 0)]
+        return []
+
+    def _size(self, k: int) -> int:
+        value = self._values[k]
+        return value if self._pivots.is_nonnegative(k) else self.function("abs", value)

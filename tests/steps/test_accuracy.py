@@ -1,0 +1,121 @@
+"""Compiled steps against dense arithmetic with 120 digits, where floats are in trouble."""
+
+import runpy
+
+import mpmath
+import numpy as np
+import pytest
+
+import gaussym as gs
+
+STATES, DATA = ["x1", "x2", "x3", "x4", "x5"], ["y1", "y2", "y3", "y4", "y5"]
+CHAIN = gs.dlm(5)
+FACTORS = gs.Model.parse("""
+    f = N(0, p); g = N(0, q); cov(f, g) = c; latent f, g
+    y1 = f + N(0, e); y2 = l*f + N(0, 1); y3 = l*f + k*g + N(0, 2)
+    y4 = g + N(0, d); y5 = k*g + N(0, 1)
+""")
+SAMPLE = dict(zip(DATA, [0.3, -1.2, 0.8, 2.1, -0.4], strict=True))
+USUAL = {"a": 0.9, "b": 1.3, "v2": 0.7, "w2": 0.4}
+USUAL |= {"p": 1.2, "q": 0.8, "c": 0.3, "e": 0.5, "d": 0.6, "l": 0.9, "k": 1.1}
+
+
+def dense(model, hidden, point):
+    """The log density and K of the data, and the hidden variables' mean and V given the data."""
+    structure, errors = (
+        mpmath.matrix(
+            x.subs({k: point[k] for k in model.parameters}).to_sympy().evalf(130).tolist()
+        )
+        for x in (model.system.structure, model.system.errors)
+    )
+    joint = structure**-1 * errors * (structure**-1).T
+
+    def block(rows, columns):
+        place = model.variables.index
+        return mpmath.matrix([[joint[place(x), place(y)] for y in columns] for x in rows])
+
+    data, precision = mpmath.matrix([str(point[y]) for y in DATA]), block(DATA, DATA) ** -1
+    gain = block(hidden, DATA) * precision
+    spread = mpmath.log(mpmath.det(2 * mpmath.pi * block(DATA, DATA)))
+    density = -(spread + data.T * precision * data) / 2
+    return density, precision, gain * data, block(hidden, hidden) - gain * block(DATA, hidden)
+
+
+def compiled(model, hidden):
+    data, posterior = model.marginal(DATA).steps, model.given(DATA).marginal(hidden).steps
+    found = data.log_density(), data.precision(), posterior.mean(), posterior.covariance()
+    return [steps.compile() for steps in found]
+
+
+@pytest.mark.parametrize(
+    ("model", "hidden", "changes"),
+    [
+        *((CHAIN, STATES, {name: x}) for name in ("v2", "w2") for x in (1e-40, 1e-14, 1e-7, 1e14)),
+        *((CHAIN, STATES, {"a": x}) for x in (0, -1, 1 - 1e-12, 1e5)),
+        *((CHAIN, STATES, {"b": x}) for x in (0, 1e-9, 1e9)),
+        (CHAIN, STATES, {"w2": -0.1}),
+        *((FACTORS, ["f", "g"], {"e": x}) for x in (1e-15, 1e-5, 1e12, -0.05)),
+        (FACTORS, ["f", "g"], {"p": 1, "q": 1, "c": 1 - 1e-13}),
+        (FACTORS, ["f", "g"], {"p": 1e-14, "c": 1e-8}),
+        (FACTORS, ["f", "g"], {"p": 1e12, "q": 1e12, "e": 1e-9, "d": 1e-9}),
+    ],
+)
+def test_extreme_values_lose_few_digits(model, hidden, changes):
+    point = USUAL | SAMPLE | changes
+    with mpmath.workdps(120):
+        exact = [np.array(x.tolist(), float) for x in dense(model, hidden, point)]
+    for function, expected in zip(compiled(model, hidden), exact, strict=True):
+        arrays = {name: [x, x] for name, x in point.items()}
+        for found in function(point), function(arrays)[1]:
+            assert abs(found - expected).max() <= 1e-11 * abs(expected).max()
+
+
+def test_a_density_needs_no_variance_to_be_above_zero():
+    density = CHAIN.marginal(DATA).steps.log_density().compile()
+    with mpmath.workdps(120):
+        expected, *_ = dense(CHAIN, STATES, point := USUAL | SAMPLE | {"w2": 0})
+    assert density(point).item() == pytest.approx(float(expected[0]), rel=1e-13)
+
+
+LOOP = gs.Model.parse("x = a*y + N(0, 1); y = b*z + N(0, 1); z = c*x + N(0, 1)")
+PAIR = gs.Gaussian.from_moments([0, 0], [["u", "c"], ["c", "v"]], ["x", "y"])
+CANCELLING = gs.Model.parse("x = N(0, 1); y = a*x + N(0, v); z = b*y + c*x + N(0, w)").marginal("z")
+
+
+@pytest.mark.parametrize(
+    ("steps", "point"),
+    [
+        (LOOP.steps.covariance, {"a": 0.1, "b": 12.5, "c": 0.8}),
+        (LOOP.steps.log_density, {"a": 0.1, "b": 12.5, "c": 0.8}),
+        (PAIR.steps.precision, {"u": 0.3, "v": 2.7, "c": 0.9}),
+        (PAIR.steps.log_density, {"u": 0.9, "v": 4.9, "c": 2.1}),
+        (CANCELLING.steps.log_density, {"a": 0.1, "b": 3, "c": -0.3, "v": 0, "w": 0}),
+        (CANCELLING.steps.precision, {"a": 0.1, "b": 3, "c": -0.3, "v": 0, "w": 0}),
+        (CHAIN.given(DATA).steps.mean, USUAL | SAMPLE | {"w2": 0}),
+    ],
+)
+def test_a_pivot_that_vanishes_is_an_error(steps, point):
+    """In floats, most of these pivots come out as rounding errors and not as 0."""
+    function, point = steps().compile(), {"x": 1, "y": 2, "z": 3} | point
+    with pytest.raises(gs.ModelError, match=r"pivot .* vanishes"):
+        function(point)
+    with pytest.raises(gs.ModelError, match=r"pivot .* vanishes"):
+        function({name: [x, x] for name, x in point.items()})
+
+
+def test_the_remedy_for_a_vanishing_pivot_works():
+    mean = CHAIN.subs({"w2": 0}).given(DATA).marginal(STATES).steps.mean().compile()
+    np.testing.assert_allclose(mean(USUAL | SAMPLE).ravel(), [y / 1.3 for y in SAMPLE.values()])
+
+
+def test_a_covariance_that_is_not_positive_definite_has_no_density():
+    with pytest.raises(gs.ModelError, match="not positive definite"):
+        PAIR.steps.log_density().compile()(u=1, v=1, c=2, x=0, y=0)
+
+
+def test_a_saved_function_checks_its_pivots(tmp_path):
+    PAIR.steps.precision().compile().save(tmp_path / "precision.py")
+    evaluate = runpy.run_path(tmp_path / "precision.py")["evaluate"]
+    assert evaluate(u=1, v=1, c=1 - 1e-15)[0, 0] == pytest.approx(5e14, rel=1e-12)
+    with pytest.raises(ValueError, match=r"pivot .* vanishes"):
+        evaluate(u=0.3, v=2.7, c=0.9)
