@@ -28,6 +28,7 @@ with an example. `uv run python docs/write_reference.py` writes this page from t
 TOPICS = {
     "Models": ("model.gaussian", "model.model", "model.reading", "builders", "syntax"),
     "Answers to questions": ("analysis",),
+    "Steps": ("steps",),
     "Time series": ("timeseries", "model.condition"),
     "Bayes and filtering": ("bayes",),
     "Matrices and formulas": ("algebra.matrix", "algebra.scalar", "algebra.constructors"),

@@ -87,12 +87,13 @@ def _expression(operation: str, parts: Sequence[_Text]) -> _Text:
     if not parts:
         is_parameter = operation[0] == "p" and operation != "pi"
         return _Text(operation if is_parameter else repr(as_float(operation)), ATOM, 0, ())
-    nesting, reads = 1 + max(x.nesting for x in parts), sum((x.reads for x in parts), ())
     if operation in _PRECEDENCE:
         binds, (first, last) = _PRECEDENCE[operation], parts
         left = first.code if first.precedence >= binds else f"({first.code})"
         right = last.code if last.precedence > binds else f"({last.code})"
-        return _Text(f"{left} {operation} {right}", binds, nesting, reads)
+        nesting = 1 + max(first.nesting, last.nesting)
+        return _Text(f"{left} {operation} {right}", binds, nesting, first.reads + last.reads)
+    nesting, reads = 1 + max(x.nesting for x in parts), sum((x.reads for x in parts), ())
     if operation == "negative":
         return _Text(f"(-({parts[0].code}))", ATOM, nesting, reads)
     if operation == "positive":
