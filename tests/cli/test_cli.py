@@ -39,9 +39,12 @@ def derived(line, **options):
 def test_the_main_job(backend):
     text = run(f"derive dlm -n 3 --backend {backend}")
     assert text.index("K (precision)") < text.index("V (covariance)")
-    assert "(a^2*w2 + b^2*v2 + w2)/(v2*w2)" in text
-    assert "a^4*b*v2 + a^2*b*v2" in text
+    assert "(1 + a^2)/v2 + b^2/w2" in text
+    assert text.count("\n\n") == 1  # one panel for each
     assert max(map(len, text.splitlines())) <= 100
+    expanded = run(f"derive dlm -n 3 --backend {backend} --form expanded")
+    assert "(a^2*w2 + b^2*v2 + w2)/(v2*w2)" in expanded
+    assert "a^4*b*v2 + a^2*b*v2" in expanded
 
 
 @pytest.mark.parametrize(
@@ -114,8 +117,8 @@ def test_a_saved_model_is_read_back(tmp_path):
         ("implications ar1 -n 2", "x0 ⊥ x2 | x1"),
         ("implications mediation.eq --set c=0 --independent x y --given m", "are independent"),
         ("implications mediation.eq --independent x y --given m", "are dependent"),
-        ("standardize ar1 -n 1", "a/sqrt(a^2 + 1)"),
-        ("information mediation.eq", "(a^2*vx*vy + b^2*vm^2)/(n*vm*vx)"),
+        ("standardize ar1 -n 1", "a/sqrt(1 + a^2)"),
+        ("information mediation.eq --form expanded", "(a^2*vx*vy + b^2*vm^2)/(n*vm*vx)"),
         # Sobel: √((b²·vm/vx + a²·vy/vm)/n) = √(25/100).
         (
             "information mediation.eq --at a=3,b=4,c=1,vx=1,vm=1,vy=1 --observations 100",

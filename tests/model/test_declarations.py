@@ -116,7 +116,7 @@ def test_declarations_survive(backend):
         assert other.marginal(["x", "y"]).correlation()[0, 1] == sympy.Symbol("rho")
         assert "D" not in other.identify().parameters
     assert r"\text{known:}\ D" in model.latex()
-    assert model.marginal("z").text().endswith("known D\npositive sigma")
+    assert "known D\npositive sigma\n" in model.marginal("z").text()
 
 
 def test_a_saved_model_of_version_2_loads():

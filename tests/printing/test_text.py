@@ -47,8 +47,8 @@ expressions = st.recursive(
         (sympy.Symbol("a - b") * 2, "2*`a - b`"),
     ],
 )
-def test_formulas_read_as_people_write_them(value, text, backend):
-    assert repr(gs.Scalar(value, backend)) == text
+def test_expanded_formulas_read_as_people_write_them(value, text, backend):
+    assert gs.Scalar(value, backend).text(form="expanded") == text
 
 
 @given(expressions)
@@ -65,12 +65,13 @@ def test_long_integers_are_whole_in_a_formula_and_cut_in_a_table():
 
 
 @pytest.mark.parametrize("moment", ["covariance", "precision"])
-def test_the_worked_example_is_whole_at_80_columns(moment, backend, monkeypatch):
+def test_the_expanded_worked_example_is_whole_at_80_columns(moment, backend, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     matrix = getattr(gs.dlm(3, backend=backend), moment)()
-    assert max(map(len, repr(matrix).splitlines())) <= 80
+    text = matrix.text(form="expanded")
+    assert max(map(len, text.splitlines())) <= 80
     read = {}
-    for panel in repr(matrix).split("\n\n"):
+    for panel in text.split("\n\n"):
         header, *lines = panel.splitlines()
         starts = [header.index(name) for name in header.split()]
         for line in lines:
@@ -94,7 +95,7 @@ def test_no_line_is_wider_than_asked(width, full):
 
 def test_a_wrapped_entry_loses_nothing():
     matrix = gs.Matrix([["(a + b - c)^7/(1 - a + d)^5"]])
-    lines = matrix_text(matrix, width=40, full=True).splitlines()
+    lines = matrix.text(width=40, full=True, form="expanded").splitlines()
     assert len(lines) > 10
     assert matrix == [[" ".join(line.strip("[]") for line in lines)]]
 

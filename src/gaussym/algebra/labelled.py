@@ -157,7 +157,7 @@ class LabelledMatrix:
 
         >>> import gaussym as gs
         >>> gs.ar1(1).covariance().scalar("x1", "x1")
-        a^2*v2 + v2
+        v2*(1 + a^2)
         """
         (i,), (j,) = self._select(row, column)
         return wrap_scalar(self._field, self._rows[i].get(j, self._field.zero))

@@ -193,7 +193,7 @@ class Matrix(LabelledMatrix, Displayed):
 
         >>> import gaussym as gs
         >>> gs.diagonal(["a^2", 1]).trace_scalar()
-        a^2 + 1
+        1 + a^2
         """
         self._require_square("take the trace of")
         diagonal = [row[i] for i, row in enumerate(self._rows) if i in row]
@@ -257,18 +257,23 @@ class Matrix(LabelledMatrix, Displayed):
         full: bool = False,
         form: Form | None = None,
         width: int | None = None,
-        dots: bool = False,
+        dots: bool | None = None,
+        compact: bool | None = None,
     ) -> str:
         """A labelled table no wider than `width`, by default the terminal's.
 
-        Columns that do not fit go on in further panels. A large matrix is abbreviated, unless
-        `full` is set. `dots` prints zeros as dots.
+        A table that is too wide is made compact: the common factor goes in front, zeros are dots,
+        repeated parts get names, and a symmetric matrix may show one triangle. `compact=True`
+        always does the first two, and `compact=False` none. Columns that still do not fit go on in
+        further panels. A large matrix is abbreviated, unless `full` is set. Formulas are in the
+        short form, or with `form="expanded"` in lowest terms.
 
-        >>> Matrix([["a", 0]]).text(dots=True)
-        '[ a  . ]'
+        >>> print(Matrix([["a/v", 0, "1/v"]]).text(compact=True))
+        1/v times
+        [ a  .  1 ]
         """
         with styled(form):
-            return matrix_text(self, full=full, width=width, dots=dots)
+            return matrix_text(self, full=full, width=width, dots=dots, compact=compact)
 
     def latex(
         self,
@@ -276,24 +281,23 @@ class Matrix(LabelledMatrix, Displayed):
         form: Form | None = None,
         symbols: Symbols | None = None,
         factor: bool = False,
-        dots: bool = False,
+        dots: bool | None = None,
         labels: bool = False,
+        compact: bool = False,
     ) -> str:
         r"""The whole matrix as LaTeX, without dollar signs.
 
         `factor` pulls out what all entries share, `dots` prints zeros as dots, and `labels` adds
-        the names of the rows and columns.
+        the names of the rows and columns. `compact` narrows the matrix for a page, as in `text`.
+        `symbols` gives the LaTeX of some names, and `form` is as in `text`.
 
-        >>> print(Matrix([["v", 0, "a*v"]]).latex(factor=True, dots=True))
-        v\,\left[\begin{array}{ccc}
+        >>> print(Matrix([["v2", 0, "a*v2"]]).latex(factor=True, dots=True, symbols={"v2": "v^2"}))
+        v^2\,\left[\begin{array}{ccc}
         1 & \cdot & a
         \end{array}\right]
         """
-        from gaussym.algebra.common_factor import split_common_factor
-
-        common, rest = split_common_factor(self) if factor else (None, self)
         with styled(form, symbols):
-            return matrix_latex(rest, factor=common, dots=dots, labels=labels)
+            return matrix_latex(self, factor=factor, dots=dots, labels=labels, compact=compact)
 
     def to_dict(self) -> Document:
         """The shape, the names, and the entries that are not 0, as plain data.
@@ -319,6 +323,12 @@ class Matrix(LabelledMatrix, Displayed):
         from gaussym.output.code.compiled import compile_matrix
 
         return compile_matrix(self)
+
+    def _split_factor(self) -> tuple[Scalar, Matrix]:
+        """The factor that all entries share, and the matrix without it."""
+        from gaussym.algebra.common_factor import split_common_factor
+
+        return split_common_factor(self)
 
     def _short_forms(self, formulas: Iterable[Formula]) -> list[Node]:
         """The short forms of the entries in view, which share one bound on the work."""

@@ -60,6 +60,7 @@ class Answer(Displayed):
             name for line in lines if line.value is not None for name in line.value.parameters
         ]
         notation, rows = Latex(names, most), []
+        notation.prepare(line.value for line in lines if line.value is not None)
         for template, own, value in lines:
             label = template % tuple(map(notation.name, own))
             rows.append([label] if value is None else [label, notation.scalar(value).text])

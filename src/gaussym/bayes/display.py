@@ -1,15 +1,23 @@
 """Results that are a few named matrices, as text, LaTeX and plain data."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from textwrap import indent
 
 from gaussym.algebra import Matrix
 from gaussym.bayes.operands import Operand, explicit, expression
+from gaussym.printing.abbreviation import all_cells, spelled
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
+from gaussym.printing.notation import Notation
+from gaussym.printing.style import current_style, styled
+from gaussym.printing.tables import stacked
+from gaussym.printing.text import line_width
 
 _MOST_TYPESET = 300  # terms
+_INDENT = "  "
+_PLAIN_WORDS = re.compile(r"[A-Za-z0-9 ,=]*")
 
 
 class Equations(Displayed):
@@ -26,7 +34,9 @@ class Equations(Displayed):
 
     def to_dict(self) -> Document:
         """By name: the equation as text and as LaTeX, and its value in full."""
-        rows = zip(self._definitions.items(), self._sides(False), self._sides(True), strict=True)
+        with styled("expanded"):
+            texts, typeset = self._sides(latex=False), self._sides(latex=True)
+        rows = zip(self._definitions.items(), texts, typeset, strict=True)
         return {
             name: {
                 "text": " = ".join(text),
@@ -39,7 +49,13 @@ class Equations(Displayed):
     def _sides(self, latex: bool) -> list[tuple[str, str]]:
         from gaussym.bayes.textbook import write
 
-        return write({name: expression(x) for name, x in self._definitions.items()}, latex)
+        sides = write({name: expression(x) for name, x in self._definitions.items()}, latex)
+        if current_style().form == "expanded":
+            return sides
+        return [
+            (name, _entries(x, latex) if isinstance(x, Matrix) else value)
+            for (name, value), x in zip(sides, self._definitions.values(), strict=True)
+        ]
 
 
 class Listed(Displayed):
@@ -54,9 +70,10 @@ class Listed(Displayed):
 
     def _text(self, full: bool) -> str:
         lines = [self._title()] if self._title() else []
+        width = line_width(None) - len(_INDENT)
         for name, x in self._matrices().items():
-            value = x.text(full=full) if isinstance(x, Matrix) else str(x.to_sympy())
-            lines += [f"{name}:", indent(value, "  ")]
+            value = x.text(full=full, width=width) if isinstance(x, Matrix) else str(x.to_sympy())
+            lines += [f"{name}:", indent(value, _INDENT)]
         return "\n".join(lines)
 
     def _typeset(self) -> str:
@@ -72,9 +89,21 @@ class Listed(Displayed):
         }
 
     def _notebook_latex(self) -> str | None:
-        """A title has no LaTeX, and only text is abbreviated."""
+        """Only text is abbreviated, and only text is safe for a title with a formula in it."""
         terms = sum(map(Matrix.size_in_terms, explicit(*self._matrices().values()) or []))
-        return None if self._title() or terms > _MOST_TYPESET else self.latex()
+        title = self._title()
+        if terms > _MOST_TYPESET or not _PLAIN_WORDS.fullmatch(title):
+            return None
+        return stacked([rf"\text{{{title}}}", self.latex()]) if title else self.latex()
+
+
+def _entries(matrix: Matrix, latex: bool) -> str:
+    """A matrix in an equation. As text it is a list of rows, which stays on one line."""
+    if latex:
+        return matrix.latex()
+    texts, (height, width) = spelled(all_cells(matrix), Notation()), matrix.shape
+    rows = (", ".join(texts.get((i, j), "0") for j in range(width)) for i in range(height))
+    return "[" + ", ".join(f"[{row}]" for row in rows) + "]"
 
 
 def _aligned(sides: Iterable[tuple[str, str]]) -> str:

@@ -16,15 +16,25 @@ from gaussym.cli.options import (
     symbol_options,
     view_options,
 )
-from gaussym.cli.results import QUANTITIES, as_json, compute, distribution, quantity_key, titled
+from gaussym.cli.results import (
+    QUANTITIES,
+    Quantity,
+    as_json,
+    compute,
+    distribution,
+    quantity_key,
+)
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, SingularMatrixError
 from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.printing.display import Displayed
+from gaussym.printing.latex import matrix_latex
 from gaussym.printing.notation import printable
 from gaussym.printing.reading import reading_to_dict
+from gaussym.printing.style import current_style
+from gaussym.printing.text import matrix_text
 
 
 @click.command()
@@ -34,7 +44,12 @@ from gaussym.printing.reading import reading_to_dict
 @format_option("latex", "json")
 @form_option
 @full_option
-@click.option("--dots", is_flag=True, help="Print zeros as dots.")
+@click.option(
+    "--compact/--plain",
+    default=None,
+    help="The common factor out, and names for repeated parts.  [default: compact in text]",
+)
+@click.option("--dots/--no-dots", default=None, help="Print zeros as dots.  [default: if compact]")
 @click.option("--factor", is_flag=True, help="LaTeX: pull out a common factor.")
 @click.option("--labels", is_flag=True, help="LaTeX: name the rows and columns.")
 @symbol_options
@@ -71,8 +86,10 @@ def derive(
         documents = {key: result.to_dict() | reading for key, result in results.items()}
         return as_json(documents["model"] if keys == ["model"] else documents)
     return "\n\n".join(
-        _matrix(key, x, style, full, layout) if isinstance(x, Matrix) else _shown(x, style, full)
-        for key, x in results.items()
+        _matrix(QUANTITIES[key], x, style, full, position, **layout)
+        if isinstance(x, Matrix)
+        else _shown(x, style, full)
+        for position, (key, x) in enumerate(results.items())
     )
 
 
@@ -100,10 +117,35 @@ def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix]:
     return results
 
 
-def _matrix(key: str, matrix: Matrix, style: str, full: bool, layout: dict[str, Any]) -> str:
+def _matrix(
+    quantity: Quantity,
+    matrix: Matrix,
+    style: str,
+    full: bool,
+    position: int,
+    *,
+    compact: bool | None,
+    dots: bool | None,
+    factor: bool,
+    labels: bool,
+) -> str:
     if style == "latex":
-        return f"\\[\n{QUANTITIES[key].latex} = {matrix.latex(**layout)}\n\\]"
-    return titled(QUANTITIES[key].title, matrix, full, layout["dots"])
+        latex = matrix_latex(
+            matrix,
+            factor=factor,
+            dots=dots,
+            labels=labels,
+            compact=bool(compact),
+            left=f"{quantity.latex} = ",
+            position=position,
+        )
+        return f"\\[\n{latex}\n\\]"
+    if compact is None:
+        compact = current_style().form == "short"
+    text = matrix_text(
+        matrix, full=full, dots=dots, compact=compact, hint="--full", position=position
+    )
+    return f"{quantity.title}\n{text}"
 
 
 def _shown(result: Displayed, style: str, full: bool) -> str:

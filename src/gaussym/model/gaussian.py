@@ -304,7 +304,7 @@ class Gaussian(Displayed):
 
         >>> import gaussym as gs
         >>> gs.ar1(2).partial_correlation_scalar("x1", "x2")
-        a/sqrt(a^2 + 1)
+        a/sqrt(1 + a^2)
         """
         pair = read_variables(self, [x, y])
         others = [v for v in self.variables if v not in pair] if given is None else given
@@ -479,6 +479,14 @@ class Gaussian(Displayed):
         Gaussian in x0 and x1
         given y1 = 2
         with parameters a, b, v2 and w2
+        mean:
+          x0 [ 2*a/(b*(1 + a^2 + w2/(b^2*v2)))         ]
+          x1 [ 2*(1 + a^2)/(b*(1 + a^2 + w2/(b^2*v2))) ]
+        covariance:
+               x0                                     x1
+          x0 [ (w2/b^2 + v2)/(1 + a^2 + w2/(b^2*v2))  a*v2*w2/g1         ]
+          x1 [ a*v2*w2/g1                             v2*w2*(1 + a^2)/g1 ]
+          where g1 = b^2*v2*(1 + a^2) + w2
         """
         with styled(form):
             return description_text(self, full)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from gaussym.expressions.formula import Formula
-from gaussym.printing.notation import Notation
+from gaussym.expressions.formula import Formula, ordered
+from gaussym.expressions.tree import Symbol, walk
+from gaussym.printing.forms import Formed, in_form
+from gaussym.printing.notation import Notation, Written
 from gaussym.resources.budget import reserve
 from gaussym.resources.progress import steps
 
@@ -16,8 +18,8 @@ if TYPE_CHECKING:
 MAX_SHOWN_TERMS = 5_000
 BYTES_PER_TERM = 100
 
-Shown: TypeAlias = Formula | int
-"""An entry or, if it is too long to convert, its number of terms."""
+Shown: TypeAlias = Formed | int
+"""An entry in the short form or in lowest terms or, if too long to convert, its count of terms."""
 
 
 class Window(NamedTuple):
@@ -42,7 +44,7 @@ class Window(NamedTuple):
         sizes = {cell: size for cell, x in entries.items() if (size := _excess(x))}
         short = {cell: x for cell, x in entries.items() if cell not in sizes}
         # In one batch, a shared denominator and a mirrored entry are converted once.
-        formulas = part.from_entries(part.shape, short, part.backend).formulas()
+        formulas = _formed(part.from_entries(part.shape, short, part.backend), whole=False)
         cells: dict[tuple[int, int], Shown] = {**formulas, **sizes}
         return {(rows[i], columns[j]): cell for (i, j), cell in cells.items()}
 
@@ -72,15 +74,39 @@ def all_formulas(matrix: Matrix) -> dict[tuple[int, int], Formula]:
     return matrix.formulas()
 
 
+def all_cells(matrix: Matrix) -> Mapping[tuple[int, int], Shown]:
+    """The same, in the form of the current style."""
+    reserve(BYTES_PER_TERM * matrix.size_in_terms())
+    return _formed(matrix, whole=True)
+
+
+def names_in(cell: Shown) -> Iterable[str]:
+    """The parameters that a cell shows."""
+    if isinstance(cell, int):
+        return ()
+    if isinstance(cell, Formula):
+        return cell.parameters
+    generators = ordered(x.name for x in walk(cell) if isinstance(x, Symbol))
+    return (g for g in generators if isinstance(g, str))
+
+
+def _formed(matrix: Matrix, whole: bool) -> dict[tuple[int, int], Formed]:
+    formulas = matrix.formulas()
+    return dict(zip(formulas, in_form(formulas.values(), matrix._short_forms, whole), strict=True))
+
+
+def written(cell: Shown, notation: Notation) -> Written:
+    """One cell in a notation."""
+    if isinstance(cell, int):
+        notation.has_cut = True
+        return Written(notation.remark(f"{cell:,} terms"))
+    return notation.formed(cell)
+
+
 def spelled(
     cells: Mapping[tuple[int, int], Shown], notation: Notation
 ) -> dict[tuple[int, int], str]:
     """The cells in a notation. One that stands twice, as in a symmetric matrix, is written once."""
-    texts = {}
-    distinct = {id(cell): cell for cell in cells.values()}
-    for cell in steps(list(distinct.values()), "writing"):
-        if isinstance(cell, Formula):
-            texts[id(cell)] = notation.formula(cell)
-        else:
-            texts[id(cell)], notation.has_cut = notation.remark(f"{cell:,} terms"), True
+    distinct = list({id(cell): cell for cell in cells.values()}.values())
+    texts = {id(cell): written(cell, notation).text for cell in steps(distinct, "writing")}
     return {position: texts[id(cell)] for position, cell in cells.items()}

@@ -24,8 +24,8 @@ class Displayed:
         Formulas are in the short form, or with `form="expanded"` in lowest terms.
 
         >>> import gaussym as gs
-        >>> print(gs.Scalar("1/v + 1/w").text(form="expanded"))
-        (v + w)/(v*w)
+        >>> print(gs.Scalar("(a + b)^2").text(form="expanded"))
+        a^2 + 2*a*b + b^2
         """
         with styled(form):
             return self._text(full)

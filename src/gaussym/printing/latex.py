@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from gaussym.arguments import Names
-from gaussym.expressions.formula import ONE, Formula
 from gaussym.expressions.functions import SPELLED
-from gaussym.printing.abbreviation import Shown, Window, all_formulas, ends, spelled
+from gaussym.printing.abbreviation import (
+    Shown,
+    Window,
+    all_cells,
+    ends,
+    names_in,
+    spelled,
+    written,
+)
+from gaussym.printing.compaction import Layout, layouts
+from gaussym.printing.forms import in_form
 from gaussym.printing.latex_names import distinct_names, latex_binding, name_latex
 from gaussym.printing.notation import Binding, Notation, Written
 from gaussym.printing.style import current_style
+from gaussym.printing.tables import stacked
 from gaussym.resources.budget import derivation, reserve
 
 if TYPE_CHECKING:
@@ -21,6 +33,10 @@ if TYPE_CHECKING:
 NOTEBOOK_SIDE = 12
 NOTEBOOK_ROWS = 40
 NOTEBOOK_TERMS = 1_000
+
+# In characters of text, which is wider than the same formula typeset.
+PAGE_WIDTH = 90
+NOTEBOOK_WIDTH = 110
 
 _WHOLE_POWER = re.compile(r"([^^]+)\^(?:([0-9])|\{([0-9]{1,9})\})")
 _OPERATORS = {
@@ -100,19 +116,34 @@ def scalar_latex(x: Scalar) -> str:
 
 @derivation
 def matrix_latex(
-    matrix: Matrix, *, factor: Formula | None = None, dots: bool = False, labels: bool = False
+    matrix: Matrix,
+    *,
+    factor: bool = False,
+    dots: bool | None = None,
+    labels: bool = False,
+    compact: bool = False,
+    left: str = "",
+    position: int = 0,
 ) -> str:
-    """The whole matrix after a `factor`, without dollar signs. See `Matrix.latex`."""
+    """The whole matrix, without dollar signs. See `Matrix.latex`.
+
+    `left` is LaTeX that stands before it, on its own line. `position` is as for `matrix_text`.
+    """
     reserve(40 * matrix.shape[0] * matrix.shape[1])
     names = (matrix.row_names, matrix.column_names) if labels else (None, None)
-    parameters = matrix.parameters + (factor.parameters if factor else ())
-    notation = Latex([*parameters, *(names[0] or ()), *(names[1] or ())])
-    array = _array(Window.whole(matrix), all_formulas(matrix), notation, *names, dots=dots)
-    if factor is None or factor == Formula(ONE):
-        return array
-    text = notation.formula(factor)
-    is_sum = factor.denominator == ONE and len(factor.numerator) > 1
-    return (notation.group(text) if is_sum else text) + notation.times + array
+    notation = Latex([*matrix.parameters, *(names[0] or ()), *(names[1] or ())])
+    common, rest = matrix._split_factor() if factor else (None, matrix)
+    front = (
+        None
+        if common is None or common == 1
+        else in_form([common.formula()], matrix._short_forms)[0]
+    )
+    plain = Layout(all_cells(rest), front)
+    layout = _fitting(layouts(matrix, plain, compact, position), PAGE_WIDTH)
+    dots = compact if dots is None else dots
+    return _with_legend(
+        left + _array(Window.whole(matrix), layout, notation, *names, dots), layout, notation
+    )
 
 
 @derivation
@@ -124,35 +155,69 @@ def notebook_latex(matrix: Matrix) -> str | None:
     most_rows = NOTEBOOK_SIDE if width > 3 else NOTEBOOK_ROWS
     small = width <= NOTEBOOK_SIDE and height <= most_rows
     window = Window.whole(matrix) if small else Window(ends(height, 5, 2), ends(width, 4, 1))
-    cells = window.cells(matrix)
-    formulas = [cell for cell in cells.values() if isinstance(cell, Formula)]
-    names = [name for formula in formulas for name in formula.parameters]
+    layout = Layout(window.cells(matrix))
+    names = [name for cell in layout.cells.values() for name in names_in(cell)]
     for labels, positions in zip((matrix.row_names, matrix.column_names), window, strict=True):
         names += [labels[k] for k in positions if labels and k is not None]
-    most = max(3, NOTEBOOK_TERMS // (len(cells) or 1)) if small else 3
+    most = max(3, NOTEBOOK_TERMS // (len(layout.cells) or 1)) if small else 3
     notation = Latex(names, most)
-    text = _array(window, cells, notation, matrix.row_names, matrix.column_names)
+    if small:
+        layout = _fitting(layouts(matrix, layout, None), NOTEBOOK_WIDTH)
+    text = _array(
+        window, layout, notation, matrix.row_names, matrix.column_names, not layout.is_plain
+    )
+    text = _with_legend(text, layout, notation)
     if window.has_gap or notation.has_cut:
         note = rf"{height} \times {width}\text{{, abbreviated; latex() gives everything}}"
         text = rf"\begin{{array}}{{l}}{text} \\ {note}\end{{array}}"
     return text
 
 
+def _fitting(choices: Iterator[Layout[Shown]], room: int) -> Layout[Shown]:
+    """The first layout whose text would be no wider than the room, or else the narrowest."""
+    first, second = next(choices), next(choices, None)
+    if second is None:
+        return first
+    tried = []
+    for layout in chain([first, second], choices):
+        widths: Counter[int] = Counter()
+        for (_, j), text in spelled(layout.cells, Notation()).items():
+            widths[j] = max(widths[j], len(text) + 2)
+        if widths.total() <= room:
+            return layout
+        tried.append((widths.total(), layout))
+    return min(tried, key=lambda pair: pair[0])[1]
+
+
+def _with_legend(array: str, layout: Layout[Shown], notation: Latex) -> str:
+    """The matrix, and under it what its names stand for and why half of it may be empty."""
+    parts = [f"{notation.name(name)} &= {notation.tree(x)}" for name, x in layout.named.items()]
+    rows = [array]
+    if parts:
+        body = " \\\\\n".join(parts)
+        rows.append(f"\\text{{where }} \\begin{{aligned}}\n{body}\n\\end{{aligned}}")
+    if layout.is_triangle:
+        rows.append(r"\text{Symmetric; the lower triangle is left out.}")
+    return stacked(rows)
+
+
 def _array(
     window: Window,
-    cells: Mapping[tuple[int, int], Shown],
+    layout: Layout[Shown],
     notation: Latex,
     row_names: Names,
     column_names: Names,
-    dots: bool = False,
+    dots: bool,
 ) -> str:
-    """An `array`, since amsmath's own matrices stop at ten columns."""
-    texts, zero = spelled(cells, notation), r"\cdot" if dots else "0"
+    """An `array` after its factor, since amsmath's own matrices stop at ten columns."""
+    texts, zero = spelled(layout.cells, notation), r"\cdot" if dots else "0"
 
     def entry(i: int | None, j: int | None) -> str:
         if i is None:
             return r"\ddots" if j is None else r"\vdots"
-        return r"\cdots" if j is None else texts.get((i, j), zero)
+        if j is None:
+            return r"\cdots"
+        return "" if layout.is_triangle and i > j else texts.get((i, j), zero)
 
     def label(names: tuple[str, ...], k: int | None) -> str:
         return "" if k is None else notation.name(names[k])
@@ -170,4 +235,10 @@ def _array(
     body = f" \\\\{gap}\n".join(map(" & ".join, rows)).strip()
     body += "\n" if body else ""
     array = f"\\begin{{array}}{{{columns}}}\n{header}{body}\\end{{array}}"
-    return array if row_names or column_names else rf"\left[{array}\right]"
+    is_labelled = bool(row_names or column_names)
+    array = array if is_labelled else rf"\left[{array}\right]"
+    if layout.factor is None:
+        return array
+    factor = notation.bound(written(layout.factor, notation), Binding.PRODUCT)
+    # Without brackets, a factor could be taken for a part of the middle row's name.
+    return factor + (r" \times " if is_labelled else notation.times) + array

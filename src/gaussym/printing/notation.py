@@ -23,6 +23,7 @@ from gaussym.expressions.formula import (
 )
 from gaussym.expressions.numerals import digits
 from gaussym.expressions.tree import CallNode, Indexed, Node, Number, Power, Product, Sum, Symbol
+from gaussym.printing.forms import Formed, in_form
 
 if TYPE_CHECKING:
     from gaussym.algebra import Scalar
@@ -62,10 +63,21 @@ class Notation:
         self.has_cut = False
         self._monomials: dict[Monomial, str] = {}
         self._generators: dict[Generator, Written] = {}
+        self._prepared: dict[Formula, Formed] = {}
+
+    def prepare(self, values: Iterable[Scalar]) -> None:
+        """Shorten these values under one bound on the work, before `scalar` is asked for them."""
+        for x in values:
+            self.scalar(x)
 
     def scalar(self, x: Scalar) -> Written:
         """A formula in the form of the current style."""
-        return self.expanded(x.formula())
+        if (formula := x.formula()) not in self._prepared:
+            (self._prepared[formula],) = in_form([formula], lambda _: [x.short()])
+        return self.formed(self._prepared[formula])
+
+    def formed(self, x: Formed) -> Written:
+        return self.expanded(x) if isinstance(x, Formula) else self.written(x)
 
     # A tree, in the order given
 
@@ -110,7 +122,7 @@ class Notation:
         above: list[Written] = []
         below: list[Written] = []
         is_negative = False
-        for factor in _factors(node):
+        for factor in factors(node):
             match factor:
                 case Number(value):
                     is_negative ^= value < 0
@@ -145,10 +157,10 @@ class Notation:
         if all(c < 0 for _, c in above):
             return "-" + self.formula(Formula(negated(above), below))
         content, monomial, rest = split_content(below)
-        factors = [self.polynomial(((monomial, content),))] if monomial or content > 1 else []
+        parts = [self.polynomial(((monomial, content),))] if monomial or content > 1 else []
         if rest != ONE:
-            factors.append(self.polynomial(rest))
-        return self.fraction(self.polynomial(above), self.product(factors))
+            parts.append(self.polynomial(rest))
+        return self.fraction(self.polynomial(above), self.product(parts))
 
     def polynomial(self, terms: Terms) -> Written:
         return Written(self.sum(terms), self._binding(terms))
@@ -258,14 +270,14 @@ class Notation:
         return f"{function}({', '.join(arguments)})"
 
 
-def _factors(node: Node) -> Iterator[Node]:
+def factors(node: Node) -> Iterator[Node]:
     """The factors of a product, with those of the products inside it."""
     match node:
         case Product(parts) | Sum([_] as parts):
             for part in parts:
-                yield from _factors(part)
+                yield from factors(part)
         case Power(base, Number(1)):
-            yield from _factors(base)
+            yield from factors(base)
         case _:
             yield node
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from gaussym.printing.notation import printable
-from gaussym.printing.text import MAX_TERMS, formula_text, line_width, text_width, wrapped
+from gaussym.printing.notation import Notation, printable
+from gaussym.printing.text import MAX_TERMS, line_width, text_width, wrapped
 
 if TYPE_CHECKING:
     from gaussym.algebra import Scalar
@@ -40,8 +40,17 @@ def latex_table(rows: Iterable[Sequence[str]]) -> str:
     return rf"\begin{{array}}{{{columns}}}{body}\end{{array}}"
 
 
+def stacked(rows: Sequence[str]) -> str:
+    """Lines of LaTeX, one under the other and set on the left."""
+    if len(rows) == 1:
+        return rows[0]
+    # An empty row keeps the lines apart: TeX ignores a gap that is less than a tall row's depth.
+    body = " \\\\ \\\\[-1ex]\n".join(rf"\displaystyle {row}" for row in rows)
+    return f"\\begin{{array}}{{l}}\n{body}\n\\end{{array}}"
+
+
 def formulas_text(formulas: Mapping[str, Scalar], full: bool = False) -> str:
     """A line for each label and formula. Long sums are cut unless `full`."""
-    most = None if full else MAX_TERMS
-    rows = ((label, formula_text(x, most)) for label, x in formulas.items())
-    return "\n".join(text_table(rows))
+    notation = Notation(None if full else MAX_TERMS)
+    notation.prepare(formulas.values())
+    return "\n".join(text_table((label, notation.scalar(x).text) for label, x in formulas.items()))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gaussym.arguments import Names, read_size
-from gaussym.printing.abbreviation import Shown, Window, all_formulas, ends, spelled
-from gaussym.printing.notation import Notation, printable
+from gaussym.printing.abbreviation import Shown, Window, all_cells, ends, spelled, written
+from gaussym.printing.compaction import Layout, layouts
+from gaussym.printing.notation import Binding, Notation, printable
 from gaussym.resources.budget import derivation, reserve
 
 if TYPE_CHECKING:
@@ -33,24 +35,27 @@ def matrix_text(
     *,
     full: bool = False,
     width: int | None = None,
-    dots: bool = False,
+    dots: bool | None = None,
+    compact: bool | None = None,
     hint: str = "text(full=True)",
+    position: int = 0,
 ) -> str:
-    """The table of `Matrix.text`. If it is abbreviated, a last line says that `hint` shows all."""
+    """The table of `Matrix.text`. If it is abbreviated, a last line says that `hint` shows all.
+
+    Matrices that are printed together need a `position` each, to give their parts different names.
+    """
     width = line_width(width)
     height, columns = matrix.shape
     if not (height and columns):
         return f"[] ({height}×{columns})"
-    table = _Table(matrix, width, "." if dots else "0")
-    whole = Window.whole(matrix)
+    table = _Table(matrix, width, dots, compact, position)
     if full:
         reserve(100 * height * columns)
-        return "\n".join(table.lines(whole, all_formulas(matrix), Notation()))
+        return "\n".join(table.whole(all_cells(matrix), None).lines)
     if height <= MAX_LINES and columns <= MAX_SIDE and table.may_fit():
-        notation = Notation(MAX_TERMS)
-        lines = table.lines(whole, whole.cells(matrix), notation)
+        lines, _, has_cut = table.whole(Window.whole(matrix).cells(matrix), MAX_TERMS)
         if len(lines) <= MAX_LINES:
-            if notation.has_cut:
+            if has_cut:
                 lines += wrapped(f"Long entries are cut; {hint} shows everything.", width)
             return "\n".join(lines)
     note = f"{height:,}×{columns:,}, abbreviated; {hint} shows everything."
@@ -104,11 +109,22 @@ def _padded(text: str, width: int) -> str:
     return text + " " * (width - text_width(text))
 
 
+class _Drawn(NamedTuple):
+    lines: list[str]
+    fits: bool
+    """Whether the table is one panel, with each row on one line."""
+    has_cut: bool
+
+
+@dataclass(frozen=True)
 class _Table:
     """Lays out windows of one matrix."""
 
-    def __init__(self, matrix: Matrix, width: int, zero: str) -> None:
-        self.matrix, self.width, self.zero = matrix, width, zero
+    matrix: Matrix
+    width: int
+    dots: bool | None
+    compact: bool | None
+    position: int
 
     def may_fit(self) -> bool:
         """False if even the shortest terms would overflow, which spares converting them."""
@@ -116,24 +132,34 @@ class _Table:
         few = height * columns <= MAX_LINES // 4
         return few or 4 * self.matrix.size_in_terms() <= MAX_LINES * self.width
 
+    def whole(self, cells: Mapping[tuple[int, int], Shown], most: int | None) -> _Drawn:
+        """The plainest layout that fits or, if none does, the one of the fewest lines."""
+        window, tried = Window.whole(self.matrix), list[_Drawn]()
+        for layout in layouts(self.matrix, Layout(cells), self.compact, self.position):
+            tried.append(self._drawn(window, layout, Notation(most)))
+            if tried[-1].fits:
+                return tried[-1]
+        return min(tried, key=lambda drawn: len(drawn.lines))
+
     def glimpse(self) -> list[str]:
         """The corners of the matrix, with as many columns as fit side by side."""
         height, columns = self.matrix.shape
         rows, notation = ends(height, 5, 2), Notation(2)
-        cells = Window(rows, ends(columns, 6, 1)).cells(self.matrix)
+        layout = Layout(Window(rows, ends(columns, 6, 1)).cells(self.matrix))
         for head in range(6, 0, -1):
-            lines = self.lines(Window(rows, ends(columns, head, 1)), cells, notation)
+            lines = self._drawn(Window(rows, ends(columns, head, 1)), layout, notation).lines
             if "" not in lines:  # an empty line would begin a second panel
                 break
         return lines
 
-    def lines(
-        self, window: Window, cells: Mapping[tuple[int, int], Shown], notation: Notation
-    ) -> list[str]:
-        texts = spelled(cells, notation)
+    def _drawn(self, window: Window, layout: Layout[Shown], notation: Notation) -> _Drawn:
+        texts = spelled(layout.cells, notation)
+        dots = self.compact or not layout.is_plain if self.dots is None else self.dots
 
         def entry(i: int | None, j: int | None) -> str:
-            return "..." if i is None or j is None else texts.get((i, j), self.zero)
+            if i is None or j is None:
+                return "..."
+            return "" if layout.is_triangle and i > j else texts.get((i, j), "." if dots else "0")
 
         columns = [[entry(i, j) for i in window.rows] for j in window.columns]
         matrix = self.matrix
@@ -142,7 +168,24 @@ class _Table:
         panels = list(self._panels(stubs, heads, columns))
         if len(panels) > 1 and matrix.column_names is None:
             panels = list(self._panels(stubs, _labels(None, window.columns, True), columns))
-        return [line for panel in panels for line in ("", *panel)][1:]
+        fits = len(panels) == 1 and len(panels[0]) == len(stubs) + any(heads)
+        front = []
+        if layout.factor is not None:
+            factor = notation.bound(written(layout.factor, notation), Binding.PRODUCT)
+            front = wrapped(f"{factor} times", self.width)
+        lines = [line for panel in panels for line in ("", *front, *panel)][1:]
+        return _Drawn(lines + self._legend(layout, notation), fits, notation.has_cut)
+
+    def _legend(self, layout: Layout[Shown], notation: Notation) -> list[str]:
+        """What the names in the table stand for, and why half of it may be empty."""
+        lines: list[str] = []
+        for name, part in layout.named.items():
+            left = f"{'     ' if lines else 'where'} {name} = "
+            first, *others = wrapped(notation.tree(part), self.width - len(left))
+            lines += [left + first, *(" " * len(left) + line for line in others)]
+        if layout.is_triangle:
+            lines += wrapped("Symmetric; the lower triangle is left out.", self.width)
+        return lines
 
     def _panels(
         self, stubs: list[str], heads: list[str], columns: list[list[str]]
@@ -167,6 +210,8 @@ class _Table:
 def _panel(stubs: list[str], margin: int, columns: list[tuple[list[str], int]]) -> list[str]:
     lines, sizes = [], [size for _, size in columns]
     for i, stub in enumerate(["", *stubs]):
+        if i and not any(column[i] for column, _ in columns):
+            continue  # the row lies below the diagonal of a triangle
         blocks = [wrapped(column[i], size) for column, size in columns]
         for label, *parts in zip_longest(wrapped(stub, margin), *blocks, fillvalue=""):
             left = _padded(label, margin + 1) if margin else ""

@@ -11,7 +11,7 @@ from gaussym.errors import ModelError
 from gaussym.model.condition import Condition, conditions_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import System
-from gaussym.printing.abbreviation import all_formulas, spelled
+from gaussym.printing.abbreviation import all_cells, spelled
 from gaussym.printing.json import Document
 from gaussym.printing.latex import Latex
 from gaussym.printing.latex_names import name_latex
@@ -50,7 +50,7 @@ class Rows(NamedTuple):
     values: Matrix
 
     def latex(self) -> str:
-        cells = spelled(all_formulas(self.values), Latex(self.values.parameters))
+        cells = spelled(all_cells(self.values), Latex(self.values.parameters))
         width = len(self.columns)
         head = " & ".join(["", *(place.latex() for place in self.columns)])
         body = r" \\[1ex] ".join(

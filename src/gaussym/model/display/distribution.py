@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from gaussym.algebra import Matrix
 from gaussym.errors import listing
-from gaussym.printing.abbreviation import all_formulas, ends, spelled
+from gaussym.model.display.small import small_moments
+from gaussym.printing.abbreviation import all_cells, ends, spelled
 from gaussym.printing.latex import Latex
 from gaussym.printing.notation import Notation
 from gaussym.printing.reading import noted, reading_rows
-from gaussym.printing.tables import latex_table
-from gaussym.printing.text import line_width, wrapped
+from gaussym.printing.tables import formulas_text, latex_table, stacked
+from gaussym.printing.text import line_width, matrix_text, wrapped
 from gaussym.resources.budget import derivation, reserve
 
 if TYPE_CHECKING:
@@ -19,20 +21,41 @@ if TYPE_CHECKING:
 
 _MOST_NAMES = 8
 _MOST_TERMS = 4
+_ONE_LINE = 300  # characters of LaTeX
+_INDENT = "  "
 
 
 def description_text(gaussian: Gaussian, full: bool) -> str:
-    """The variables, what they are conditioned on, and the parameters. Nothing is derived."""
+    """The variables, what they are conditioned on, the parameters, and moments that are small."""
     parts = _description(gaussian, Notation(None if full else _MOST_TERMS))
     lines = (
         f"{label} {listing(items, len(items) if full else _MOST_NAMES) or 'no variables'}"
         for label, items in parts.items()
     )
     text = "\n".join(part for line in lines for part in wrapped(line, line_width(None)))
+    if moments := small_moments(gaussian):
+        text += "\n" + _moments_text(*moments, full)
     return noted(text, gaussian.reading)
 
 
 def description_latex(gaussian: Gaussian) -> str:
+    """The distribution if its moments are small, and else the description."""
+    if not (moments := small_moments(gaussian)):
+        return _words_latex(gaussian)
+    notation = _latex_notation(gaussian, None)
+    mean, covariance = (_array(matrix, notation) for matrix in moments)
+    if len(mean + covariance) <= _ONE_LINE:
+        rows = [_normal(gaussian, notation, mean, covariance)]
+    else:
+        one = len(gaussian.variables) == 1
+        labels = r"\text{mean}", r"\text{variance}" if one else r"\text{covariance}"
+        rows = [_normal(gaussian, notation, *labels)]
+        rows += (f"{label} = {x}" for label, x in zip(labels, (mean, covariance), strict=True))
+    rows += (rf"{label}\ {call}" for label, call in reading_rows(gaussian.reading))
+    return stacked(rows)
+
+
+def _words_latex(gaussian: Gaussian) -> str:
     """The description, abbreviated for a notebook."""
     notation, rows = _latex_notation(gaussian, _MOST_TERMS), []
     for label, items in _description(gaussian, notation).items():
@@ -45,12 +68,29 @@ def description_latex(gaussian: Gaussian) -> str:
 def distribution_latex(gaussian: Gaussian) -> str:
     """x | given ~ N(μ, V), with the moments derived."""
     if not gaussian.variables:
-        return description_latex(gaussian)
+        return _words_latex(gaussian)
     notation = _latex_notation(gaussian, None)
+    mean, covariance = _array(gaussian.mean(), notation), _array(gaussian.covariance(), notation)
+    return _normal(gaussian, notation, mean, covariance)
+
+
+def _moments_text(mean: Matrix, covariance: Matrix, full: bool) -> str:
+    if mean.shape[0] == 1:
+        return formulas_text({"mean": mean.scalar(0), "variance": covariance.scalar(0)}, full)
+    width, lines = line_width(None) - len(_INDENT), []
+    for position, (label, matrix) in enumerate([("mean", mean), ("covariance", covariance)]):
+        if matrix.nonzero():
+            table = matrix_text(matrix, full=full, width=width, position=position)
+            lines += [f"{label}:", indent(table, _INDENT)]
+        else:
+            lines.append(f"{label} 0")
+    return "\n".join(lines)
+
+
+def _normal(gaussian: Gaussian, notation: Latex, mean: str, covariance: str) -> str:
     left = _bracketed([[notation.name(name)] for name in gaussian.variables])
     if given := _conditions(gaussian, notation):
         left += r" \mid " + ", ".join(given)
-    mean, covariance = _array(gaussian.mean(), notation), _array(gaussian.covariance(), notation)
     return rf"{left} \sim \mathrm{{N}}\left({mean}, {covariance}\right)"
 
 
@@ -84,7 +124,7 @@ def _latex_notation(gaussian: Gaussian, most: int | None) -> Latex:
 def _array(matrix: Matrix, notation: Latex) -> str:
     height, width = matrix.shape
     reserve(40 * height * width)
-    cells = spelled(all_formulas(matrix), notation)
+    cells = spelled(all_cells(matrix), notation)
     return _bracketed([[cells.get((i, j), "0") for j in range(width)] for i in range(height)])
 
 

@@ -50,7 +50,7 @@ def translated(node: Node) -> Node:
 
     >>> import gaussym as gs
     >>> gs.Scalar(translated(parse_expression("mean(c(a, b)) + plogis(0)")))
-    (a + b + 1)/2
+    (1 + a + b)/2
     """
     if not isinstance(node, CallNode):
         return rewritten(node, translated)

@@ -1,0 +1,57 @@
+"""Formulas in the form of the current style. Those printed together share the search's work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeAlias
+
+from gaussym.expressions.formula import Formula
+from gaussym.expressions.tree import Node
+from gaussym.printing.style import current_style
+
+SCREEN_TERMS = 4_000
+PAGE_FORMULAS = 60
+MAX_PAGES = 10
+
+Search: TypeAlias = Callable[[list[Formula]], list[Node]]
+
+Formed: TypeAlias = Node | Formula
+"""A formula as the tree of its short form, or in lowest terms."""
+
+
+def in_form(formulas: Iterable[Formula], search: Search, whole: bool = False) -> list[Formed]:
+    """The formulas, of which the `search` shortens the smallest first.
+
+    They get the work of one screen. The `whole` of a long result gets that of several pages.
+    What is left stays in lowest terms, which are quicker to write than a tree.
+    """
+    formulas = list(formulas)
+    if current_style().form == "expanded":
+        return list(formulas)
+    distinct = sorted({id(x): x for x in formulas}.values(), key=_terms)
+    pages = _pages(distinct, PAGE_FORMULAS if whole else len(distinct))
+    trees: dict[int, Node] = {}
+    for page in islice(pages, MAX_PAGES if whole else 1):
+        trees |= zip(map(id, page), search(page), strict=True)
+    return [trees.get(id(x), x) for x in formulas]
+
+
+def _pages(formulas: list[Formula], most: int) -> Iterator[list[Formula]]:
+    """Runs of at most so many formulas. Those of one term cost nothing and are not counted."""
+    page: list[Formula] = []
+    terms = count = 0
+    for formula in formulas:
+        if (size := _terms(formula)) > SCREEN_TERMS:
+            break
+        if terms + size > SCREEN_TERMS or count == most:
+            yield page
+            page, terms, count = [], 0, 0
+        page.append(formula)
+        terms, count = terms + size, count + (size > 2)
+    if page:
+        yield page
+
+
+def _terms(formula: Formula) -> int:
+    return len(formula.numerator) + len(formula.denominator)
