@@ -13,10 +13,11 @@ from flint.utils.flint_exceptions import DomainError
 
 from gaussym.algebra.backend import Powers, Rows, Term, trial_point
 from gaussym.algebra.dense import DenseIntegerBackend, Table, has_long_integers
-from gaussym_flint.conversion import WIDE, context, from_rationals, from_terms, monomials
+from gaussym_flint.conversion import WIDE, context, from_rationals, from_terms, monomials, value_at
 
 # project_to_context multiplies each term by a matrix with a cell for each pair of generators.
 _LARGEST_PROJECTION = 128 * 128
+_FEW_TERMS = 16
 _LONG_NUMBER = 256  # bits
 _LARGEST_FACTORED = 512  # in total degree
 
@@ -168,6 +169,9 @@ class FlintBackend(DenseIntegerBackend[Any]):
         for p in polynomials:
             if len(p) < 2 and p.is_constant():
                 results.append((p, 1))
+            elif point is not None and len(p) > _FEW_TERMS:
+                above, below = value_at(p, point)
+                results.append((ring.constant(above), int(below)))
             elif point is not None and (len(p) > 3 or generators <= WIDE):
                 value = fmpq_mpoly(p)(*point)
                 results.append((ring.constant(value.p), int(value.q)))

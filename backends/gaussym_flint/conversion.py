@@ -54,6 +54,23 @@ def from_rationals(p: Any) -> Any:
     return primitive if primitive.leading_coefficient() > 0 else -primitive
 
 
+def value_at(p: Any, point: Sequence[Any]) -> tuple[Any, Any]:
+    """p at a rational point, as an integer over a positive one.
+
+    FLINT cancels a fraction for each term. With xᵢ = nᵢ/q, the coefficients of p(n·t) are integers,
+    and only that polynomial in t is taken at t = 1/q.
+    """
+    common = lcm(*(int(x.q) for x in point))
+    t = context(1).gen(0)
+    graded = p.compose(*(t * (x * common).p for x in point))
+    coefficients = {int(e): c for (e,), c in graded.terms()}
+    total, degree = fmpz(0), 0
+    for exponent in sorted(coefficients):
+        total = total * fmpz(common) ** (exponent - degree) + coefficients[exponent]
+        degree = exponent
+    return total, fmpz(common) ** degree
+
+
 def monomials(p: Any) -> list[Powers]:
     width = p.context().nvars()
     if width <= 8:

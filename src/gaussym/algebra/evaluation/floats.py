@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
+from gaussym.algebra.evaluation.exact import exact_floats
 from gaussym.algebra.evaluation.precise import NoValueError, PreciseRunner
 from gaussym.algebra.evaluation.program import Program
 from gaussym.algebra.rational.conversion import once_each
@@ -32,6 +33,10 @@ def to_floats(field: Field, entries: Sequence[Entry], values: Mapping[str, Value
     point: dict[str, Fraction] = {name: x for name, x in constants.items() if x is not None}
     # A value such as sqrt(2) becomes part of the formulas.
     field, entries = substitute(field, entries, {x: values[x] for x in names if x not in point})
+    is_rational = len(point) == len(generators)
+    if is_rational and (floats := exact_floats(field, entries, point)) is not None:
+        return floats
+    # A program takes calls and extreme values, and finds out why a value does not exist.
     program = Program(field, list(point), entries)
     results = once_each(program.entry, entries)
     try:
