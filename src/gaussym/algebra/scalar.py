@@ -14,13 +14,13 @@ from gaussym.algebra.rational.entry import Entry
 from gaussym.algebra.rational.field import Element, Field
 from gaussym.algebra.rational.joining import join
 from gaussym.algebra.rational.radicals import reduce_roots
-from gaussym.algebra.rational.reading import Value, read_values, to_tree
+from gaussym.algebra.rational.reading import Value, call_of, read_values, to_tree
 from gaussym.algebra.rational.substitution import substitute
 from gaussym.algebra.registry import BackendLike, get_backend
 from gaussym.arguments import by_name, name_of
 from gaussym.errors import ModelError
 from gaussym.expressions.formula import Formula
-from gaussym.expressions.tree import CallNode, Node, Power
+from gaussym.expressions.tree import Node, Power
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document, header, scalar_text
 from gaussym.printing.latex import NOTEBOOK_TERMS, scalar_latex
@@ -196,7 +196,7 @@ class Scalar(Element, Displayed):
         >>> Scalar("2*v").apply("log")
         log(2*v)
         """
-        return self._derived(CallNode(function, (to_tree(self.formula()),)))
+        return self._derived(call_of(function, self.formula(), self.backend))
 
     def __bool__(self) -> bool:
         return not self.field.is_zero(self.entry)

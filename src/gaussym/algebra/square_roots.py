@@ -48,7 +48,8 @@ def _squared_factor(polynomial: Scalar, positive: Collection[str]) -> Scalar:
     for name in formula.parameters:
         if slope := polynomial.diff(name):
             radical = (polynomial / slope).numerator
-            if (rest := polynomial / radical**2).denominator.constant is not None:
+            # Dividing twice spares the square, which is far longer than the polynomial itself.
+            if (rest := polynomial / radical / radical).denominator.constant is not None:
                 factor, polynomial = factor * radical, rest
     return factor
 

@@ -101,8 +101,7 @@ def _converter(formulas: Iterable[Formula]) -> Callable[[Formula], Expr]:
     def power(g: Generator, exponent: int) -> Expr:
         return generator(g) ** exponent
 
-    monomials = {monomial for formula in formulas for side in formula for monomial, _ in side}
-    pairs = {pair for monomial in monomials for pair in monomial if isinstance(pair[0], str)}
+    pairs = _powers_of_symbols(formulas)
     ranks = {pair: k for k, pair in enumerate(sorted(pairs, key=lambda p: _CANONICAL(power(*p))))}
 
     @cache
@@ -128,6 +127,15 @@ def _converter(formulas: Iterable[Formula]) -> Callable[[Formula], Expr]:
         return _merged_exponentials(value) if _is_exponential_term(formula) else value
 
     return convert
+
+
+def _powers_of_symbols(formulas: Iterable[Formula]) -> set[tuple[Generator, int]]:
+    """The powers of parameters that are factors of terms, inside calls too."""
+    monomials = {monomial for formula in formulas for side in formula for monomial, _ in side}
+    pairs = {pair for monomial in monomials for pair in monomial}
+    calls = {g for g, _ in pairs if isinstance(g, Call)}
+    inner = _powers_of_symbols(x for call in calls for x in call.arguments) if calls else set()
+    return inner | {pair for pair in pairs if isinstance(pair[0], str)}
 
 
 def _sum_of_unlike_terms(terms: list[Expr]) -> Expr:

@@ -57,6 +57,18 @@ class Call:
     function: str
     arguments: tuple[Formula, ...]
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what is cached: a name has another hash in another process."""
+        return Call, (self.function, self.arguments)
+
+    @cached_property
+    def _hash(self) -> int:
+        """A call is a key in every term that has it, and its arguments can be very long."""
+        return hash((self.function, self.arguments))
+
     @cached_property
     def generators(self) -> tuple[Generator, ...]:
         """The generators inside the arguments, at any depth."""

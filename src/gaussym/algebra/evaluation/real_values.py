@@ -50,7 +50,10 @@ class Values(dict[Generator, Mpf]):
         """The value of each term."""
         self.height = max([self.height, *(c.bit_length() for _, c in terms)])
         with self.context.workprec(self.bits):
-            return [self.context.fprod([c, *(self[g] ** e for g, e in m)]) for m, c in terms]
+            powers = {
+                (g, e): self[g] ** e for g, e in dict.fromkeys(x for m, _ in terms for x in m)
+            }
+            return [self.context.fprod([c, *map(powers.__getitem__, m)]) for m, c in terms]
 
     def of(self, formula: Formula) -> Mpf:
         """Raises ZeroDivisionError at a pole."""

@@ -87,6 +87,15 @@ def read_values(values: Iterable[Value], backend: Backend[Any]) -> tuple[Field, 
     return field, [entries[_identity(value)] for value in values]
 
 
+def call_of(function: str, x: Formula, backend: Backend[Any]) -> Node:
+    """The tree of function(x). A root or an abs of a long x is made without a tree for x itself."""
+    if function not in ("sqrt", "abs"):
+        return CallNode(function, (generators.tree(x),))
+    if function == "abs":
+        return _Lowering(backend).applied("abs", *read_values([x], backend))
+    return _Lowering(backend).applied("pow", *read_values([x, Fraction(1, 2)], backend))
+
+
 def to_tree(value: Any) -> Node:
     """The expression tree of any value but a `Scalar`. A float means the decimal that it prints.
 
@@ -182,20 +191,25 @@ class _Lowering:
         self.generators += _symbols(arguments)
         if (function, arguments) not in self._applied:
             field, entries = read_values(arguments, self.backend)
-            if any(call.depth >= MAX_CALL_DEPTH for call in field.calls):
-                raise TooLargeError(f"functions nest deeper than the limit of {MAX_CALL_DEPTH}")
             try:
-                node = applied_with_signs(field, function, tuple(map(writer(field), entries)))
-                first = len(self.generators)
-                self._applied[function, arguments] = self.rational(node)
-                for call in self.generators[first:]:
-                    if isinstance(call, Call):
-                        from gaussym.algebra.evaluation.real_points import check_real
-
-                        check_real(call)
+                self._applied[function, arguments] = self.applied(function, field, entries)
             except ModelError as error:
                 raise located(source.position, str(error)) from None
         return self._applied[function, arguments]
+
+    def applied(self, function: str, field: Field, arguments: list[Entry]) -> Node:
+        """function(arguments) as a rational tree, whose calls have real values."""
+        if any(call.depth >= MAX_CALL_DEPTH for call in field.calls):
+            raise TooLargeError(f"functions nest deeper than the limit of {MAX_CALL_DEPTH}")
+        node = applied_with_signs(field, function, tuple(map(writer(field), arguments)))
+        first = len(self.generators)
+        node = self.rational(node)
+        for call in self.generators[first:]:
+            if isinstance(call, Call):
+                from gaussym.algebra.evaluation.real_points import check_real
+
+                check_real(call)
+        return node
 
 
 class _Evaluation:
