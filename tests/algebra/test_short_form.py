@@ -3,9 +3,9 @@
 from statistics import mean
 
 import pytest
-from tests.support import textbook_forms
 
 import gaussym as gs
+import textbook_forms
 from gaussym.algebra.short.size import size
 from gaussym.expressions.grammar import parse_expression
 from gaussym.printing.notation import Notation

@@ -4,24 +4,26 @@ Nearly every polynomial of a Gaussian model has degree 1 or 2 in some variable, 
 divisions factor it. The backend gets the others. Factors are unique, so all backends agree.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 from math import isqrt, prod
 from typing import Any
 
 from gaussym.algebra.backend import Backend, trial_point
 from gaussym.algebra.short import monomials, polynomials
 from gaussym.algebra.short.polynomials import Polynomial
-from gaussym.algebra.short.products import Factored, Ratio
+from gaussym.algebra.short.products import Factored, Power, Ratio
 from gaussym.algebra.short.work import Work
-
-LONG_SERIES = 6
-"""From this many terms on, 1 + r + r² + … is kept whole, to be written as a quotient."""
 
 # These keep the slowest backend's factorization to about a second.
 _MAX_VARIABLES = 8
 _MAX_TERMS = 150
 _MAX_DEGREE = 64
 _MAX_BITS = 128
+
+_MAX_MERGED_TERMS = 20
+_MAX_MERGED_FACTORS = 12
 
 
 class Factorizer:
@@ -47,8 +49,8 @@ class Factorizer:
         """The factors of a polynomial without content."""
         if self.work.is_spent or _has_lone_variable(p):
             return Factored.of(p)
-        if len(p) >= LONG_SERIES and polynomials.geometric_ratio(p):
-            return Factored.of(p)
+        if polynomials.geometric_ratio(p):
+            return Factored.of(p)  # 1 + r + r² + r³ says more than (1 + r)(1 + r²)
         for divisor in self._possible_divisors(p):
             if divisor != p and (rest := polynomials.quotient(p, divisor, self.work)):
                 return self(divisor).times(self(rest))
@@ -116,6 +118,23 @@ class Factorizer:
         product = self(p)
         for whole, q in reversed(chain):
             product = self._known[whole] = product.times(Factored.of(q))
+
+
+def mergers(x: Factored, work: Work) -> Iterator[tuple[Power, Power, Polynomial]]:
+    """The pairs of factors on one side of the bar whose product loses terms, with that product."""
+    if len(x.sums) < 2:
+        return
+    alike: defaultdict[tuple[bool, int], list[Power]] = defaultdict(list)
+    for p, k in x.sums:
+        work.spend(2 + len(p) // 2)
+        if len(p) <= _MAX_MERGED_TERMS:
+            alike[k > 0, polynomials.present(p)].append((p, k))
+    for group in alike.values():
+        for (p, j), (q, k) in combinations(group[:_MAX_MERGED_FACTORS], 2):
+            product = polynomials.multiply(p, q, work)
+            are_conjugate = [(m, abs(c)) for m, c in p] == [(m, abs(c)) for m, c in q]
+            if are_conjugate or len(product) < len(p) + len(q):
+                yield (p, j), (q, k), product
 
 
 def _has_lone_variable(p: Polynomial) -> bool:

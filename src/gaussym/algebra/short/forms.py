@@ -6,17 +6,29 @@ of one name each, so they decide between forms of about the same size.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
+from gaussym.algebra.short import monomials
 from gaussym.algebra.short.polynomials import Polynomial
 from gaussym.algebra.short.products import UNIT, Ratio
 
 NAME = 100
+_ONE = 75
+"""A term 1 costs less than a name, so that (n − 1)·r is chosen over n·r − r."""
+
 _BRACKET = 20
 _BAR = 8
-_FRACTION_AMONG_TERMS = 30
-_FRACTION_IN_FRACTION = 50
+_FRACTION_AMONG_TERMS = 60
+
+
+class Bars(IntEnum):
+    """The worst fractions in a form, by what it costs to put them inside another fraction."""
+
+    NONE = 0
+    OVER_NAMES = 50
+    OTHER = 130
 
 
 class Bracket(NamedTuple):
@@ -24,7 +36,7 @@ class Bracket(NamedTuple):
 
     terms: tuple[Form, ...]
     cost: int
-    has_bar: bool
+    bars: Bars
 
 
 class Form(NamedTuple):
@@ -33,7 +45,7 @@ class Form(NamedTuple):
     ratio: Ratio
     brackets: tuple[tuple[Bracket, int], ...]
     cost: int
-    has_bar: bool
+    bars: Bars
 
     def power(self, k: int) -> Form:
         if k == 1:
@@ -49,20 +61,38 @@ class Form(NamedTuple):
         top, *rest = self.ratio
         return [k for _, k in self.brackets] == [1] and (abs(top), *rest) == UNIT
 
+    def is_minimal(self) -> bool:
+        """Whether no name stands twice, and no number but 1 in a sum: little can be gained."""
+        seen, pending = 0, [self]
+        while pending:
+            form = pending.pop()
+            top, up, bottom, down = form.ratio
+            names = monomials.support(up + down)
+            if seen & names or (form is not self and abs(top) * bottom > 1):
+                return False
+            seen |= names
+            for bracket, _ in form.brackets:
+                pending += bracket.terms
+        return True
+
     @property
     def divides_by_sum(self) -> bool:
         return any(k < 0 for _, k in self.brackets)
 
 
 def product(ratio: Ratio, brackets: tuple[tuple[Bracket, int], ...] = ()) -> Form:
-    cost, alone, has_bar, bar_inside = 0, True, bool(ratio.down) or ratio.bottom > 1, False
+    own = Bars.OVER_NAMES if ratio.down else Bars.OTHER if ratio.bottom > 1 else Bars.NONE
+    if not (brackets or own or ratio.up) and abs(ratio.top) == 1:
+        return Form(ratio, (), _ONE, own)
+    cost, alone, inside = 0, True, Bars.NONE
     for bracket, k in brackets:
-        cost += bracket.cost
-        alone &= k < 0
-        has_bar |= k < 0
-        bar_inside |= bracket.has_bar
-    cost += NAME * ratio.size(alone) + has_bar * (_BAR + bar_inside * _FRACTION_IN_FRACTION)
-    return Form(ratio, brackets, cost, has_bar or bar_inside)
+        cost, inside = cost + bracket.cost, max(inside, bracket.bars)
+        if k < 0:
+            own = Bars.OTHER
+        else:
+            alone = False
+    cost += NAME * ratio.size(alone) + (_BAR + inside if own else 0)
+    return Form(ratio, brackets, cost, max(own, inside))
 
 
 def total(forms: Iterable[Form]) -> Form:
@@ -75,11 +105,15 @@ def total(forms: Iterable[Form]) -> Form:
             terms += form.brackets[0][0].terms
         else:
             terms += map(negative, form.brackets[0][0].terms)
+    return product(UNIT, ((bracket(terms), 1),))
+
+
+def bracket(terms: Sequence[Form]) -> Bracket:
     cost = _BRACKET + sum([term.cost for term in terms])
-    has_bar = any(term.has_bar for term in terms)
-    if has_bar and any(term.divides_by_sum for term in terms):
+    bars = max([term.bars for term in terms])
+    if bars and any(term.divides_by_sum for term in terms):
         cost += _FRACTION_AMONG_TERMS
-    return Form(UNIT, ((Bracket(tuple(terms), cost, has_bar), 1),), cost, has_bar)
+    return Bracket(tuple(terms), cost, bars)
 
 
 def negative(form: Form) -> Form:
@@ -89,6 +123,4 @@ def negative(form: Form) -> Form:
 
 def expanded(p: Polynomial) -> Form:
     """A polynomial of several terms, term by term."""
-    terms = tuple([product(Ratio(c, m)) for m, c in p])
-    cost = _BRACKET + sum([term.cost for term in terms])
-    return Form(UNIT, ((Bracket(terms, cost, False), 1),), cost, False)
+    return product(UNIT, ((bracket([product(Ratio(c, m)) for m, c in p]), 1),))

@@ -54,6 +54,11 @@ def occurring(p: Polynomial) -> Packed:
     return union
 
 
+def present(p: Polynomial) -> Packed:
+    """The product of the variables that occur, each once."""
+    return monomials.support(occurring(p))
+
+
 def primitive(p: Polynomial) -> tuple[int, Packed, Polynomial]:
     """Non-zero p as c·m·rest, where the rest has no content and a positive leading coefficient."""
     common = p[-1][0]

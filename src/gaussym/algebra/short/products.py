@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import gcd
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from gaussym.algebra.short import monomials
 from gaussym.algebra.short.monomials import Packed
@@ -42,12 +42,14 @@ class Ratio(NamedTuple):
 
 UNIT = Ratio()
 
+Power: TypeAlias = tuple[Polynomial, int]
+
 
 class Factored(NamedTuple):
     """A ratio times powers of sums, which are sorted, without content and with positive leads."""
 
     ratio: Ratio = UNIT
-    sums: tuple[tuple[Polynomial, int], ...] = ()
+    sums: tuple[Power, ...] = ()
 
     @classmethod
     def of(cls, p: Polynomial, exponent: int = 1) -> Factored:
@@ -67,6 +69,10 @@ class Factored(NamedTuple):
 
     def over(self, other: Factored) -> Factored:
         return self.times(other.power(-1))
+
+    @property
+    def is_sum(self) -> bool:
+        return self.ratio == UNIT and len(self.sums) == 1 and self.sums[0][1] == 1
 
     @property
     def denominator(self) -> Factored:

@@ -3,135 +3,62 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from gaussym.algebra.short import monomials
 from gaussym.algebra.short.forms import Bracket, Form
-from gaussym.expressions.tree import Node, Number, Power, Product, Sum, Symbol
+from gaussym.expressions.formula import Generator, Monomial, ordered
+from gaussym.expressions.tree import Node, Number, Power, Product, Sum
 
 # By custom these letters are counts, and so exceed 1: one writes n − 1, but 1 − r.
-_COUNT = re.compile(r"[nkNKJT](_?\d+|_\w+)?")
+_COUNT = re.compile(r"[kmnJKNT](_?\d+|_\w+)?")
+
+Powers: TypeAlias = list[tuple[Node, int]]
 
 
-class Leaf(NamedTuple):
-    """A variable of the search: its place in the order of names, and its tree."""
+class _Name(NamedTuple):
+    """A power of a generator. These sort by name, with the powers rising."""
 
     rank: int
-    node: Node
+    height: int
+    is_count: bool
+    generator: Generator
+    is_below: bool
 
 
 class _Term(NamedTuple):
-    """A product whose brackets are in order. `key` lists its variables' ranks and exponents."""
+    """A product whose sums are in order.
+
+    `inside` has its names at every depth, and `first` those of the simplest term that it would
+    have if it were multiplied out. Both are sorted.
+    """
 
     number: Fraction
-    powers: list[tuple[Leaf, int]]
+    names: list[_Name]
     sums: list[tuple[list[_Term], int]]
-    key: list[tuple[int, int]]
+    inside: list[_Name]
+    first: list[_Name]
 
     def negative(self) -> _Term:
         return _Term(-self.number, *self[1:])
 
 
-def tree(form: Form, leaves: Sequence[Leaf]) -> Node:
-    """The tree of a form. It starts with a minus only if no bracket can well take the sign."""
-    if form.is_sum:
-        terms = _terms(form.brackets[0][0], leaves)
-        return _sum(terms if form.ratio.top > 0 else [term.negative() for term in terms])
-    return _product(_positive(_term(form, leaves), leading=True))
+def tree(form: Form, variables: Monomial, write: Callable[[Monomial], Powers]) -> Node:
+    """The tree of a form in these variables, whose products of powers `write` turns into trees.
 
-
-def _term(form: Form, leaves: Sequence[Leaf]) -> _Term:
-    top, up, bottom, down = form.ratio
-    powers = [(leaves[variable], k) for variable, k in monomials.exponents(up)]
-    powers += [(leaves[variable], -k) for variable, k in monomials.exponents(down)]
-    powers.sort(key=lambda pair: pair[0].rank)
-    key = [(leaf.rank, abs(k)) for leaf, k in powers]
-    sums = []
-    for bracket, k in form.brackets:
-        terms = _terms(bracket, leaves)
-        if _is_reversed(terms):
-            terms, top = [term.negative() for term in terms], -top if k % 2 else top
-        sums.append((terms, k))
-        key += [pair for term in terms for pair in term.key]
-    sums.sort(key=lambda pair: (sum(len(t.key) for t in pair[0]), [t.key for t in pair[0]]))
-    return _Term(Fraction(top, bottom), powers, sums, sorted(key))
-
-
-def _terms(bracket: Bracket, leaves: Sequence[Leaf]) -> list[_Term]:
-    """A number first, fractions over sums last, and otherwise by name with powers rising."""
-    terms = [_term(form, leaves) for form in bracket.terms]
-    return sorted(terms, key=lambda term: (any(k < 0 for _, k in term.sums), term.key))
-
-
-def _is_reversed(terms: list[_Term]) -> bool:
-    """Whether the negative of this sum is the usual way to write it."""
-    if _is_about_counts(terms):
-        return terms[-1].number < 0
-    fixed = [term for term in terms if _taker(term, leading=False) is None] or terms
-    if not fixed[0].key:
-        return fixed[0].number < 0
-    # What is subtracted tends to be the more complicated: y − b·x, and v·w − c².
-    return min(fixed, key=lambda term: (_degree(term), -len(term.key))).number < 0
-
-
-def _degree(term: _Term) -> int:
-    return sum(k for _, k in term.key)
-
-
-def _is_about_counts(terms: list[_Term]) -> bool:
-    """Whether this is a number and powers of counts, such as n² − 1."""
-    nodes = (leaf.node for term in terms for leaf, _ in term.powers)
-    return (
-        not terms[0].key
-        and not any(term.sums for term in terms)
-        and all(isinstance(x, Symbol) and _COUNT.fullmatch(str(x.name)) for x in nodes)
-    )
-
-
-def _taker(term: _Term, leading: bool) -> int | None:
-    """The place of a difference that may be turned round to change the term's sign.
-
-    1 − a² stays as it is, unless it is above the bar and the formula would start with a minus.
-    So does 1 − a below the bar, and n − 1 anywhere.
+    It starts with a minus only if no bracket can well take the sign.
     """
-    choices = []
-    for place, (terms, k) in enumerate(term.sums):
-        if k % 2 == 0 or len({t.number > 0 for t in terms}) == 1 or _is_about_counts(terms):
-            continue
-        from_one = not terms[0].key and terms[0].number == 1
-        is_linear = all(_degree(t) == 1 for t in terms[1:])
-        if k > 0 and (leading or is_linear or not from_one):
-            choices.append((from_one, False, place))
-        elif not from_one and all(_degree(t) <= 1 for t in terms):
-            choices.append((False, True, place))
-    return min(choices)[-1] if choices else None
-
-
-def _positive(term: _Term, leading: bool) -> _Term:
-    """The same term without its minus, if one of its differences can take that."""
-    if term.number > 0 or (place := _taker(term, leading)) is None:
-        return term
-    sums = list(term.sums)
-    sums[place] = [t.negative() for t in sums[place][0]], sums[place][1]
-    return _Term(-term.number, term.powers, sums, term.key)
-
-
-def _sum(terms: list[_Term]) -> Node:
-    terms = [_positive(term, leading=False) for term in terms]
-    if not terms[0].key and terms[0].number < 0:
-        terms = [*terms[1:], terms[0]]
-    if all(term.number < 0 for term in terms):
-        terms[0] = _positive(terms[0], leading=True)
-    first = next((i for i, term in enumerate(terms) if term.number > 0), 0)
-    return Sum(tuple(map(_product, [terms[first], *terms[:first], *terms[first + 1 :]])))
-
-
-def _product(term: _Term) -> Node:
-    powers = [(leaf.node, k) for leaf, k in term.powers]
-    powers += [(_sum(terms), k) for terms, k in term.sums]
-    return product_tree(term.number, powers)
+    ranks = {g: rank for rank, g in enumerate(ordered(g for g, _ in variables))}
+    names = [
+        _Name(ranks[g], k, isinstance(g, str) and bool(_COUNT.fullmatch(g)), g, False)
+        for g, k in variables
+    ]
+    if form.is_sum:
+        terms = _terms(form.brackets[0][0], names)
+        return _sum(terms if form.ratio.top > 0 else _negatives(terms), write)
+    return _product(_positive(_term(form, names), eager=True), write)
 
 
 def product_tree(number: Fraction | int, powers: Sequence[tuple[Node, int]]) -> Node:
@@ -143,3 +70,151 @@ def product_tree(number: Fraction | int, powers: Sequence[tuple[Node, int]]) -> 
     if number != 1 or not factors:
         factors.insert(0, Number(Fraction(number)))
     return factors[0] if len(factors) == 1 else Product(tuple(factors))
+
+
+# Order
+
+
+def _term(form: Form, variables: Sequence[_Name]) -> _Term:
+    top, up, bottom, down = form.ratio
+    names = sorted(
+        _Name(name.rank, name.height * k, name.is_count, name.generator, is_below)
+        for monomial, is_below in ((up, False), (down, True))
+        for variable, k in monomials.exponents(monomial)
+        for name in [variables[variable]]
+    )
+    sums = []
+    for bracket, k in form.brackets:
+        terms = _terms(bracket, variables)
+        if _is_reversed(terms):
+            terms, top = _negatives(terms), -top if k % 2 else top
+        sums.append((terms, k))
+    sums.sort(key=lambda pair: _sum_order(pair[0]))
+    inner = [name for terms, _ in sums for term in terms for name in term.inside]
+    first = [name for terms, k in sums if k > 0 for name in _simplest(terms).first * min(k, 2)]
+    return _Term(Fraction(top, bottom), names, sums, sorted(names + inner), sorted(names + first))
+
+
+def _terms(bracket: Bracket, variables: Sequence[_Name]) -> list[_Term]:
+    return sorted((_term(form, variables) for form in bracket.terms), key=_term_order)
+
+
+def _term_order(term: _Term) -> tuple[bool, list[_Name], int, list[_Name]]:
+    """A number first, fractions over sums last, and otherwise by name, counts aside: s + n·t."""
+    others = [name for name in term.inside if not name.is_count]
+    return any(k < 0 for _, k in term.sums), others, len(term.inside), term.inside
+
+
+def _sum_order(terms: list[_Term]) -> tuple[int, list[list[_Name]], list[Fraction]]:
+    """Short sums first, then by name, and 1 − a before 1 + a."""
+    inside = [term.inside for term in terms]
+    return sum(map(len, inside)), inside, [term.number for term in terms]
+
+
+# Signs
+
+
+def _negatives(terms: list[_Term]) -> list[_Term]:
+    return [term.negative() for term in terms]
+
+
+def _balance(terms: list[_Term]) -> int:
+    """How many more of the terms are added than subtracted."""
+    return sum(1 if term.number > 0 else -1 for term in terms)
+
+
+def _is_about_counts(terms: list[_Term]) -> bool:
+    """Whether this is a number and multiples of counts, such as n² − 1."""
+    names = (name for term in terms for name in term.inside)
+    return not terms[0].inside and all(name.is_count and not name.is_below for name in names)
+
+
+def _is_reversed(terms: list[_Term]) -> bool:
+    """Whether the negative of this sum is the usual way to write it."""
+    if _is_about_counts(terms):
+        return terms[-1].number < 0
+    if not terms[0].inside and abs(terms[0].number) == 1:
+        return terms[0].number < 0
+    return _simplest(terms).number < 0
+
+
+def _simplest(terms: list[_Term]) -> _Term:
+    """The term that is added if any is: y in y − b·x, and v·w in v·w − c²."""
+    return min(terms, key=lambda t: (_degree(t.first), abs(t.number), -len(t.first), t.first))
+
+
+def _degree(names: list[_Name]) -> int:
+    return sum(name.height for name in names)
+
+
+def _taker(term: _Term, eager: bool) -> int | None:
+    """The place of a difference that may be turned round to change the term's sign.
+
+    n − 1 stays as it is. So does 1 − a, unless it is above the bar and the need is `eager`.
+    """
+    choices = []
+    for place, (terms, k) in enumerate(term.sums):
+        if k % 2 == 0 or abs(_balance(terms)) == len(terms) or _is_about_counts(terms):
+            continue
+        from_one = not terms[0].inside and terms[0].number == 1
+        if k > 0 and (eager or (not from_one and _balance(terms) <= 0)):
+            choices.append((from_one, False, place))
+        elif eager and not from_one and len(terms) == 2 and _degree(terms[-1].inside) <= 1:
+            choices.append((False, True, place))
+    return min(choices)[-1] if choices else None
+
+
+def _positive(term: _Term, eager: bool) -> _Term:
+    """The same term without its minus, if one of its differences can take that."""
+    if term.number > 0 or (place := _taker(term, eager)) is None:
+        return term
+    sums = list(term.sums)
+    sums[place] = _negatives(sums[place][0]), sums[place][1]
+    return term._replace(number=-term.number, sums=sums)
+
+
+# Trees
+
+
+def _sum(terms: list[_Term], write: Callable[[Monomial], Powers]) -> Node:
+    if _is_about_counts(terms):
+        terms = terms[::-1] if len(terms) == 2 else [*terms[1:], terms[0]]
+    # 1 + r·(p − 1) has one minus sign less than 1 − r·(1 − p).
+    eager = len(terms) == 2 and not terms[0].inside and _has_linear_differences(terms[1])
+    terms = [_positive(term, eager) for term in terms]
+    if all(term.number < 0 for term in terms):
+        terms = [_positive(term, eager=True) for term in terms]
+    first = next((i for i, term in enumerate(terms) if term.number > 0), 0)
+    end = next((i for i in range(first, len(terms)) if terms[i].number < 0), len(terms))
+    terms = terms[first:end] + terms[:first] + terms[end:]
+    sources = _sources(terms)
+    return Sum(tuple(_product(term, write, sources) for term in terms))
+
+
+def _has_linear_differences(term: _Term) -> bool:
+    return all(_degree(t.inside) <= 1 for terms, _ in term.sums for t in terms)
+
+
+def _sources(terms: list[_Term]) -> list[_Name]:
+    """If the sum is of weights times names that come later in the alphabet, those names."""
+    if any(k < 0 for term in terms for _, k in term.sums):
+        return []
+    if not all(term.names and term.names[-1] == term.inside[-1] for term in terms):
+        return []
+    return [term.names[-1] for term in terms if len(term.names) == 1]
+
+
+def _product(
+    term: _Term, write: Callable[[Monomial], Powers], sources: Sequence[_Name] = ()
+) -> Node:
+    """Names come before sums, but a source after its weight, and a name after n − 1."""
+    only_counts = bool(term.sums) and all(_is_about_counts(terms) for terms, _ in term.sums)
+    late = [x for x in term.names if x in sources or (only_counts and not x.is_count)]
+    late = late if term.sums else []
+    early = [name for name in term.names if name not in late]
+    before, after = (
+        write(tuple((x.generator, -x.height if x.is_below else x.height) for x in names))
+        for names in (early, late)
+    )
+    sums = [(_sum(terms, write), k) for terms, k in term.sums]
+    return product_tree(term.number, before + sums + after)

@@ -9,16 +9,17 @@ parts are searched again. Whenever the work runs out, the rest is written as it 
 """
 
 from collections.abc import Iterator
-from itertools import chain, combinations
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 from gaussym.algebra.backend import Backend
-from gaussym.algebra.short import forms, monomials, polynomials, scales, splits
-from gaussym.algebra.short.factors import LONG_SERIES, Factorizer
-from gaussym.algebra.short.forms import Form
+from gaussym.algebra.short import changes, forms, monomials, polynomials, scales
+from gaussym.algebra.short.factors import Factorizer, mergers
+from gaussym.algebra.short.forms import NAME, Form
+from gaussym.algebra.short.monomials import Packed
 from gaussym.algebra.short.polynomials import Polynomial
-from gaussym.algebra.short.products import ONE, UNIT, Factored, Ratio, shared
-from gaussym.algebra.short.splits import Split
+from gaussym.algebra.short.products import ONE, Factored, Ratio
+from gaussym.algebra.short.sums import Parts, Sums
 from gaussym.algebra.short.work import Work
 
 _WIDTHS = (1, 1, 4, 10)
@@ -26,21 +27,23 @@ _WIDTHS = (1, 1, 4, 10)
 
 EFFORTS = range(len(_WIDTHS))
 
-_SOURCES_MARGIN = forms.NAME
-"""A sum over sources is chosen even if it costs this much more than another form."""
+_SMALL = 10 * NAME
+"""Beyond this cost a form must save a share, and not just a name, to displace a familiar one."""
 
-_FALSE_POLE = 3 * forms.NAME // 2
-"""The further cost of dividing by something where the value has no bar at all."""
+_FALSE_POLE = 0.8
+"""A polynomial is written with fractions only if that costs less than this share."""
 
+_CONTINUED = 0.6
+"""A fraction is written as a continued one only if that costs less than this share."""
+
+_FAR = 1.6
+"""A form that costs this many times the best is not searched further."""
+
+_LONG_SERIES = 6
+_FEW_TERMS = 6
 _MAX_DEPTH = 40
-_MAX_MERGED_TERMS = 400
 
-
-class Parts(NamedTuple):
-    """A value as common·Σ terms."""
-
-    common: Factored
-    terms: tuple[Factored, ...]
+_cost = attrgetter("cost")
 
 
 class Search:
@@ -48,245 +51,198 @@ class Search:
 
     def __init__(self, backend: Backend[Any], work: Work) -> None:
         self.work, self.factor = work, Factorizer(backend, work)
+        self._sums = Sums(self.factor)
         self._forms: dict[tuple[Factored, int], Form] = {}
-        self._ranked: dict[tuple[Factored, bool], list[Parts]] = {}
-        self._splits: dict[tuple[Polynomial, bool], list[Split]] = {}
-        self._sizes: dict[tuple[Polynomial, int], int] = {}
-        self._depth = 0
+        self._open: set[tuple[Factored, int]] = set()
 
-    def form(self, x: Factored, effort: int) -> Form:
-        """The best form of x that this effort finds."""
+    def whole(self, x: Factored, effort: int) -> Form:
+        """The form of a whole formula: weights times sources, unless another is clearly shorter.
+
+        Even with no work left, its factors take the forms that they have in other formulas.
+        """
+        is_late = self.work.is_spent and x.sums
+        best = self._searched(x, effort) if is_late else self._form(x, effort)
+        above = [p for p, k in x.sums if k == 1]
+        is_divided = any(bracket.bars for bracket, k in best.brackets if k < 0)
+        if len(above) != 1 or x.ratio.down or is_divided:
+            return best
+        rest = x.over(Factored.of(above[0]))
+        below = sum(polynomials.present(q) for q, _ in rest.denominator.sums)
+        if not (sources := self._sums.over_sources(above[0], below)):
+            return best
+        form = self._sum(sources, effort).times(self._form(rest, effort))
+        collects = len(sources.terms) < len(above[0])
+        margin = NAME + (max(best.cost - _SMALL, 0) // 3 if collects else 0)
+        return form if form.cost <= best.cost + margin else best
+
+    def _form(self, x: Factored, effort: int) -> Form:
         self.work.spend(6)
         if not x.sums:
             return forms.product(x.ratio)
         if x.ratio.top < 0:
-            return forms.negative(self.form(x.times(Factored(Ratio(-1))), effort))
-        if (x, effort) not in self._forms:
-            if self.work.is_spent or self._depth > _MAX_DEPTH:
-                return self._as_it_stands(x)
+            return forms.negative(self._form(x.times(Factored(Ratio(-1))), effort))
+        if (form := self._forms.get((x, effort))) is None:
+            if self.work.is_spent or (x, effort) in self._open or len(self._open) > _MAX_DEPTH:
+                return self._form(x, effort - 1) if effort else self._as_it_stands(x)
             self.work.spend(30)
-            self._depth += 1
-            self._forms[x, effort] = self._searched(x, effort)
-            self._depth -= 1
-        return self._forms[x, effort]
+            self._open.add((x, effort))
+            form = self._forms[x, effort] = self._searched(x, effort)
+            self._open.remove((x, effort))
+        return form
 
     def _as_it_stands(self, x: Factored) -> Form:
-        """The factors of x, each in the best form that has been found so far."""
         form = forms.product(x.ratio)
         for p, k in x.sums:
-            found = (self._forms.get((Factored.of(p), effort)) for effort in reversed(EFFORTS))
-            form = form.times((next(filter(None, found), None) or forms.expanded(p)).power(k))
+            known = self._forms.get((Factored.of(p), 0))
+            form = form.times((known or forms.expanded(p)).power(k))
         return form
 
     def _searched(self, x: Factored, effort: int) -> Form:
-        (p, exponent), *others = x.sums
-        if x.ratio != UNIT or exponent != 1 or others:
-            options = [self._factor_by_factor(x, effort)]
-        elif _is_plain(p):
-            self.work.spend(4 * len(p))
+        if effort > 1 and (found := self._form(x, effort - 1)).is_minimal():
+            return found
+        if x.is_sum:
+            return self._polynomial(x.sums[0][0], effort)
+        if x.denominator == ONE:
+            return self._factor_by_factor(x, effort)
+        return self._fraction(x, effort)
+
+    # Polynomials
+
+    def _polynomial(self, p: Polynomial, effort: int) -> Form:
+        self.work.spend(6 * len(p))
+        if ratio := polynomials.geometric_ratio(p):
+            return forms.expanded(p) if len(p) < _LONG_SERIES else self._series(p, ratio)
+        if _is_plain(p):
             return forms.expanded(p)
-        else:
-            self.work.spend(4 * len(p))
-            options = [forms.expanded(p), *self._series(p)]
-        if effort > 0:
-            options.append(self.form(x, effort - 1))
-        options += self._sums(x, effort)
-        options += self._rescaled(x, effort)
-        best = min(options, key=_cost)
-        if x == Factored.of(p) and (split := splits.by_source(p, 0, self.factor)):
-            over_sources = self._sum(self._parts(split, ONE), effort)
-            if over_sources.cost <= best.cost + _SOURCES_MARGIN:
-                return over_sources
+        if even := changes.even_variables(p):
+            self.work.spend(8 * len(p))
+            return changes.doubled(self._form(Factored.of(changes.halved(p, even)), effort), even)
+        # Of forms that cost the same, the first is taken.
+        x, options = Factored.of(p), []
+        if sources := self._sums.over_sources(p):
+            options.append(self._sum(sources, effort))
+        if effort:
+            options.append(self._form(x, effort - 1))
+        elif len(p) <= _FEW_TERMS:
+            options.append(forms.expanded(p))
+        elif sources:
+            return options[0]
+        options += self._as_sums(x, effort)
+        best = min(options or [forms.expanded(p)], key=_cost)
+        if effort and (variables := self._usual_variables(x)):
+            form = self._in_reciprocals(x, variables, effort)
+            return form if form.cost < _FALSE_POLE * best.cost else best
         return best
+
+    def _series(self, p: Polynomial, ratio: tuple[Packed, int]) -> Form:
+        """1 + r + … + rⁿ⁻¹ as (1 − rⁿ)/(1 − r)."""
+        below = (ratio, (0, -1))
+        above = polynomials.multiply(p, below, self.work)
+        return forms.expanded(above).times(forms.expanded(below).power(-1))
 
     # Products
 
     def _factor_by_factor(self, x: Factored, effort: int) -> Form:
         form = forms.product(x.ratio)
         for p, k in self._merged(x, effort).sums:
-            form = form.times(self.form(Factored.of(p), effort).power(k))
+            form = form.times(self._form(Factored.of(p), effort).power(k))
         return form
 
     def _merged(self, x: Factored, effort: int) -> Factored:
         """x with factors multiplied out where that is shorter: 1 − a², for (1 − a)(1 + a)."""
-        for (p, j), (q, k) in combinations(x.sums, 2):
-            self.work.spend(1)
-            if j * k < 0 or self.work.is_spent or not _may_merge(p, q):
-                continue
-            product = polynomials.multiply(p, q, self.work)
-            if len(product) >= len(p) + len(q) and [m for m, _ in p] != [m for m, _ in q]:
-                continue
+        for (p, j), (q, k), product in mergers(x, self.work):
             common = min(j, k, key=abs)
             gone = [f for f, exponent in ((p, j), (q, k)) if exponent == common]
-            saved = sum(self.form(Factored.of(f), effort).cost for f in gone)
-            if self.form(Factored.of(product), effort).cost <= saved:
+            saved = sum(self._form(Factored.of(f), effort).cost for f in gone)
+            if self._form(Factored.of(product), effort).cost <= saved:
                 apart = Factored.of(p, common).times(Factored.of(q, common))
                 return self._merged(x.over(apart).times(Factored.of(product, common)), effort)
         return x
 
-    def _series(self, p: Polynomial) -> Iterator[Form]:
-        """A long 1 + r + … + rⁿ⁻¹ as (1 − rⁿ)/(1 − r)."""
-        if len(p) >= LONG_SERIES and (ratio := polynomials.geometric_ratio(p)):
-            below = (ratio, (0, -1))
-            above = polynomials.multiply(p, below, self.work)
-            yield forms.expanded(above).times(forms.expanded(below).power(-1))
+    # Fractions
 
-    def _rescaled(self, x: Factored, effort: int) -> Iterator[Form]:
-        """x with one of its factors divided by something, and the rest making up for that."""
-        if x == Factored.of(x.sums[0][0]):
+    def _fraction(self, x: Factored, effort: int) -> Form:
+        """The factors above the bar over those below it, unless a rearrangement is worth it."""
+        divided = []
+        if variables := self._usual_variables(x):
+            divided.append(form := self._in_reciprocals(x, variables, effort))
+            expanded = NAME * sum(self._sums.size(p) for p, _ in x.sums)
+            if expanded > _FAR * max(form.cost, _SMALL):
+                return form
+        continued: list[Form] = []
+        for form, fractions in self._divided_by_sums(x, effort):
+            (divided if fractions > 1 else continued).append(form)
+        others = [self._form(x, effort - 1)] if effort else []
+        others += self._as_sums(x, effort)
+        best = self._over_its_sums(x, max(effort - 1, 0))
+        if effort and all(best.cost <= _FAR * form.cost for form in divided + others):
+            best = self._over_its_sums(x, effort)
+        best = min([best, *divided], key=_cost)
+        saving = max(best.cost - _SMALL, 0) // 4 if x.denominator.sums else 0
+        best = min([best, *(f for f in others if f.cost < best.cost - saving)], key=_cost)
+        return min([best, *(f for f in continued if f.cost < _CONTINUED * best.cost)], key=_cost)
+
+    def _over_its_sums(self, x: Factored, effort: int) -> Form:
+        """x as one fraction, in which names below the bar may go to the terms above it."""
+        form, below = self._factor_by_factor(x, effort), Factored(sums=x.denominator.sums)
+        if not (x.ratio.down and 0 < len(below.sums) < len(x.sums)):
+            return form
+        above = self._form(x.times(below), effort)
+        return min(form, above.times(self._form(below, effort).power(-1)), key=_cost)
+
+    def _usual_variables(self, x: Factored) -> Packed:
+        """The variables in whose reciprocals x has fewer names.
+
+        There must be several, since s·t/(s + n·t) reads better than s/(n + s/t).
+        """
+        usual, has_bar = 0, x.denominator != ONE
+        for p, k in x.sums:
+            if len(p) > 2:
+                self.work.spend(3 * len(p))
+                own = changes.usual_variables(p)
+                usual |= own & monomials.support(x.ratio.down) if k > 0 and has_bar else own
+        return usual if monomials.count(usual) > 1 else 0
+
+    def _in_reciprocals(self, x: Factored, variables: Packed, effort: int) -> Form:
+        self.work.spend(10 * sum(len(p) for p, _ in x.sums))
+        form = self._form(changes.in_reciprocals(x, variables), effort)
+        return changes.from_reciprocals(form, variables)
+
+    def _divided_by_sums(self, x: Factored, effort: int) -> Iterator[tuple[Form, int]]:
+        """x with both sides divided by sums, and how many fractions its denominator then has."""
+        p, k = max(x.denominator.sums, key=lambda pair: len(pair[0]), default=((), 0))
+        if len(p) < 3 or not effort or self.work.is_spent:
             return
-        below = [pair for pair in x.sums if pair[1] < 0]
-        p, k = max(below or x.sums, key=lambda pair: len(pair[0]))
-        if len(p) < 3:
-            return
-        self.work.spend(4 * len(p))
-        usual = scales.usual_monomial(p)
-        divisors = []
-        if usual and (below or not x.ratio.down or len(x.sums) > 1):
-            divisors.append(Factored(Ratio(1, usual)))
-        if below and effort > 0:
-            divisors += scales.known_products(x, self.factor)
-        for divisor in divisors:
-            part = Factored.of(p).over(divisor)
-            sums = list(self._sums(part, effort))
-            if sums:
-                rest = self.form(x.over(part.power(k)), effort)
-                form = min(sums, key=_cost).power(k).times(rest)
-                has_bar = below or x.ratio.down
-                yield form if has_bar else form._replace(cost=form.cost + _FALSE_POLE)
+        for divisor in scales.known_products(x, p, self.factor):
+            if len(divisor.sums) > 1 or effort > 1:
+                part = Factored.of(p).over(divisor)
+                for total in self._as_sums(part, effort):
+                    rest = self._form(x.times(part.power(k)), effort)
+                    fractions = sum(term.divides_by_sum for term in total.brackets[0][0].terms)
+                    yield total.power(-k).times(rest), fractions
 
     # Sums
 
-    def _sums(self, x: Factored, effort: int) -> Iterator[Form]:
-        """The most promising way to write x as a sum, or as a multiple of one."""
+    def _as_sums(self, x: Factored, effort: int) -> list[Form]:
+        """The most promising ways to write x as a sum, or as a multiple of one."""
         if self.work.is_spent:
-            return
-        candidates = (self._ranked_parts(x, effort > 1) if effort else self._obvious(x))[
-            : _WIDTHS[effort]
-        ]
-        if len(candidates) > 1:
-            tried = [(self._sum(parts, effort - 1), parts) for parts in candidates]
-            form, parts = min(tried, key=lambda pair: pair[0].cost)
-            yield form
-            candidates = [parts]
-        if candidates:
-            yield self._sum(candidates[0], effort)
+            return []
+        candidates = self._sums.ranked(x, effort > 1) if effort else self._sums.obvious(x)
+        candidates = candidates[: _WIDTHS[effort]]
+        if len(candidates) < 2:
+            return [self._sum(parts, effort) for parts in candidates]
+        tried = [(self._sum(parts, effort - 1), parts) for parts in candidates]
+        form, parts = min(tried, key=lambda pair: pair[0].cost)
+        return [min(self._sum(parts, effort), form, key=_cost)]
 
     def _sum(self, parts: Parts, effort: int) -> Form:
-        self.work.spend(10 + 4 * len(parts.terms))
-        total = forms.total([self.form(term, effort) for term in parts.terms])
-        return total if parts.common == ONE else total.times(self.form(parts.common, effort))
-
-    def _parts(self, split: Split, cofactor: Factored) -> Parts:
-        """The parts times the cofactor, with what they then share taken out."""
-        self.work.spend((6 if cofactor == ONE else 20) * len(split))
-        terms = [self.factor(part).times(cofactor) for part in split]
-        if (common := shared(terms)) != ONE:
-            inverse = common.power(-1)
-            terms = [term.times(inverse) for term in terms]
-        return Parts(common, tuple(terms))
-
-    def _obvious(self, x: Factored) -> list[Parts]:
-        """A split that is found without comparing any: by a divisor, or by a frequent variable."""
-        for p, cofactor in _splittable(x):
-            self.work.spend(10 + 3 * len(p))
-            counts = splits.by_frequency(p)
-            if cofactor == ONE:
-                split = splits.unrelated(p)
-                if len(split) < 2:
-                    split = splits.by_variable(p, counts[0][0])
-                return [self._parts(split, ONE)]
-            for variable, _ in counts:
-                if monomials.degree(x.ratio.down, variable):
-                    return [self._parts(splits.by_variable(p, variable), cofactor)]
-        return []
-
-    def _ranked_parts(self, x: Factored, thorough: bool) -> list[Parts]:
-        """The ways to write x as a sum, from the smallest rough size up."""
-        if (x, thorough) not in self._ranked:
-            found: dict[Parts, int] = {}
-            for p, cofactor in _splittable(x):
-                for split in self._splits_over(p, cofactor.denominator, thorough):
-                    if self.work.is_spent:
-                        break
-                    parts = self._parts(split, cofactor)
-                    # If nothing cancels, the split is one for the search of p alone.
-                    if cofactor == ONE or parts.common.denominator != cofactor.denominator:
-                        found[parts] = sum(map(self._rough_size, parts.terms))
-                        found[parts] += self._rough_size(parts.common, alone=False)
-            self._ranked[x, thorough] = sorted(found, key=found.__getitem__)
-        return self._ranked[x, thorough]
-
-    def _splits_over(self, p: Polynomial, below: Factored, thorough: bool) -> list[Split]:
-        if (p, thorough) not in self._splits:
-            own = chain(splits.groupings(p), splits.squares(p, self.factor))
-            if thorough:
-                own = chain(own, splits.around_inner_factors(p, self.factor))
-            self._splits[p, thorough] = self._distinct(own)
-        over = [splits.multiples(p, divisor, self.work) for divisor, _ in below.sums]
-        if thorough:
-            over.append(splits.partial_fractions(p, below, self.factor))
-        return list(dict.fromkeys(self._splits[p, thorough] + self._distinct(chain(*over))))
-
-    def _distinct(self, found: Iterator[Split]) -> list[Split]:
-        kept = []
-        for split in found:
-            if self.work.is_spent:
-                break
-            self.work.spend(4 + sum(map(len, split)) // 2)
-            if len(split) > 1 and all(split):
-                kept.append(tuple(sorted(split)))
-        return list(dict.fromkeys(kept))
-
-    def _rough_size(self, x: Factored, alone: bool = True) -> int:
-        """The size of x with its factors expanded, or with one of them divided term by term."""
-        self.work.spend(3 + 2 * len(x.sums))
-        above = [p for p, k in x.sums if k > 0]
-        size = x.ratio.size(alone and not above) + sum([self._size(p) for p, _ in x.sums])
-        if above and (down := x.ratio.down):
-            p = max(above, key=len)
-            size -= max(0, self._size(p) + monomials.count(down) - self._size(p, down))
-        return size
-
-    def _size(self, p: Polynomial, down: int = 0) -> int:
-        """The names and numbers of p/down, term by term."""
-        if (size := self._sizes.get((p, down))) is None:
-            self.work.spend(len(p) * (3 if down else 1))
-            size = 0
-            for m, c in p:
-                common = monomials.gcd(m, down)
-                size += monomials.count(m + down - 2 * common) + (abs(c) != 1 or m == common)
-            self._sizes[p, down] = size
-        return size
-
-
-def _cost(form: Form) -> int:
-    return form.cost
+        self.work.spend(10 + 6 * len(parts.terms))
+        total = forms.total([self._form(term, effort) for term in parts.terms])
+        return total if parts.common == ONE else total.times(self._form(parts.common, effort))
 
 
 def _is_plain(p: Polynomial) -> bool:
-    """Whether no two terms share a variable or a number, so that nothing can be collected."""
-    seen = 0
-    for m, _ in p:
-        if seen & (present := monomials.support(m)):
-            return len(p) == 2
-        seen |= present
-    return sum(abs(c) > 1 for _, c in p) < 2
-
-
-def _may_merge(p: Polynomial, q: Polynomial) -> bool:
-    if len(p) * len(q) > _MAX_MERGED_TERMS:
-        return False
-    first, second = (monomials.support(polynomials.occurring(f)) for f in (p, q))
-    return first == second
-
-
-def _splittable(x: Factored) -> list[tuple[Polynomial, Factored]]:
-    """The sums of x that are worth splitting here, the longest first, each with the rest of x.
-
-    Those are x itself if it is one sum, and else the sums over a bar, since parts may cancel.
-    """
-    if x != Factored.of(x.sums[0][0]) and x.denominator == ONE:
-        return []
-    above = sorted((p for p, k in x.sums if k == 1), key=len, reverse=True)
-    return [(p, x.over(Factored.of(p))) for p in above[:2]]
+    """Whether p has two terms, or none that share a variable or a number: nothing to collect."""
+    names = sum([monomials.count(m) for m, _ in p])
+    are_apart = names == monomials.count(polynomials.occurring(p))
+    return len(p) == 2 or (are_apart and sum(abs(c) > 1 for _, c in p) < 2)

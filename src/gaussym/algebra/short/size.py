@@ -4,11 +4,11 @@ from gaussym.expressions.tree import CallNode, Node, Number, Power, Product, Sum
 
 
 def size(node: Node) -> int:
-    """How many names and numbers are written, exponents that are numbers aside.
+    """How many names and numbers are written, exponents aside.
 
     >>> from gaussym.expressions.grammar import parse_expression
     >>> [size(parse_expression(text)) for text in ("(1 + a^2)/v - b^2/w", "1/(2*n)", "log(a^t)")]
-    [5, 3, 3]
+    [5, 3, 2]
     """
     match node:
         case Sum(terms):
@@ -18,8 +18,8 @@ def size(node: Node) -> int:
         case Product() | Power(_, Number()):
             above, below = _sides(node)
             return max(above, 1) + below
-        case Power(base, exponent):
-            return size(base) + size(exponent)
+        case Power(base):
+            return size(base)
         case CallNode(_, arguments):
             return 1 + sum(map(size, arguments))
     return 1 + sum(map(size, children(node)))

@@ -128,7 +128,8 @@ def squares(p: Polynomial, factor: Factorizer) -> Iterator[Split]:
         square = polynomials.multiply(b, b, work)
         if c := polynomials.quotient(square, polynomials.scaled(a, 0, 4), work):
             rest = polynomials.add(groups[0], c, -1)
-            if len(rest) <= len(groups[0]):
+            # A square that needs new terms to be taken away again explains nothing.
+            if dict(rest).keys() <= dict(groups[0]).keys():
                 yield polynomials.add(p, rest, -1), rest
 
 
@@ -191,6 +192,26 @@ def inner_factors(p: Polynomial, factor: Factorizer) -> list[Polynomial]:
 
 def around_inner_factors(p: Polynomial, factor: Factorizer) -> Iterator[Split]:
     """p as a product of sums and a rest, even where the two have terms that merged."""
-    if 3 < len(p) <= _MANY_TERMS:
-        for divisor in inner_factors(p, factor)[: 2 * _MOST_TRIED]:
+    if len(p) > 3:
+        for divisor in inner_factors(p, factor)[: 8 if len(p) <= _MANY_TERMS else 2]:
             yield from multiples(p, divisor, factor.work)
+
+
+def near_multiples(p: Polynomial, q: Polynomial, work: Work) -> Iterator[tuple[Packed, Split]]:
+    """Monomials m for which m·p is ±q but for a few terms, with that split of m·p.
+
+    Then p/q is (±1 + rest/q)/m, as in Woodbury's identity.
+    """
+    work.spend(2 * len(q))
+    if len(p) < 3 or len(q) > 2 * len(p):
+        return
+    terms, (lead, _) = dict(q), p[0]
+    shifts = [m - lead for m, _ in q if monomials.divides(lead, m)]
+    for shift in [m for m in shifts if monomials.count(m) < 3][:_MOST_TRIED]:
+        work.spend(len(p))
+        shifted = polynomials.scaled(p, shift)
+        agreement = sum([1 if c * terms[m] > 0 else -1 for m, c in shifted if m in terms])
+        if 2 * abs(agreement) > len(q):
+            near = polynomials.scaled(q, 0, 1 if agreement > 0 else -1)
+            if rest := polynomials.add(shifted, near, -1):
+                yield shift, (near, rest)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from math import gcd
 from typing import Any, NamedTuple
 
 from gaussym.algebra.backend import Backend
 from gaussym.algebra.short import monomials, polynomials, reading_order
+from gaussym.algebra.short.exponents import joined_exponents
 from gaussym.algebra.short.forms import Form
 from gaussym.algebra.short.polynomials import Polynomial
-from gaussym.algebra.short.reading_order import Leaf, product_tree
+from gaussym.algebra.short.reading_order import product_tree
 from gaussym.algebra.short.search import EFFORTS, Search
 from gaussym.algebra.short.size import size
 from gaussym.algebra.short.work import Work
@@ -26,7 +28,7 @@ from gaussym.expressions.formula import (
 from gaussym.expressions.tree import CallNode, Node, Number, Power, Sum, Symbol
 from gaussym.printing import notation
 
-SCREEN_WORK = 150_000
+SCREEN_WORK = 180_000
 """The work for all that is printed at once."""
 
 _MAX_BITS = 1000
@@ -54,16 +56,16 @@ def short_trees(
     Fraction(2, 1)
     """
     formulas = list(formulas)
-    distinct = {id(formula): formula for formula in formulas}
+    distinct = list(dict.fromkeys(formulas))
     writer = _Writer(Search(backend, Work(steps)))
-    trees = dict(zip(distinct, writer.trees(list(distinct.values())), strict=True))
-    return [trees[id(formula)] for formula in formulas]
+    trees = dict(zip(distinct, writer.trees(distinct), strict=True))
+    return [trees[formula] for formula in formulas]
 
 
 class _Writer:
     def __init__(self, search: Search) -> None:
         self.search = search
-        self._shapes: dict[Formula, tuple[_Shape, list[Generator]] | None] = {}
+        self._shapes: dict[Formula, tuple[_Shape, Monomial] | None] = {}
         self._forms: dict[_Shape, Form] = {}
         self._leaves: dict[Generator, Node] = {}
         self._powers: dict[tuple[Generator, int], Node] = {}
@@ -78,27 +80,26 @@ class _Writer:
             formula = pending.pop()
             if formula not in self._shapes and reading.affords(_STEPS_PER_TERM * _terms(formula)):
                 self._shapes[formula] = found = _shape(formula)
-                for call in found[1] if found else ():
+                for call, _ in found[1] if found else ():
                     pending += call.arguments if isinstance(call, Call) else ()
         search.work.spend(-reading.left)
         shapes = dict.fromkeys(found[0] for found in self._shapes.values() if found)
         values = {x: search.factor(x.above).over(search.factor(x.below)) for x in shapes}
         for effort in EFFORTS:
-            for shape, value in values.items():
-                if not (effort and search.work.is_spent):
-                    self._forms[shape] = search.form(value, effort)
+            self._forms = {shape: search.whole(value, effort) for shape, value in values.items()}
+            if search.work.is_spent:
+                break
         return list(map(self._tree, formulas))
 
     def _tree(self, formula: Formula) -> Node:
         if not (found := self._shapes.get(formula)):
             return self._plain(formula)
-        shape, generators = found
-        ranks = {g: rank for rank, g in enumerate(ordered(generators))}
-        leaves = [Leaf(ranks[g], self._leaf(g)) for g in generators]
-        short = reading_order.tree(self._forms[shape], leaves)
+        shape, variables = found
+        short = reading_order.tree(self._forms[shape], variables, self._written_powers)
         # Costs are not quite sizes, and the search counts a call as one name.
-        plain = self._plain(formula)
-        return short if size(short) <= size(plain) else plain
+        if size(short) <= len(formula.numerator):
+            return short
+        return min(short, self._plain(formula), key=size)
 
     def _plain(self, formula: Formula) -> Node:
         """The expanded formula, with the term that divides its denominator taken out."""
@@ -127,6 +128,9 @@ class _Writer:
                 self._powers[pair] = product_tree(1, [(self._leaf(pair[0]), pair[1])])
         return product_tree(coefficient, [(self._powers[pair], 1) for pair in monomial])
 
+    def _written_powers(self, powers: Monomial) -> list[tuple[Node, int]]:
+        return [(self._leaf(g), k) for g, k in joined_exponents(powers)]
+
     def _leaf(self, g: Generator) -> Node:
         if not isinstance(g, Call):
             return Symbol(g)
@@ -145,26 +149,29 @@ def _terms(formula: Formula) -> int:
     return len(formula.numerator) + len(formula.denominator)
 
 
-def _shape(formula: Formula) -> tuple[_Shape, list[Generator]] | None:
-    """The formula's shape, and the generator for each variable; None if it is not to be searched.
+def _shape(formula: Formula) -> tuple[_Shape, Monomial] | None:
+    """The formula's shape, and the power that each variable stands for; None if it is too large.
 
-    The denominator's generators come first, so that entries with one denominator share its search.
+    If σ has even exponents only, the variable is σ². The denominator's generators come first, so
+    that entries with one denominator share its search.
     """
     above, below = ({pair for monomial, _ in side for pair in monomial} for side in formula)
-    lower, upper = {g for g, _ in below}, {g for g, _ in above}
-    in_order = ordered(lower | upper)
-    generators = [g for g in in_order if g in lower] + [g for g in in_order if g in upper - lower]
+    units: dict[Generator, int] = {}
+    for g, k in above | below:
+        units[g] = gcd(units.get(g, 0), k)
     if (
         not formula.numerator
-        or len(generators) > monomials.MAX_VARIABLES
-        or any(k > polynomials.MAX_DEGREE for _, k in above | below)
+        or len(units) > monomials.MAX_VARIABLES
+        or any(k > polynomials.MAX_DEGREE * units[g] for g, k in above | below)
         or any(c.bit_length() > _MAX_BITS for side in formula for _, c in side)
     ):
         return None
+    lower = {g for g, _ in below}
+    generators = sorted((g for g in ordered(units) if g in units), key=lambda g: g not in lower)
     variables = {g: variable for variable, g in enumerate(generators)}
-    packed = {(g, k): monomials.power(variables[g], k) for g, k in above | below}
+    packed = {(g, k): monomials.power(variables[g], k // units[g]) for g, k in above | below}
     sides = (
         polynomials.from_terms({sum(map(packed.__getitem__, m)): c for m, c in side})
         for side in formula
     )
-    return _Shape(*sides), generators
+    return _Shape(*sides), tuple((g, units[g]) for g in generators)
