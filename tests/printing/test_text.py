@@ -214,7 +214,7 @@ def test_a_model_fits_the_terminal_and_still_parses(width, monkeypatch):
 
 def test_a_window_converts_a_mirrored_entry_once():
     matrix = gs.ar1(2, stationary=True).covariance()
-    cells = Window.whole(matrix).cells(matrix)
+    cells = Window.whole(matrix).cells(matrix, 60)
     assert cells[0, 1] is cells[1, 0]
 
 

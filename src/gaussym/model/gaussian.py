@@ -480,13 +480,10 @@ class Gaussian(Displayed):
         given y1 = 2
         with parameters a, b, v2 and w2
         mean:
-          x0 [ 2*a/(b*(1 + a^2 + w2/(b^2*v2)))         ]
-          x1 [ 2*(1 + a^2)/(b*(1 + a^2 + w2/(b^2*v2))) ]
+          x0 [ ... ]
+          x1 [ ... ]
         covariance:
-               x0                                     x1
-          x0 [ (w2/b^2 + v2)/(1 + a^2 + w2/(b^2*v2))  a*v2*w2/g1         ]
-          x1 [ a*v2*w2/g1                             v2*w2*(1 + a^2)/g1 ]
-          where g1 = b^2*v2*(1 + a^2) + w2
+        ...
         """
         with styled(form):
             return description_text(self, full)

@@ -38,7 +38,7 @@ Powers: TypeAlias = dict[Node, Fraction]
 LONG = 25
 SHORTEST_NAMED = 7
 SHORTEST_NAMED_ALONE = 12
-MAX_NODES = 6_000
+MAX_NODES = 4_000
 LETTERS = "sghqud"
 
 
@@ -74,7 +74,10 @@ def layouts(
     yield first
     names = (*matrix.accepted_parameters, *matrix.parameters, *current_style().symbols.values())
     labels = (*(matrix.row_names or ()), *(matrix.column_names or ()))
-    yield from _narrower(first, matrix.shape, free_letter([*names, *labels], skip))
+    last = first
+    for layout in _narrower(first, matrix.shape, free_letter([*names, *labels], skip)):
+        if layout != last:
+            yield (last := layout)
 
 
 def free_letter(taken: Iterable[str], skip: int = 0) -> str:
@@ -141,6 +144,8 @@ def _with_repeats_named(
             if not (isinstance(part, Number | Product | Power) or _is_name(part)):
                 holders[part][cell] = None
     lengths = {part: _length(part) for part, places in holders.items() if len(places) > 1}
+    if max(lengths.values(), default=0) < least:
+        return layout
     found: list[tuple[Cell, Symbol, Node]] = []
     for part in sorted(lengths, key=lambda x: (-lengths[x], len(holders[x]))):
         uses = {cell: list(_products_with(part, cells[cell])) for cell in holders[part]}

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import TypeAlias
 
 from gaussym.expressions.formula import Formula
-from gaussym.expressions.tree import Node
+from gaussym.expressions.tree import Node, Symbol, walk
 from gaussym.printing.style import current_style
 
 SCREEN_TERMS = 4_000
 PAGE_FORMULAS = 60
 MAX_PAGES = 10
+FEW_NAMES = 8
 
 Search: TypeAlias = Callable[[list[Formula]], list[Node]]
 
@@ -20,21 +21,32 @@ Formed: TypeAlias = Node | Formula
 """A formula as the tree of its short form, or in lowest terms."""
 
 
-def in_form(formulas: Iterable[Formula], search: Search, whole: bool = False) -> list[Formed]:
+def in_form(formulas: Iterable[Formula], search: Search, most: int | None = None) -> list[Formed]:
     """The formulas, of which the `search` shortens the smallest first.
 
-    They get the work of one screen. The `whole` of a long result gets that of several pages.
-    What is left stays in lowest terms, which are quicker to write than a tree.
+    They get the work of one screen if sums are to be cut to `most` terms, and else of several
+    pages. What is left stays in lowest terms, which are quicker to write than a tree.
     """
     formulas = list(formulas)
     if current_style().form == "expanded":
         return list(formulas)
-    distinct = sorted({id(x): x for x in formulas}.values(), key=_terms)
+    whole = most is None
+    distinct = sorted({id(x): x for x in formulas}.values(), key=term_count)
     pages = _pages(distinct, PAGE_FORMULAS if whole else len(distinct))
     trees: dict[int, Node] = {}
     for page in islice(pages, MAX_PAGES if whole else 1):
         trees |= zip(map(id, page), search(page), strict=True)
-    return [trees.get(id(x), x) for x in formulas]
+    chosen = {id(x): briefer(trees.get(id(x)), x, most) for x in distinct}
+    return [chosen[id(x)] for x in formulas]
+
+
+def briefer(tree: Node | None, formula: Formula, most: int | None) -> Formed:
+    """The tree, unless the formula is briefer once it is cut. Cutting does little for a tree."""
+    if tree is None or most is None:
+        return tree or formula
+    kept = sum(len(monomial) + 1 for side in formula for monomial, _ in side[:most])
+    names = sum(isinstance(node, Symbol) for node in walk(tree))
+    return tree if names <= max(kept, FEW_NAMES) else formula
 
 
 def _pages(formulas: list[Formula], most: int) -> Iterator[list[Formula]]:
@@ -42,7 +54,7 @@ def _pages(formulas: list[Formula], most: int) -> Iterator[list[Formula]]:
     page: list[Formula] = []
     terms = count = 0
     for formula in formulas:
-        if (size := _terms(formula)) > SCREEN_TERMS:
+        if (size := term_count(formula)) > SCREEN_TERMS:
             break
         if terms + size > SCREEN_TERMS or count == most:
             yield page
@@ -53,5 +65,5 @@ def _pages(formulas: list[Formula], most: int) -> Iterator[list[Formula]]:
         yield page
 
 
-def _terms(formula: Formula) -> int:
+def term_count(formula: Formula) -> int:
     return len(formula.numerator) + len(formula.denominator)

@@ -155,11 +155,11 @@ def notebook_latex(matrix: Matrix) -> str | None:
     most_rows = NOTEBOOK_SIDE if width > 3 else NOTEBOOK_ROWS
     small = width <= NOTEBOOK_SIDE and height <= most_rows
     window = Window.whole(matrix) if small else Window(ends(height, 5, 2), ends(width, 4, 1))
-    layout = Layout(window.cells(matrix))
+    most = max(3, NOTEBOOK_TERMS // (len(matrix.nonzero()) or 1)) if small else 3
+    layout = Layout(window.cells(matrix, most))
     names = [name for cell in layout.cells.values() for name in names_in(cell)]
     for labels, positions in zip((matrix.row_names, matrix.column_names), window, strict=True):
         names += [labels[k] for k in positions if labels and k is not None]
-    most = max(3, NOTEBOOK_TERMS // (len(layout.cells) or 1)) if small else 3
     notation = Latex(names, most)
     if small:
         layout = _fitting(layouts(matrix, layout, None), NOTEBOOK_WIDTH)

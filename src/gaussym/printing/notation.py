@@ -73,7 +73,7 @@ class Notation:
     def scalar(self, x: Scalar) -> Written:
         """A formula in the form of the current style."""
         if (formula := x.formula()) not in self._prepared:
-            (self._prepared[formula],) = in_form([formula], lambda _: [x.short()])
+            (self._prepared[formula],) = in_form([formula], lambda _: [x.short()], self.most)
         return self.formed(self._prepared[formula])
 
     def formed(self, x: Formed) -> Written:

@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from gaussym.arguments import Names, read_size
-from gaussym.printing.abbreviation import Shown, Window, all_cells, ends, spelled, written
+from gaussym.printing.abbreviation import (
+    GLIMPSE_TERMS,
+    Cells,
+    Shown,
+    Window,
+    all_cells,
+    corners,
+    ends,
+    spelled,
+    written,
+)
 from gaussym.printing.compaction import Layout, layouts
 from gaussym.printing.notation import Binding, Notation, printable
 from gaussym.resources.budget import derivation, reserve
@@ -52,14 +62,16 @@ def matrix_text(
     if full:
         reserve(100 * height * columns)
         return "\n".join(table.whole(all_cells(matrix), None).lines)
+    cells = None
     if height <= MAX_LINES and columns <= MAX_SIDE and table.may_fit():
-        lines, _, has_cut = table.whole(Window.whole(matrix).cells(matrix), MAX_TERMS)
+        cells = Window.whole(matrix).cells(matrix, MAX_TERMS)
+        lines, _, has_cut = table.whole(cells, MAX_TERMS)
         if len(lines) <= MAX_LINES:
             if has_cut:
                 lines += wrapped(f"Long entries are cut; {hint} shows everything.", width)
             return "\n".join(lines)
     note = f"{height:,}×{columns:,}, abbreviated; {hint} shows everything."
-    return "\n".join([*table.glimpse(), *wrapped(note, width)])
+    return "\n".join([*table.glimpse(cells), *wrapped(note, width)])
 
 
 def line_width(width: int | None) -> int:
@@ -84,17 +96,28 @@ def wrapped(text: str, width: int) -> list[str]:
     above, bar, below = text.partition(")/(")
     if bar and above.count("(") == above.count(")") + 1:
         return wrapped(above + ")", width) + wrapped("/(" + below, width)
-    lines, used = [""], 0
     # A sign stays with the term after it: \0 stands for the space between them.
-    for word in text.replace(" + ", " +\0").replace(" - ", " -\0").split(" "):
-        for piece in _chopped(word.replace("\0", " "), width):
-            size = text_width(piece)
-            if used and used + 1 + size > width:
-                lines.append("")
-                used = 0
-            lines[-1] += " " + piece if used else piece
-            used += size + bool(used)
-    return lines
+    words = text.replace(" + ", " +\0").replace(" - ", " -\0").split(" ")
+    pieces = [piece for word in words for piece in _chopped(word.replace("\0", " "), width)]
+    lines, start = [], 0
+    while start < len(pieces):
+        end = _line_end(pieces, start, width)
+        lines.append(" ".join(pieces[start:end]))
+        start = end
+    return lines or [""]
+
+
+def _line_end(pieces: list[str], start: int, width: int) -> int:
+    """Where the line from `start` ends: in its second half, before the outermost sign."""
+    used, depth, signs = -1, 0, []
+    for k in range(start, len(pieces)):
+        if pieces[k][:2] in ("+ ", "- ") and 2 * used >= width:
+            signs.append((-depth, k))
+        used += 1 + text_width(pieces[k])
+        if used > width and k > start:
+            return max(signs)[1] if signs and signs[-1][1] == k else k
+        depth += pieces[k].count("(") - pieces[k].count(")")
+    return len(pieces)
 
 
 def _chopped(word: str, width: int) -> list[str]:
@@ -132,20 +155,21 @@ class _Table:
         few = height * columns <= MAX_LINES // 4
         return few or 4 * self.matrix.size_in_terms() <= MAX_LINES * self.width
 
-    def whole(self, cells: Mapping[tuple[int, int], Shown], most: int | None) -> _Drawn:
+    def whole(self, cells: Cells, most: int | None) -> _Drawn:
         """The plainest layout that fits or, if none does, the one of the fewest lines."""
-        window, tried = Window.whole(self.matrix), list[_Drawn]()
+        window, tried = Window.whole(self.matrix), list[tuple[int, _Drawn]]()
         for layout in layouts(self.matrix, Layout(cells), self.compact, self.position):
-            tried.append(self._drawn(window, layout, Notation(most)))
-            if tried[-1].fits:
-                return tried[-1]
-        return min(tried, key=lambda drawn: len(drawn.lines))
+            if (drawn := self._drawn(window, layout, Notation(most))).fits:
+                return drawn
+            # A name costs its line, and then looking it up.
+            tried.append((len(drawn.lines) + len(layout.named), drawn))
+        return min(tried, key=lambda pair: pair[0])[1]
 
-    def glimpse(self) -> list[str]:
+    def glimpse(self, known: Cells | None) -> list[str]:
         """The corners of the matrix, with as many columns as fit side by side."""
         height, columns = self.matrix.shape
-        rows, notation = ends(height, 5, 2), Notation(2)
-        layout = Layout(Window(rows, ends(columns, 6, 1)).cells(self.matrix))
+        rows, notation = ends(height, 5, 2), Notation(GLIMPSE_TERMS)
+        layout = Layout(corners(self.matrix, Window(rows, ends(columns, 6, 1)), known))
         for head in range(6, 0, -1):
             lines = self._drawn(Window(rows, ends(columns, head, 1)), layout, notation).lines
             if "" not in lines:  # an empty line would begin a second panel
