@@ -24,7 +24,13 @@ from gaussym.algebra.labelled import MatrixLike
 from gaussym.algebra.linalg.matrix import DomainMatrix
 from gaussym.algebra.linalg.sparse import others, places
 from gaussym.algebra.matrix import Matrix, unify, wrap
-from gaussym.algebra.operations import congruence, dependencies, diagonal_blocks, inverse_congruence
+from gaussym.algebra.operations import (
+    congruence,
+    dependencies,
+    diagonal_blocks,
+    inverse_congruence,
+    row_basis,
+)
 from gaussym.algebra.parameters import (
     accepted,
     accepting,
@@ -40,7 +46,7 @@ from gaussym.algebra.registry import BackendLike, available_backends, default_na
 from gaussym.algebra.related_powers import over_fewer_powers, without_hidden_zeros
 from gaussym.algebra.scalar import Scalar, reduced_scalar
 from gaussym.algebra.square_roots import root_splits, square_root
-from gaussym.algebra.subscripts import check_labels, check_order, labels_of
+from gaussym.algebra.subscripts import check_labels, check_order, labels_of, read_axis, read_grid
 
 __all__ = [
     "MAX_BITS",
@@ -85,8 +91,11 @@ __all__ = [
     "others",
     "over_fewer_powers",
     "places",
+    "read_axis",
+    "read_grid",
     "reduced_scalar",
     "root_splits",
+    "row_basis",
     "square_root",
     "substituted",
     "symmetric",

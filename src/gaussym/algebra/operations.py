@@ -42,3 +42,13 @@ def dependencies(matrix: Matrix, start: Sequence[int]) -> list[int]:
 def diagonal_blocks(matrix: Matrix) -> list[list[int]]:
     """The index sets that make a square matrix block lower triangular, in that order."""
     return unify(matrix)[1][0].diagonal_blocks()
+
+
+@derivation
+def row_basis(matrix: Matrix) -> list[int]:
+    """The rows that are no combination of those before them.
+
+    >>> row_basis(Matrix([[0, 0], [1, "a"], ["b", "a*b"], [1, 1], [0, 1]]))
+    [1, 3]
+    """
+    return unify(matrix)[1][0].row_basis()

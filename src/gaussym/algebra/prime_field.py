@@ -1,6 +1,8 @@
 """Residues modulo a prime, as a domain."""
 
 from collections.abc import Sequence
+from fractions import Fraction
+from math import isqrt
 from operator import mul
 
 from gaussym.algebra.domain import Domain, Row, Rows
@@ -47,6 +49,22 @@ class PrimeField(Domain[int]):
         for weight, row in zip(weights, rows, strict=True):
             total |= {j: total.get(j, 0) + weight * x for j, x in row.items()}
         return {j: residue for j, x in total.items() if (residue := x % self.prime)}
+
+    def small_fraction(self, x: int) -> Fraction | None:
+        """The fraction with this residue whose two sides are below √(prime/2), if there is one.
+
+        Each remainder of Euclid's algorithm on the prime and x is a known multiple of x.
+
+        >>> PrimeField(101).small_fraction(-2 * pow(3, -1, 101) % 101)
+        Fraction(-2, 3)
+        """
+        bound = isqrt(self.prime // 2)
+        remainders, multiples = (self.prime, x), (0, 1)
+        while remainders[1] > bound:
+            quotient = remainders[0] // remainders[1]
+            remainders = remainders[1], remainders[0] - quotient * remainders[1]
+            multiples = multiples[1], multiples[0] - quotient * multiples[1]
+        return Fraction(remainders[1], multiples[1]) if abs(multiples[1]) <= bound else None
 
     def least_rank(self, matrix: Rows[int], width: int) -> tuple[int, bool]:
         """NumPy eliminates a large, dense matrix many times faster."""

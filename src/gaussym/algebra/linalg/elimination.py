@@ -65,6 +65,25 @@ def null_space(domain: Domain[E], matrix: Rows[E], width: int) -> list[Row[E]]:
     return [{j: x for j, x in row.items() if not domain.is_zero(x)} for row in basis if row]
 
 
+def row_basis(domain: Domain[E], matrix: Rows[E], width: int) -> list[int]:
+    """The rows that are no combination of those before them."""
+    basis: list[int] = []
+    solved: dict[int, Row[E]] = {}  # for each pivot's column, its unknown in terms of the others
+    for i, original in enumerate(matrix):
+        if len(basis) == width:
+            break
+        row = dict(original)
+        for column, others in solved.items():
+            if column in row:
+                row = domain.combination([row.pop(column), domain.one], [others, row])
+        if row := {j: x for j, x in row.items() if not domain.is_zero(x)}:
+            column = min(row, key=lambda j: domain.size(row[j]))
+            scale = domain.negate(domain.reciprocal(row.pop(column)))
+            solved[column] = domain.combination([scale], [row])
+            basis.append(i)
+    return basis
+
+
 def is_odd(cells: Iterable[tuple[int, int]]) -> bool:
     """Whether the permutation with a 1 in each of these cells is odd.
 

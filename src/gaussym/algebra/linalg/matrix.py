@@ -130,6 +130,10 @@ class DomainMatrix(Generic[E]):
             elimination.null_space(self.domain, self.rows, self.width), self.width
         ).T
 
+    def row_basis(self) -> list[int]:
+        """The first rows that span the row space."""
+        return elimination.row_basis(self.domain, self.rows, self.width)
+
     def is_dense(self) -> bool:
         return sparse.is_dense(self.rows, self.width)
 

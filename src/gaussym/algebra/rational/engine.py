@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _RESIDUES = PrimeField(2**31 - 1)
 _LEAST_WIDTH = 8  # a narrower matrix is eliminated as fast as it is handed over
+_LEAST_SPARSE_WIDTH = 32
 
 
 class EngineSolver:
@@ -117,22 +118,51 @@ def least_rank(field: Field, matrix: Rows[Entry], width: int) -> tuple[int, bool
     """The rank at a point; for numbers, the rank itself."""
     if field.is_numeric(matrix):
         least = rank_at_a_point(field, matrix, width)
-        if least < min(len(matrix), width):
+        if least == min(len(matrix), width):
+            return least, True
+        if _small_null_space(field, matrix, width) is None:
             least = field.ring.rank(cleared(field, matrix)[0], width)
         return least, True
-    # Calls may obey relations that residues drawn for them do not.
-    if field.calls and any(calls_in(field, p) for p in field.polynomials(stored_entries(matrix))):
-        return 0, False
-    return rank_at_a_point(field, matrix, width), False
+    return 0 if _has_calls(field, matrix) else rank_at_a_point(field, matrix, width), False
 
 
 def null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row[Entry]] | None:
+    """A basis that is found modulo a prime and then proved, or None if that does not succeed."""
+    if sparse.is_dense(matrix, width):
+        return _dense_null_space(field, matrix, width) if field.is_numeric(matrix) else None
+    return _small_null_space(field, matrix, width)
+
+
+def _has_calls(field: Field, matrix: Rows[Entry]) -> bool:
+    """Calls may obey relations that residues drawn for them do not."""
+    polynomials = field.polynomials(stored_entries(matrix)) if field.calls else ()
+    return any(calls_in(field, p) for p in polynomials)
+
+
+def _small_null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row[Entry]] | None:
+    """A basis of small numbers for a large, sparse matrix, as sums and differences have.
+
+    An exact elimination passes through long numbers or formulas even if the answer is short. The
+    null space at a point is no smaller than the true one, so if its vectors hold, they are all.
+    """
+    if width < _LEAST_SPARSE_WIDTH or sparse.is_dense(matrix, width) or _has_calls(field, matrix):
+        return None
+    basis = []
+    for residues in elimination.null_space(_RESIDUES, _at_a_point(field, matrix), width):
+        fractions = {j: _RESIDUES.small_fraction(x) for j, x in residues.items()}
+        basis.append({j: field.number(x) for j, x in fractions.items() if x is not None})
+        if len(basis[-1]) < len(residues):
+            return None
+    return None if any(field.product(matrix, sparse.transpose(basis, width))) else basis
+
+
+def _dense_null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row[Entry]] | None:
     """A basis for a dense matrix of numbers, or None if the prime is unlucky.
 
     The pivots modulo the prime mark an invertible submatrix, whose unknowns are solved for in terms
     of the others. If those solutions satisfy all the rows, there can be no more.
     """
-    if width < _LEAST_WIDTH or not sparse.is_dense(matrix, width):
+    if width < _LEAST_WIDTH:
         return None
     if not (pivots := elimination.eliminate(_RESIDUES, _at_a_point(field, matrix), width)):
         return None

@@ -100,7 +100,7 @@ class Field(FractionArithmetic, Domain[Entry]):
         return engine.least_rank(self, matrix, width)
 
     def null_space(self, matrix: Rows[Entry], width: int) -> list[Row[Entry]] | None:
-        return engine.null_space(self, matrix, width) if self.is_numeric(matrix) else None
+        return engine.null_space(self, matrix, width)
 
     def common_factor(self, parents: dict[int, Row[Entry]], errors: Rows[Entry]) -> Entry:
         return clearing.shared_reciprocal(self, parents, errors)
