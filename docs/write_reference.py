@@ -26,7 +26,14 @@ with an example. `uv run python docs/write_reference.py` writes this page from t
 
 # Each topic has the names that these packages define. Errors have a topic of their own.
 TOPICS = {
-    "Models": ("model.gaussian", "model.model", "model.reading", "builders", "syntax"),
+    "Models": (
+        "model.gaussian",
+        "model.model",
+        "model.undirected_model",
+        "model.reading",
+        "builders",
+        "syntax",
+    ),
     "Answers to questions": ("analysis",),
     "Steps": ("steps",),
     "Time series": ("timeseries", "model.condition"),

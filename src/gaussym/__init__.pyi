@@ -40,6 +40,7 @@ from .comparison.compare import compare as compare
 from .comparison.result import Comparison as Comparison
 from .errors import BackendError as BackendError
 from .errors import GaussymError as GaussymError
+from .errors import ImproperError as ImproperError
 from .errors import ModelError as ModelError
 from .errors import SingularMatrixError as SingularMatrixError
 from .errors import TooLargeError as TooLargeError
@@ -48,6 +49,7 @@ from .model.condition import Condition as Condition
 from .model.gaussian import Gaussian as Gaussian
 from .model.model import Model as Model
 from .model.reading import Reading as Reading
+from .model.undirected_model import UndirectedModel as UndirectedModel
 from .output.code.compiled import CompiledMatrix as CompiledMatrix
 from .output.diagram import Diagram as Diagram
 from .output.diagram import path_diagram as path_diagram

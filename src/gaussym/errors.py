@@ -20,6 +20,10 @@ class SingularMatrixError(GaussymError):
     """An inverse that the answer needs does not exist."""
 
 
+class ImproperError(SingularMatrixError):
+    """A flat prior, or a singular precision, leaves a variance infinite that the answer needs."""
+
+
 class BackendError(GaussymError):
     """A backend is unknown or cannot be loaded."""
 

@@ -146,13 +146,17 @@ def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
     replaced = diagonal([int(name in supplied) for name in system.names], backend)
     matrices = (
         kept @ system.structure + replaced,
-        kept @ system.errors @ kept,
+        kept @ system.finite_errors @ kept,
         kept @ system.intercepts + Matrix.from_entries((len(system.names), 1), cells, backend),
     )
     known = accepted(*system.matrices)
+    flat = [system.index[name] for name in system.flat - supplied]
     try:
         changed = System.checked(
-            system.names, *(accepting(m, known) for m in matrices), declarations=system.declarations
+            system.names,
+            *(accepting(m, known) for m in matrices),
+            declarations=system.declarations,
+            flat=flat,
         )
     except SingularMatrixError as error:
         raise SingularMatrixError(f"with {listing(names)} set, {error}") from None

@@ -25,7 +25,7 @@ class Equations:
 
     def __init__(self, system: System) -> None:
         self.system, self.size = system, len(system.names)
-        self.cells = [matrix.formulas() for matrix in system.matrices]
+        self.cells = [x.formulas() for x in (system.structure, system.errors, system.intercepts)]
         self.formulas = list(dict.fromkeys(x for part in self.cells for x in part.values()))
 
     def sampler(self, others: Iterable[Formula] = (), seed: int = 0) -> Sampler:
@@ -55,6 +55,9 @@ class Equations:
         for i, j in [*self.cells[1], *((i, i) for i in range(self.size))]:
             spreads[i, j] = spreads[j, i] = point.random.randrange(point.prime)
         structure, errors = (self._matrix(point.domain, x, self.size) for x in (slopes, spreads))
+        if self.system.undirected:  # Ω is K, whose zeros are those of the graph
+            unit = errors.identity(self.size)
+            return Moments(unit, errors, kept, given, inverted=True).covariance()
         return Moments(structure, errors, kept, given).covariance()
 
     def weight(self, power: int, others: Iterable[Formula] = ()) -> float:

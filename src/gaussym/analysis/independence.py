@@ -8,15 +8,16 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
-from gaussym.algebra import dependencies, places
+from gaussym.algebra import places
 from gaussym.algebra.evaluation.residues import ModularPoint
 from gaussym.analysis.answer import MAX_ITEMS, Answer, Line, listed
 from gaussym.analysis.coincidences import DenseCovariance, coincidences
 from gaussym.analysis.equations import Equations, dense
 from gaussym.analysis.observation import Observation
 from gaussym.analysis.points import Point
+from gaussym.analysis.restricted import with_unit_priors
 from gaussym.analysis.separation import EquationGraph
-from gaussym.errors import ModelError, TooLargeError, UndecidableError
+from gaussym.errors import ImproperError, ModelError, TooLargeError, UndecidableError
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.variables import Variables, read_variables
 from gaussym.printing.json import Document
@@ -77,7 +78,8 @@ def independent(
     """Whether Cov(x, y | given) is 0 for all values of the parameters. x and y may be lists.
 
     Separation in the graph proves that it is, and a value other than 0 at a point that it is not.
-    Only if neither speaks is the formula derived.
+    Only if neither speaks is the formula derived. Where a flat prior leaves no covariance, the
+    question is whether the density is a product.
     """
     groups = [
         tuple(dict.fromkeys(read_variables(gaussian, v)))
@@ -92,6 +94,8 @@ def independent(
     if graph.reach(left, set(range(len(system.names))), known).isdisjoint(right):
         return True
     conditional = gaussian.given(groups[2])
+    if system.flat:
+        return _has_no_link(conditional, groups[0], groups[1])
     known = [system.index[name] for name in conditional.evidence.informative.names]
     equations = Equations(system)
 
@@ -104,8 +108,19 @@ def independent(
     with suppress(UndecidableError):
         if equations.sampler().decide(dependent):
             return False
-    covariance = conditional.marginal(dict.fromkeys(groups[0] + groups[1]).keys()).covariance()
-    return not any(covariance.take(groups[0], groups[1]).entries().values())
+    return _has_no_link(conditional, groups[0], groups[1])
+
+
+def _has_no_link(gaussian: Gaussian, x: tuple[str, ...], y: tuple[str, ...]) -> bool:
+    """Whether the formulas between x and y are 0: in V or, if that does not exist, in K."""
+    joint = gaussian.marginal(dict.fromkeys(x + y).keys())
+    try:
+        links = joint.covariance()
+    except ImproperError:
+        if not set(x).isdisjoint(y):
+            raise
+        links = joint.precision()
+    return not any(links.take(x, y).entries().values())
 
 
 @derivation
@@ -113,12 +128,12 @@ def independencies(gaussian: Gaussian) -> Independencies:
     """A minimal separator for each pair of observed variables that the graph separates, and a
     statement for each pair that only the values in the equations make independent.
     """
-    observation = Observation(gaussian)
+    observation = Observation(with_unit_priors(gaussian))
     system, observed = observation.joint, set(observed_positions(observation))
     known = {system.index[name] for name in gaussian.evidence.names}
     equations, graph = observation.joint_equations, EquationGraph(system)
     order = [i for i in graph.causal_order() if i in observed]
-    ancestors = cache(lambda i: set(dependencies(system.structure, [i, *known])))
+    ancestors = cache(lambda i: set(system.ancestors([i, *known])))
     found = set()
     for i, j in steps(list(combinations(order, 2)), "separating pairs"):
         separator = graph.separator(i, j, ancestors(i) | ancestors(j), observed, known)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from gaussym.algebra import Matrix, Scalar, block, zeros
 from gaussym.analysis.observation import Observation
+from gaussym.analysis.restricted import require_moments
 from gaussym.model.gaussian import Gaussian
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
@@ -14,6 +15,7 @@ from gaussym.resources.progress import steps
 @derivation
 def jacobian(gaussian: Gaussian) -> Matrix:
     """The rows go down the columns of V's lower triangle, and then through the means."""
+    require_moments(gaussian, "moments to differentiate")
     observation = Observation(gaussian)
     observed = gaussian.marginal(observation.variables)
     column = half_vector(observed.covariance())

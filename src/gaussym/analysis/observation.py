@@ -16,6 +16,7 @@ from gaussym.algebra import (
     zeros,
 )
 from gaussym.analysis.equations import Equations
+from gaussym.analysis.restricted import restricted
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.formula import fresh_name, natural
 from gaussym.expressions.tree import Symbol
@@ -30,13 +31,15 @@ class Observation:
 
     The `parameters` are the names in the equations that are estimated. The `constants` are declared
     known or stand only in given values, so nothing is differentiated in them. `joint` holds the
-    equations of the variables, of the given ones, and of their ancestors.
+    equations of the variables, of the given ones, and of their ancestors. Under flat priors, the
+    `gaussian` is that of the error contrasts.
     """
 
     def __init__(self, gaussian: Gaussian) -> None:
         model = gaussian if isinstance(gaussian, Model) else None
-        self.gaussian, self.backend = gaussian, gaussian.backend
         self.variables = model.observed if model else gaussian.variables
+        gaussian = restricted(gaussian, self.variables)
+        self.gaussian, self.backend = gaussian, gaussian.backend
         self.definitions = model.defined_scalars if model else {}
         self.reading = gaussian.reading
         self.joint = gaussian.system.ancestral([*gaussian.variables, *gaussian.evidence.names])

@@ -15,6 +15,7 @@ class EquationGraph:
 
     On a set that holds its own ancestors, the density is a product over the connected groups of
     equations, so separation here is d-separation. Variable i is node i; its equation is n + i.
+    In an undirected model the variables are joined to each other, as in K, and there are no more.
     """
 
     def __init__(self, system: System) -> None:
@@ -22,8 +23,11 @@ class EquationGraph:
         size = self.size
         self.graph: rustworkx.PyGraph[int, None] = rustworkx.PyGraph()
         self.graph.add_nodes_from(range(2 * size))
-        edges = [(size + i, j) for i, j in system.structure.nonzero()]
-        edges += [(size + i, size + j) for i, j in system.errors.nonzero() if i < j]
+        if system.undirected:
+            edges = [(i, j) for i, j in system.undirected.precision.nonzero() if i < j]
+        else:
+            edges = [(size + i, j) for i, j in system.structure.nonzero()]
+            edges += [(size + i, size + j) for i, j in system.finite_errors.nonzero() if i < j]
         self.graph.add_edges_from_no_data(edges)
         self.neighbours = [set(self.graph.neighbors(i)) for i in range(size)]
 

@@ -17,6 +17,7 @@ from gaussym.analysis.equations import Equations, dense, points_needed
 from gaussym.analysis.independence import observed_positions
 from gaussym.analysis.observation import Observation
 from gaussym.analysis.points import Point
+from gaussym.analysis.restricted import require_moments
 from gaussym.model.gaussian import Gaussian
 from gaussym.printing.json import Document
 from gaussym.printing.notation import printable
@@ -65,6 +66,7 @@ class Tetrads(Listing[Tetrad]):
     """
 
     def __init__(self, gaussian: Gaussian) -> None:
+        require_moments(gaussian, "tetrads")
         observation = Observation(gaussian)
         self.variables, positions = observation.variables, observed_positions(observation)
         self.reading = observation.reading

@@ -19,6 +19,8 @@ from typing import TYPE_CHECKING
 from gaussym.algebra import Matrix, Scalar, dependencies, diagonal_blocks, fold_in_pairs
 from gaussym.analysis.answer import Answer, Line, Listing, counted
 from gaussym.errors import TooLargeError
+from gaussym.model.equations import covariance
+from gaussym.model.flat import require_proper
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.model.variables import read_variables
@@ -59,7 +61,7 @@ class Trek(Answer):
     def product_scalar(self) -> Scalar:
         """`product` as a `Scalar`."""
         system = self._paths.system
-        source = system.errors.scalar(system.index[self.left[0]], system.index[self.right[0]])
+        source = covariance(system, system.index[self.left[0]], system.index[self.right[0]])
         return source * self._paths.weight(self.left) * self._paths.weight(self.right)
 
     @property
@@ -103,7 +105,9 @@ class Treks(Listing[Trek]):
         system = model.system.ancestral([self.x, self.y])
         self._paths, self._ends = _Paths(system), (system.index[self.x], system.index[self.y])
         left, right = (set(dependencies(system.structure, [end])) for end in self._ends)
-        self._sources = [(i, j) for i, j in system.errors.nonzero() if i in left and j in right]
+        require_proper(system, (self.x, self.y), ())
+        sources = [*system.finite_errors.nonzero(), *((i, i) for i in system.flat_rows)]
+        self._sources = [(i, j) for i, j in sources if i in left and j in right]
 
     def __iter__(self) -> Iterator[Trek]:
         for i, j in self._sources:

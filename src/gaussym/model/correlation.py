@@ -14,7 +14,7 @@ _IMPOSSIBLE = "the covariances that were given are not positive semidefinite"
 def variance_parameters(system: System) -> frozenset[str]:
     """The parameters that are not negative: by declaration, or as an error's whole variance."""
     names = set(system.declarations.positive)
-    for (i, j), formula in system.errors.formulas().items():
+    for (i, j), formula in system.finite_errors.formulas().items():
         match formula:
             case Formula([([(str(name), 1)], c)], [((), _)]) if i == j and c > 0:
                 names.add(name)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gaussym.algebra import Scalar
+from gaussym.model.infinite import INFINITE
 from gaussym.model.system import System
 
 
@@ -30,9 +31,11 @@ def equation(system: System, i: int) -> Equation:
 
 def correlated(system: System) -> list[tuple[int, int]]:
     """The pairs of equations whose errors have a covariance."""
-    return [(i, j) for i, j in system.errors.nonzero() if i < j]
+    return [(i, j) for i, j in system.finite_errors.nonzero() if i < j]
 
 
 def covariance(system: System, i: int, j: int) -> Scalar:
-    """The covariance of the errors of two rows."""
-    return system.errors.scalar(i, j)
+    """The covariance of the errors of two rows. An infinite variance is the symbol inf."""
+    if i == j and system.names[i] in system.flat:
+        return Scalar(INFINITE, system.structure.backend)
+    return system.finite_errors.scalar(i, j)

@@ -104,6 +104,7 @@ def _earlier(gaussian: Gaussian, name: str) -> Scalar | None:
     if name in evidence.names:
         return evidence.values.scalar(evidence.names.index(name))
     i = system.index[name]
-    if system.errors.scalar(i, i) or system.structure.take([i]).nonzero() != [(0, i)]:
+    is_random = name in system.flat or system.finite_errors.scalar(i, i)
+    if is_random or system.structure.take([i]).nonzero() != [(0, i)]:
         return None
     return system.intercepts.scalar(i) / system.structure.scalar(i, i)

@@ -32,6 +32,7 @@ from gaussym.model.display.distribution import (
 )
 from gaussym.model.evidence import Evidence
 from gaussym.model.fixed import read_fixed
+from gaussym.model.infinite import finite_values, read_covariance
 from gaussym.model.query import Query
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from gaussym.analysis.identification import Identification
     from gaussym.analysis.independence import Independencies
     from gaussym.analysis.tetrads import Tetrads
+    from gaussym.model.undirected_model import UndirectedModel
     from gaussym.steps.queries import StepQueries
 
 _CONSTRUCTORS = (
@@ -96,12 +98,33 @@ class Gaussian(Displayed):
         >>> Gaussian.from_moments([0, "m"], [[1, "r"], ["r", 1]]).variables
         ('x0', 'x1')
         """
-        errors = Matrix(covariance, backend)
+        errors, flat = read_covariance(covariance, backend)
         own = errors.row_names or errors.column_names
         labels = default_names(own if names is None else names, errors.shape[0])
         check_labels([mean, covariance], labels)
         structure, column = identity(len(labels), errors.backend), Matrix(mean, errors.backend)
-        return Gaussian(System.checked(labels, structure, errors, column, what="the covariance"))
+        return Gaussian(
+            System.checked(labels, structure, errors, column, what="the covariance", flat=flat)
+        )
+
+    @staticmethod
+    def from_precision(
+        K: MatrixLike,
+        names: Iterable[object] | None = None,
+        mean: MatrixLike | None = None,
+        backend: BackendLike = None,
+    ) -> UndirectedModel:
+        """The undirected model with the density exp(−½ (x − mean)ᵀ K (x − mean)).
+
+        K may be singular, as long as what is asked exists. The mean defaults to 0.
+
+        >>> walk = Gaussian.from_precision([["k", "-k"], ["-k", "k"]], ["x", "y"])
+        >>> walk.given("x").mean()["y"], walk.given("x").cov("y", "y")
+        (x, 1/k)
+        """
+        from gaussym.model.undirected_model import from_precision
+
+        return from_precision(K, names, mean, backend)
 
     @staticmethod
     def from_json(text: str, backend: BackendLike = None) -> Gaussian:
@@ -250,7 +273,8 @@ class Gaussian(Displayed):
         3/2
         """
         named = by_name(values, self._accepted)
-        system, evidence = self.system.subs(named), self.evidence.subs(named)
+        finite = finite_values(named, self.system.finite_errors, self.evidence.values)
+        system, evidence = self.system.subs(named), self.evidence.subs(finite)
         return Gaussian(system, self.variables, evidence, self.reading)
 
     @derivation
@@ -323,6 +347,8 @@ class Gaussian(Displayed):
 
     def log_density(self) -> Expr:
         """log N(x; μ, V) = −½ (log det 2πV + (x − μ)ᵀ K (x − μ)), in symbols named as by `given`.
+
+        Flat errors are integrated out with the density 1, which gives the restricted likelihood.
 
         >>> Gaussian.from_moments(["m"], [["v"]], ["x"]).log_density()
         -log(v)/2 - log(2*pi)/2 - (-m + x)**2/(2*v)
@@ -506,6 +532,7 @@ class Gaussian(Displayed):
         """
         from gaussym.output.json import gaussian_to_dict
 
+        _ = self.system.errors  # the format has no key for flat priors
         return gaussian_to_dict(self)
 
     def _notebook_latex(self) -> str:

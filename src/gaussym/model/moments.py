@@ -34,7 +34,9 @@ class _ExtendedPrecision(NamedTuple, Generic[E]):
 class Moments(Generic[E]):
     """The distribution of x[kept] given x[given], for L x = c + e with Var(e) = Ω.
 
-    No exact relation may tie the given variables to each other.
+    No exact relation may tie the given variables to each other. The `flat` equations have errors of
+    infinite variance, and so say nothing. The given variables must settle those errors, or for the
+    precision, the given and the kept ones together. If `inverted`, `errors` holds Ω⁻¹.
 
     >>> from gaussym.algebra.prime_field import PrimeField
     >>> L = DomainMatrix(PrimeField(101), [{0: 1}, {0: 98, 1: 1}], 2)  # x₁ = 3·x₀ + e₁
@@ -46,19 +48,21 @@ class Moments(Generic[E]):
     errors: DomainMatrix[E]
     kept: Sequence[int]
     given: Sequence[int] = ()
+    flat: Sequence[int] = ()
+    inverted: bool = False
 
     def mean(self, intercepts: DomainMatrix[E], values: DomainMatrix[E]) -> DomainMatrix[E]:
         """E(x[kept] | x[given] = values), for each column of `intercepts` and `values`."""
         if not self.given:
             return self.structure.solve(intercepts).take(self.kept)
-        if self._suits_covariances:
+        if self._has_covariances and self._suits_covariances:
             return self.mean_by_covariances(intercepts, values)
         return self.mean_by_precisions(intercepts, values)
 
     def covariance(self) -> DomainMatrix[E]:
-        if not self.given:
+        if not self.given and self._has_covariances:
             return self.structure.sandwich(self.errors, self.kept)
-        if self._suits_covariances:
+        if self._has_covariances and self._suits_covariances:
             return self.covariance_by_covariances()
         return self.covariance_by_precisions()
 
@@ -70,7 +74,7 @@ class Moments(Generic[E]):
         among, size = [*self.kept, *self.given], self.structure.width
         # V is cheaper to invert than the hidden variables are to eliminate, if it is at most 2×2.
         is_tiny = size > 4 * len(among) and len(among) <= 2
-        if is_tiny or (len(among) < size and self._has_dense_numbers):
+        if self._has_covariances and (is_tiny or (len(among) < size and self._has_dense_numbers)):
             return self.covariance().inverse()
         extended = self._extended_precision(invert_blocks=len(among) == size).matrix
         return extended.schur_complement(self.kept, others(extended.width, among))
@@ -111,6 +115,11 @@ class Moments(Generic[E]):
         return extended.take(free, free).symmetric_inverse(places(self.kept, free))
 
     @property
+    def _has_covariances(self) -> bool:
+        """Whether Ω is finite, and at hand."""
+        return not (self.flat or self.inverted)
+
+    @property
     def _suits_covariances(self) -> bool:
         """Whether the evidence is little; or, where correlated errors make K dense, not much."""
         correlated = any(row.keys() - {i} for i, row in enumerate(self.errors.rows))
@@ -140,8 +149,10 @@ class Moments(Generic[E]):
 
     def _extended_precision(self, invert_blocks: bool = False) -> _ExtendedPrecision[E]:
         structure, errors, size = self.structure, self.errors, self.structure.width
-        inverted = list(range(size)) if invert_blocks else self._worth_inverting()
-        bordering = others(size, inverted)
+        if self.inverted:
+            return _ExtendedPrecision(structure.T.congruence(errors), errors, list(range(size)), [])
+        inverted = others(size, self.flat) if invert_blocks else self._worth_inverting()
+        bordering = others(size, [*inverted, *self.flat])
         weights = errors.take(inverted, inverted).symmetric_inverse(range(len(inverted)))
         matrix = structure.take(inverted).T.congruence(weights)
         if bordering:
@@ -151,14 +162,17 @@ class Moments(Generic[E]):
 
 
 def exact_combinations(
-    structure: DomainMatrix[E], errors: DomainMatrix[E], among: Sequence[int]
+    structure: DomainMatrix[E],
+    errors: DomainMatrix[E],
+    among: Sequence[int],
+    flat: Sequence[int] = (),
 ) -> DomainMatrix[E]:
     """A basis of the rows λᵀ for which λᵀL x = λᵀc is a relation among these variables alone.
 
-    That is so if Ω λ = 0, and λᵀL is 0 at the other variables.
+    That is so if Ω λ = 0, λ is 0 at the `flat` equations, and λᵀL is 0 at the other variables.
     """
     size = structure.width
-    rows = others(size, errors.lone_diagonal())
+    rows = others(size, [*errors.lone_diagonal(), *flat])
     if not rows:
         return structure.zeros(0, size)
     exact = errors.take(rows, rows).null_space()

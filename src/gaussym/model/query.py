@@ -9,19 +9,24 @@ from gaussym.algebra import (
     Matrix,
     SingularError,
     check_covariance,
+    identity,
     over_fewer_powers,
     unify,
     without_hidden_zeros,
     wrap,
 )
 from gaussym.errors import SingularMatrixError, listing
+from gaussym.model.flat import require_proper, seen_by
 from gaussym.model.moments import Moments
 from gaussym.model.system import ERRORS, System
 
 
 @dataclass(frozen=True)
 class Query:
-    """The equations that matter, and the places in them of the kept and the given variables."""
+    """The equations that matter, and the places in them of the kept and the given variables.
+
+    Of the system's flat errors, `of` leaves only those that these variables settle.
+    """
 
     system: System
     kept: list[int]
@@ -31,15 +36,37 @@ class Query:
     def of(cls, system: System, kept: tuple[str, ...], given: tuple[str, ...]) -> "Query":
         system = system.ancestral(kept + given)
         if system.stored:
-            check_covariance(system.errors, ERRORS, system.names)
+            check_covariance(system.finite_errors, ERRORS, system.names)
+        system = seen_by(system, kept + given)
         return cls(system, [system.index[x] for x in kept], [system.index[x] for x in given])
 
+    @property
+    def matrices(self) -> tuple[Matrix, Matrix, Matrix]:
+        """What the algorithms work on: L, Ω and c; for an undirected model, I, K and μ."""
+        if undirected := self.system.undirected:
+            size = len(self.system.names)
+            return identity(size, undirected.precision.backend), *undirected
+        return self.system.matrices
+
+    @property
+    def flat(self) -> list[int]:
+        """The rows of the `matrices` that say nothing. A singular K needs no such mark."""
+        return [] if self.inverted else self.system.flat_rows
+
+    @property
+    def inverted(self) -> bool:
+        """Whether the second of the `matrices` is Ω⁻¹."""
+        return self.system.undirected is not None
+
     def mean(self, values: Matrix) -> Matrix:
-        return self._derived(Moments.mean, bool(self.given), self.system.intercepts, values)
+        self.require_proper()
+        return self._derived(Moments.mean, bool(self.given), self.matrices[2], values)
 
     def covariance(self) -> Matrix:
-        covariance = self._derived(Moments.covariance, bool(self.given))
-        return without_hidden_zeros(covariance) if self.given else covariance
+        self.require_proper()
+        inverts = bool(self.given) or self.inverted
+        covariance = self._derived(Moments.covariance, inverts)
+        return without_hidden_zeros(covariance) if inverts else covariance
 
     def precision(self) -> Matrix:
         self.require_free([*self.kept, *self.given], "there is no precision matrix")
@@ -48,7 +75,14 @@ class Query:
     def slopes(self, count: int) -> Matrix:
         """How the mean changes with each of the first `count` given variables."""
         self.require_free(self.given, "the slopes are not determined")
+        self.require_proper()
         return without_hidden_zeros(self._derived(lambda moments: moments.slopes(count), True))
+
+    def require_proper(self) -> None:
+        """Refuse if the kept variables have no mean and covariance, under a flat prior."""
+        if self.system.flat:
+            kept, given = ([self.system.names[i] for i in x] for x in (self.kept, self.given))
+            require_proper(self.system, kept, given)
 
     def require_free(self, among: list[int], consequence: str) -> None:
         """Refuse if an exact relation holds among these variables."""
@@ -64,11 +98,12 @@ class Query:
     def _derived(
         self, moment: Callable[..., DomainMatrix[Any]], inverts: bool, *arguments: Matrix
     ) -> Matrix:
-        equations = self.system.structure, self.system.errors
+        equations = self.matrices[:2]
         related = over_fewer_powers(*equations) if inverts else equations
         _, (structure, errors, *operands) = unify(*related, *arguments)
+        moments = Moments(structure, errors, self.kept, self.given, self.flat, self.inverted)
         try:
-            return wrap(moment(Moments(structure, errors, self.kept, self.given), *operands))
+            return wrap(moment(moments, *operands))
         except SingularError:
             # Exact relations are caught earlier, by name. What is left is an indefinite Ω.
             raise SingularMatrixError(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -25,10 +25,13 @@ from gaussym.algebra import (
     together,
     unify,
     wrap,
+    zeros,
 )
-from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.errors import ImproperError, ModelError, SingularMatrixError, listing
 from gaussym.model.declarations import Declarations
+from gaussym.model.infinite import finite_values, infinite_rows, is_infinite, without_rows
 from gaussym.model.moments import exact_combinations
+from gaussym.model.undirected import Undirected
 
 ALL = slice(None)
 ERRORS = "the error covariance"
@@ -43,13 +46,19 @@ class System:
 
     A `stored` system comes from a file, which opens even if its Ω is no covariance. That is checked
     when a moment is derived from it. The `declarations` go with every system made from this one.
+
+    The errors of the `flat` variables' equations have infinite variance, and `finite_errors` is Ω
+    with zeros for them. An `undirected` system is stated by its precision. Its equations give the
+    right distribution, but have no causal meaning.
     """
 
     names: tuple[str, ...]
     structure: Matrix
-    errors: Matrix
+    finite_errors: Matrix
     intercepts: Matrix
     stored: bool = field(default=False, kw_only=True)
+    flat: frozenset[str] = field(default=frozenset(), kw_only=True)
+    undirected: Undirected | None = field(default=None, kw_only=True)
     declarations: Declarations = field(default=NOTHING_DECLARED, kw_only=True)
 
     @classmethod
@@ -63,8 +72,12 @@ class System:
         what: str = ERRORS,
         stored: bool = False,
         declarations: Declarations = NOTHING_DECLARED,
+        flat: Iterable[int] = (),
     ) -> System:
-        """The system, unless it does not describe a distribution. Messages call Ω `what`."""
+        """The system, unless it does not describe a distribution. Messages call Ω `what`.
+
+        The errors of the `flat` rows have infinite variance, whatever Ω has for them.
+        """
         size = len(names)
         for part, matrix, shape in (
             ("L", structure, (size, size)),
@@ -77,18 +90,46 @@ class System:
         axes = [x for m in (structure, errors, intercepts) for x in (m.row_names, m.column_names)]
         for one, other in combinations([names, *filter(None, axes)], 2):
             check_order(one, other)
-        if declared := declarations.known | declarations.positive:
-            structure, errors, intercepts = (
-                assuming_positive(accepting(matrix, declared), declarations.positive)
-                for matrix in (structure, errors, intercepts)
-            )
+        structure, errors, intercepts = _declared(declarations, structure, errors, intercepts)
+        if rows := set(flat):
+            errors = without_rows(errors, rows)
         check = check_symmetric if stored else check_covariance
         check(errors, what, names)
         # The means keep their own generators, so that the covariances do not pay for them.
         structure, errors = together(structure.named(None), errors.named(None))
         _check_solvable(structure, names)
         intercepts = intercepts.named(None).to_backend(structure.backend)
-        return cls(names, structure, errors, intercepts, stored=stored, declarations=declarations)
+        return cls(
+            names,
+            structure,
+            errors,
+            intercepts,
+            stored=stored,
+            declarations=declarations,
+            flat=frozenset(names[i] for i in rows),
+        )
+
+    @classmethod
+    def from_precision(
+        cls,
+        names: tuple[str, ...],
+        precision: Matrix,
+        mean: Matrix,
+        declarations: Declarations = NOTHING_DECLARED,
+    ) -> System:
+        """The undirected system with this K and μ, unless K is no precision."""
+        undirected = Undirected.checked(names, *_declared(declarations, precision, mean))
+        structure, errors, intercepts, rows = undirected.equations()
+        flat = frozenset(names[i] for i in rows)
+        return cls(
+            names,
+            structure,
+            errors,
+            intercepts,
+            declarations=declarations,
+            flat=flat,
+            undirected=undirected,
+        )
 
     @classmethod
     def from_cells(
@@ -99,14 +140,17 @@ class System:
         intercepts: Cells,
         backend: BackendLike,
     ) -> System:
-        """x = B x + c + e, from the entries of B, Ω and c."""
+        """x = B x + c + e, from the entries of B, Ω and c. A variance may be infinite."""
         size = len(names)
+        if flat := {i for (i, j), x in errors.items() if i == j and is_infinite(x)}:
+            errors = {cell: x for cell, x in errors.items() if flat.isdisjoint(cell)}
         # Reading Ω beside B, as one matrix, puts both over the same parameters without converting.
         stacked = {**coefficients, **{(i, size + j): x for (i, j), x in errors.items()}}
         both = Matrix.from_entries((size, 2 * size), stacked, backend)
         structure = identity(size, both.backend) - both.take(ALL, slice(size))
         column = Matrix.from_entries((size, 1), intercepts, both.backend)
-        return cls.checked(tuple(names), structure, both.take(ALL, slice(size, None)), column)
+        spread = both.take(ALL, slice(size, None))
+        return cls.checked(tuple(names), structure, spread, column, flat=flat)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -116,23 +160,52 @@ class System:
     def parameters(self) -> frozenset[str]:
         return frozenset(name for matrix in self.matrices for name in matrix.parameters)
 
+    @cached_property
+    def flat_rows(self) -> list[int]:
+        return sorted(self.index[name] for name in self.flat)
+
+    @property
+    def errors(self) -> Matrix:
+        """Ω, for what cannot allow for flat priors, and so must refuse them."""
+        if self.flat:
+            names = listing(self.names[i] for i in self.flat_rows)
+            cause = "K is singular" if self.undirected else f"the prior of {names} is flat"
+            remedy = (
+                "add a multiple of I to K" if self.undirected else "write N(0, v) for N(0, inf)"
+            )
+            raise ImproperError(f"this needs finite variances, but {cause}; {remedy}")
+        return self.finite_errors
+
     @property
     def matrices(self) -> tuple[Matrix, Matrix, Matrix]:
-        return self.structure, self.errors, self.intercepts
+        """All the formulas: L, the finite part of Ω, and c."""
+        return self.structure, self.finite_errors, self.intercepts
 
     def ancestral(self, names: Sequence[str]) -> System:
         """The equations of these variables and their ancestors, which settle their distribution."""
         if len(set(names)) == len(self.names):
             return self
-        kept = dependencies(self.structure, [self.index[name] for name in names])
+        kept = self.ancestors([self.index[name] for name in names])
         if len(kept) == len(self.names):
             return self
-        parts = self.structure.take(kept, kept), self.errors.take(kept, kept)
+        parts = self.structure.take(kept, kept), self.finite_errors.take(kept, kept)
         if 2 * len(kept) < len(self.names):
             parts = compact(parts[0]), compact(parts[1])
         structure, errors = together(*parts)
         names, intercepts = tuple(self.names[i] for i in kept), self.intercepts.take(kept)
-        return System(names, structure, errors, intercepts, declarations=self.declarations)
+        return System(
+            names,
+            structure,
+            errors,
+            intercepts,
+            declarations=self.declarations,
+            flat=self.flat.intersection(names),
+            undirected=self.undirected.take(kept) if self.undirected else None,
+        )
+
+    def ancestors(self, start: Sequence[int]) -> list[int]:
+        """These variables and all that they depend on; if undirected, all joined to them."""
+        return dependencies(self.undirected.precision if self.undirected else self.structure, start)
 
     def normalized(self) -> System:
         """The same equations, each solved for its own variable: row i is divided by L[i, i].
@@ -144,32 +217,56 @@ class System:
             return self
         own = (self.structure.scalar(i, i) for i in range(len(self.names)))
         scale = diagonal([1 / x if x else 1 for x in own], field.backend)
-        structure, errors = together(scale @ self.structure, congruence(scale, self.errors))
-        return replace(self, structure=structure, errors=errors, intercepts=scale @ self.intercepts)
+        structure, errors = together(scale @ self.structure, congruence(scale, self.finite_errors))
+        intercepts = scale @ self.intercepts
+        return replace(self, structure=structure, finite_errors=errors, intercepts=intercepts)
 
     def subs(self, values: Mapping[str, Value]) -> System:
-        matrices = [accepting(m, values).subs(values) for m in self.matrices]
-        return System.checked(
-            self.names, *matrices, declarations=self.declarations.subs(values, self)
-        )
+        """The system at other values. One that makes a variance infinite makes its error flat."""
+        structure, errors, intercepts = self.matrices
+        finite = finite_values(values, errors, *self.undirected or (structure, intercepts))
+        declarations = self.declarations.subs(finite, self)
+        if self.undirected:
+            precision, mean = (accepting(m, values).subs(finite) for m in self.undirected)
+            return System.from_precision(self.names, precision, mean, declarations)
+        flat = self.flat_rows
+        if infinite := values.keys() - finite.keys():
+            flat = flat + infinite_rows(errors, infinite)
+            errors = without_rows(errors, flat)
+        matrices = (accepting(m, values).subs(finite) for m in (structure, errors, intercepts))
+        return System.checked(self.names, *matrices, declarations=declarations, flat=flat)
 
     def declaring(self, declarations: Declarations) -> System:
         """The same equations under these declarations, so that √(σ²) may become σ."""
         if declarations == self.declarations:
             return self
+        if self.undirected:
+            return System.from_precision(self.names, *self.undirected, declarations)
         return System.checked(
-            self.names, *self.matrices, stored=self.stored, declarations=declarations
+            self.names,
+            *self.matrices,
+            stored=self.stored,
+            declarations=declarations,
+            flat=self.flat_rows,
         )
 
     def relations(self, among: Sequence[int]) -> tuple[Matrix, Matrix]:
         """A basis R x[among] = r of the relations that hold without error among some variables."""
-        field, (structure, errors) = unify(self.structure, self.errors)
-        exact = exact_combinations(structure, errors, among)
+        if self.undirected:  # a finite precision leaves every combination some variance
+            return zeros(0, len(among), self.structure.backend), zeros(0, 1, self.structure.backend)
+        field, (structure, errors) = unify(self.structure, self.finite_errors)
+        exact = exact_combinations(structure, errors, among, self.flat_rows)
         if not exact.rows:
             return wrap(exact.zeros(0, len(among))), wrap(exact.zeros(0, 1))
         weights = exact @ structure.columns(among)
         true_weights = (field.zero if field.is_zero(x) else x for x in weights.entries())  # sin(π)
         return wrap(weights.refilled(field, true_weights)), wrap(exact) @ self.intercepts
+
+
+def _declared(declarations: Declarations, *matrices: Matrix) -> Sequence[Matrix]:
+    if not (declared := declarations.known | declarations.positive):
+        return matrices
+    return [assuming_positive(accepting(x, declared), declarations.positive) for x in matrices]
 
 
 def _check_solvable(structure: Matrix, names: tuple[str, ...]) -> None:

@@ -1,22 +1,24 @@
 """The log density as steps."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
 from fractions import Fraction
 
 from gaussym.algebra import fold_in_pairs
 from gaussym.model.density.innovations import innovations
+from gaussym.model.density.problem import DensityProblem
 from gaussym.model.density.residuals import Residuals
-from gaussym.model.query import Query
 from gaussym.steps.reading import Reader
 
 
-def log_density(reader: Reader, query: Query, values: Mapping[int, int]) -> int:
+def log_density(reader: Reader, problem: DensityProblem, point: Sequence[int]) -> int:
     """−½ Σ (log 2π + log sᵢ + eᵢ²/sᵢ), over the innovations eᵢ and their variances sᵢ."""
-    domain, system = reader.domain, query.system
+    domain, (query, places, flat_volume) = reader.domain, problem
+    values = dict(zip(places, point, strict=True))
     known = {j: values[j] for j in query.given or query.kept}
-    structure, intercepts = map(reader.matrix, (system.structure, system.intercepts))
-    equations = Residuals.of(structure, reader.covariance(system.errors), intercepts, known)
+    structure, intercepts = map(reader.matrix, query.matrices[::2])
+    errors = reader.covariance(query.matrices[1])
+    equations = Residuals.of(structure, errors, intercepts, known, query.flat, query.inverted)
     reader.variances.update(residual.variance for residual in equations.rows.values())
     residuals, volumes = innovations(equations, query.kept, query.given, values)
 
@@ -29,6 +31,7 @@ def log_density(reader: Reader, query: Query, values: Mapping[int, int]) -> int:
     for residual, variance in residuals:
         squares[variance].append(domain.multiply(residual, residual))
     terms = [logarithm(domain.multiply(domain.number(2), domain.call("pi")), len(residuals))]
+    terms.append(logarithm(reader.value(flat_volume), 1))
     terms += [logarithm(domain.multiply(x, x), -exponent) for x, exponent in volumes]
     for variance, own in squares.items():
         distance = domain.multiply(fold_in_pairs(domain.add, own), domain.reciprocal(variance))

@@ -12,10 +12,12 @@ from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.information import require_finite_information
 from gaussym.analysis.jacobian import moment_labels
 from gaussym.analysis.observation import Observation
+from gaussym.analysis.restricted import require_moments
 from gaussym.arguments import Names
 from gaussym.errors import SingularMatrixError
 from gaussym.model.correlation import no_scale, variance_parameters
 from gaussym.model.density.likelihood import score_parameters
+from gaussym.model.density.problem import density_problem
 from gaussym.model.fixed import value_symbols
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.moments import Moments
@@ -59,7 +61,8 @@ class StepQueries:
         """
         gaussian, query = self._gaussian, self._query()
         with self._reading() as reader:
-            inputs = query.system.intercepts, gaussian.evidence.informative.values
+            query.require_proper()
+            inputs = query.matrices[2], gaussian.evidence.informative.values
             mean = _moments(reader, query).mean(*map(reader.matrix, inputs))
             return self._result(reader, "mean", mean, gaussian.variables)
 
@@ -120,6 +123,7 @@ class StepQueries:
         """
         query, outcomes, predictors = self._gaussian._regression_query(y, on)
         query.require_free(query.given, "the slopes are not determined")
+        query.require_proper()
         with self._reading() as reader:
             slopes = _moments(reader, query).slopes(len(predictors))
             return self._result(reader, "slope", slopes.T, predictors, outcomes)
@@ -154,6 +158,7 @@ class StepQueries:
         >>> Gaussian.from_moments([0], [["s^2"]], ["x"]).steps.jacobian()
         J[`var(x)`,s] = 2*s
         """
+        require_moments(self._gaussian, "moments to differentiate")
         observation = Observation(self._gaussian)
         names = observation.parameters
         with self._reading() as reader:
@@ -217,12 +222,10 @@ class StepQueries:
             ) from None
 
     def _log_density(self, reader: Reader) -> int:
-        gaussian, query = self._gaussian, self._query()
-        query.require_free([*query.kept, *query.given], "there is no density")
+        gaussian = self._gaussian
         own = map(reader.domain.name, value_symbols(gaussian, gaussian.variables).values())
         given = (row.get(0, 0) for row in reader.matrix(gaussian.evidence.informative.values).rows)
-        values = dict(zip([*query.kept, *query.given], [*own, *given], strict=True))
-        return log_density(reader, query, values)
+        return log_density(reader, density_problem(gaussian), [*own, *given])
 
     def _symmetric(self, reader: Reader, label: str, matrix: DomainMatrix[int]) -> Steps:
         return self._result(reader, label, matrix, *[self._gaussian.variables] * 2)
@@ -257,16 +260,14 @@ class _Moments(Moments[int]):
 
 
 def _moments(reader: Reader, query: Query) -> Moments[int]:
-    structure, errors = (
-        reader.matrix(query.system.structure),
-        reader.covariance(query.system.errors),
-    )
-    return _Moments(structure, errors, query.kept, query.given)
+    structure, errors = reader.matrix(query.matrices[0]), reader.covariance(query.matrices[1])
+    return _Moments(structure, errors, query.kept, query.given, query.flat, query.inverted)
 
 
 def _covariance(reader: Reader, query: Query) -> DomainMatrix[int]:
+    query.require_proper()
     covariance = _moments(reader, query).covariance()
-    if query.given:
+    if query.given or query.inverted:
         reader.cancelling.update(_diagonal(covariance))
     return covariance
 

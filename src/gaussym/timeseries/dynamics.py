@@ -16,6 +16,7 @@ from gaussym.algebra import (
     dependencies,
     diagonal_blocks,
 )
+from gaussym.errors import ImproperError
 from gaussym.expressions.formula import Call, Generator, Name, ordered
 from gaussym.expressions.tree import Symbol
 from gaussym.model.correlation import variance_parameters
@@ -47,7 +48,12 @@ class Dynamics:
         def step(lag: int) -> list[int]:
             return [system.index[member(name, time - lag)] for name in self.series]
 
-        rows, errors = system.structure.take(step(0)), system.errors.take(step(0))
+        rows, errors = system.structure.take(step(0)), system.finite_errors.take(step(0))
+        if flat := [name for name in self.series if member(name, time) in system.flat]:
+            raise ImproperError(
+                f"{flat[0]} has a flat prior at every step, so there are no formulas for every n; "
+                "give it a finite variance, or read a model of one size, with Model.parse or -n"
+            )
         lagged = [step(lag) for lag in range(timeline.max_lag + 1)]
         self.lags = [rows.take(ALL, columns) for columns in lagged]
         self.errors = [errors.take(ALL, step(lag)) for lag in range(timeline.error_lag + 1)]
@@ -146,4 +152,5 @@ def substituted(matrix: Matrix, values: Mapping[str, Value]) -> Matrix:
 
 def _unrolled_at(unroll: Callable[[int], System], values: Mapping[str, Value], n: int) -> System:
     system = unroll(n)
-    return System(system.names, *(substituted(matrix, values) for matrix in system.matrices))
+    matrices = (substituted(matrix, values) for matrix in system.matrices)
+    return System(system.names, *matrices, flat=system.flat)

@@ -11,6 +11,7 @@ from gaussym.arguments import by_name, read_size
 from gaussym.errors import ModelError, listing
 from gaussym.expressions.formula import natural
 from gaussym.model.declarations import Declarations, read_parameters
+from gaussym.model.infinite import finite_values, is_infinite
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.model.variables import Variables
@@ -112,7 +113,7 @@ class Process:
         v2*(s + 1)
         """
         named = by_name(values, self._accepted)
-        scalars = {name: Scalar(value, self.backend) for name, value in named.items()}
+        scalars = {k: x if is_infinite(x) else Scalar(x, self.backend) for k, x in named.items()}
         timeline, whole, series_only, extra = self._source
         whole, series_only = (
             partial(_replaced, unroll, scalars) for unroll in (whole, series_only)
@@ -281,8 +282,9 @@ def _system(unroll: Unroll, n: int) -> System:
     return unroll(n).system
 
 
-def _replaced(unroll: Unroll, values: Mapping[str, Scalar], n: int) -> Model:
+def _replaced(unroll: Unroll, values: Mapping[str, Value], n: int) -> Model:
     """A short model may lack some of the parameters, so unknown names are no error here."""
     model = unroll(n)
-    definitions = {name: substituted(x, values) for name, x in model.defined_scalars.items()}
+    finite = finite_values(values, model.system.finite_errors, *model.defined_scalars.values())
+    definitions = {name: substituted(x, finite) for name, x in model.defined_scalars.items()}
     return Model(model.system.subs(values), model.latent, definitions, labels=model.labels)

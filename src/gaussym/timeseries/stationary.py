@@ -85,7 +85,9 @@ class Stationary:
             intercepts[k, 0] = self._level.scalar(near[k][0])
             for (_, j), gain in self._gain.take([near[k][0]]).entries().items():
                 structure[k, system.index[dynamics.inputs[j]]] = -gain
-        errors = {cell: x for cell, x in system.errors.entries().items() if early.isdisjoint(cell)}
+        errors = {
+            cell: x for cell, x in system.finite_errors.entries().items() if early.isdisjoint(cell)
+        }
         errors |= self._early_errors(near, early, starting)
         return System(
             system.names,
@@ -93,6 +95,7 @@ class Stationary:
             Matrix.from_entries((size, size), errors, dynamics.backend),
             Matrix.from_entries((size, 1), intercepts, dynamics.backend),
             declarations=system.declarations,
+            flat=system.flat.difference(system.names[k] for k in early),
         )
 
     def _early_errors(

@@ -19,11 +19,12 @@ from gaussym.algebra import (
 from gaussym.expressions.tree import CallNode, Symbol
 from gaussym.model.density.generalized_variance import generalized_variance
 from gaussym.model.density.innovations import innovations
+from gaussym.model.density.problem import density_problem
 from gaussym.model.density.residuals import Residuals
 from gaussym.model.fixed import value_symbols
+from gaussym.model.flat import seen_by
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.query import Query
-from gaussym.model.system import System
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
 
@@ -40,16 +41,16 @@ def log_density(gaussian: Gaussian) -> Expr:
     """
     from gaussym.model.density import nested
 
-    system, kept, given = _problem(gaussian)
+    query, places, volume = density_problem(gaussian)
     column = block([[_value_column(gaussian)], [gaussian.evidence.informative.values]])
-    values = dict(zip([*kept, *given], column.to_sympy(), strict=True))
+    values = dict(zip(places, column.to_sympy(), strict=True))
     numbers = nested.NestedNumbers(gaussian.backend)
-    field, (structure, errors, intercepts) = unify(*system.matrices)
-    exact = Residuals.of(structure, errors, intercepts, known={})
+    field, (structure, errors, intercepts) = unify(*query.matrices)
+    exact = Residuals.of(structure, errors, intercepts, {}, query.flat, query.inverted)
     try:
         nested_equations = exact.converted(numbers, lambda x: numbers.of(reduced_scalar(field, x)))
-        found = innovations(nested_equations, kept, given, values, variances_once=True)
-        return nested.normal_log_density(numbers, *found)
+        found = innovations(nested_equations, query.kept, query.given, values, variances_once=True)
+        return nested.normal_log_density(numbers, *found, numbers.of(volume))
     except nested.TooNestedError:
         logarithms, distance = _terms(gaussian)
         return nested.guarding_floats(logarithms.to_sympy() + distance.to_sympy())
@@ -69,8 +70,8 @@ def score(gaussian: Gaussian) -> Matrix:
     >>> score(Gaussian.from_moments(["m"], [["v"]], names=["x"]))["m"]
     (-m + x)/v
     """
-    system, _, given = _problem(gaussian)
-    conditions = [system.names[i] for i in given]
+    density_problem(gaussian)  # refuses if there is no density
+    system, conditions = gaussian.system, gaussian.evidence.informative.names
     joint = generalized_variance(system, [*gaussian.variables, *conditions])
     determinant, distance = joint / generalized_variance(system, conditions), _distance(gaussian)
     names = score_parameters(gaussian)
@@ -88,27 +89,22 @@ def score_parameters(gaussian: Gaussian) -> list[str]:
     return [name for name in gaussian.parameters if name not in fixed]
 
 
-def _problem(gaussian: Gaussian) -> tuple[System, list[int], list[int]]:
-    """The equations that count, and the positions of the kept and the given variables in them."""
-    query = Query.of(gaussian.system, gaussian.variables, gaussian.evidence.informative.names)
-    query.require_free([*query.kept, *query.given], "there is no density")
-    return query.system, query.kept, query.given
-
-
 def _terms(gaussian: Gaussian) -> tuple[Scalar, Scalar]:
     """−½ (k log 2π + log det V) and −½ (x − μ)ᵀ K (x − μ).
 
     The determinant is the product of the innovations' variances. With a logarithm for each, the
     sum is real exactly where V is positive definite.
     """
-    system, kept, given = _problem(gaussian)
-    backend = gaussian.backend
-    field, (structure, errors) = unify(system.structure, system.errors)
-    centred = Residuals.of(structure, errors, structure.zeros(len(system.names), 1), known={})
-    residuals, volumes = innovations(centred, kept, given, dict.fromkeys(kept + given, field.zero))
+    (query, places, flat_volume), backend = density_problem(gaussian), gaussian.backend
+    field, (structure, errors) = unify(*query.matrices[:2])
+    origin = structure.zeros(structure.width, 1)
+    centred = Residuals.of(structure, errors, origin, {}, query.flat, query.inverted)
+    values = dict.fromkeys(places, field.zero)
+    residuals, volumes = innovations(centred, query.kept, query.given, values)
     # How many times each formula is a factor of (2π)ᵏ det V.
     counts = Counter(reduced_scalar(field, variance).formula() for _, variance in residuals)
-    counts[(2 * Scalar(CallNode("pi", ()), backend)).formula()] += len(kept)
+    counts[(2 * Scalar(CallNode("pi", ()), backend)).formula()] += len(residuals)
+    counts[flat_volume.formula()] += 1
     for volume, exponent in volumes:
         counts[(reduced_scalar(field, volume) ** 2).formula()] -= exponent
     logarithms = [CallNode("log", (to_tree(formula),)) for formula in counts]
@@ -118,7 +114,11 @@ def _terms(gaussian: Gaussian) -> tuple[Scalar, Scalar]:
 
 def _distance(gaussian: Gaussian) -> Scalar:
     """(x − μ)ᵀ K (x − μ)."""
-    gaps = _value_column(gaussian) - gaussian.mean()
+    evidence = gaussian.evidence.informative
+    # An improper distribution has no mean, but any of its modes serves.
+    settled = seen_by(gaussian.system, evidence.names)
+    centre = Query.of(settled, gaussian.variables, evidence.names).mean(evidence.values)
+    gaps = _value_column(gaussian) - centre
     return congruence(gaps.T, gaussian.precision()).scalar(0, 0)
 
 

@@ -127,9 +127,10 @@ def normal_log_density(
     numbers: NestedNumbers,
     residuals: Sequence[tuple[Expr, Expr]],
     volumes: Sequence[tuple[Expr, int]],
+    flat_volume: Expr,
 ) -> Expr:
-    """Σ log N(residual; 0, variance) + Σ exponent·log |volume|."""
-    terms = [-sympy.log(2 * sympy.pi) * len(residuals) / 2]
+    """Σ log N(residual; 0, variance) + Σ exponent·log |volume| − ½ log flat_volume."""
+    terms = [-sympy.log(2 * sympy.pi) * len(residuals) / 2, -sympy.log(flat_volume) / 2]
     terms += [exponent * sympy.log(volume**2) / 2 for volume, exponent in volumes]
     for residual, variance in residuals:
         terms += [-sympy.log(variance) / 2, -(residual**2) / variance / 2]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
@@ -36,10 +36,13 @@ class Residuals(Generic[E]):
         errors: DomainMatrix[E],
         intercepts: DomainMatrix[E],
         known: Mapping[int, E],
+        flat: Collection[int] = (),
+        inverted: bool = False,
     ) -> Residuals[E]:
         """Each row of L x − c, less its error's regression on the earlier errors.
 
-        That regression fills the rows in, so the `known` values of x are put in before it.
+        That regression fills the rows in, so the `known` values of x are put in before it. A
+        `flat` equation has no residual. If `inverted`, `errors` holds Ω⁻¹.
         """
         domain, blocks = structure.domain, structure.diagonal_blocks()
         order = [i for block in blocks for i in block]
@@ -48,9 +51,15 @@ class Residuals(Generic[E]):
             put_in(domain, row | {REST: domain.negate(constant[0])} if constant else row, known)
             for row, constant in zip(structure.rows, intercepts.rows, strict=True)
         ]
-        rows = {}
+        rows: dict[int, Residual[E]] = {}
+        absent = set(flat)
         for group in errors.diagonal_blocks():
             group.sort(key=place.__getitem__)
+            if inverted:
+                rows.update(_by_precision(errors, equations, group))
+                continue
+            if group[0] in absent:
+                continue
             if len(group) == 1:
                 variance = errors.rows[i := group[0]].get(i, domain.zero)
                 is_exact = domain.is_zero(variance)
@@ -82,6 +91,18 @@ def put_in(domain: Domain[E], weights: Mapping[int, E], values: Mapping[int, E])
         if domain.size(rest := domain.add(total, result.pop(REST, domain.zero))):
             result[REST] = rest
     return result
+
+
+def _by_precision(
+    precision: DomainMatrix[E], equations: Sequence[dict[int, E]], group: list[int]
+) -> Iterator[tuple[int, Residual[E]]]:
+    """With Ω⁻¹ = U D Uᵀ, the entries of Uᵀe are independent, and flat where D has a 0."""
+    domain, backwards = precision.domain, group[::-1]
+    lower, pivots = ldl(precision.take(backwards, backwards))
+    mixed = lower.T @ DomainMatrix(domain, [equations[i] for i in backwards], precision.width)
+    for k, i in enumerate(backwards):
+        if pivots.rows[k]:
+            yield i, Residual(mixed.rows[k], domain.reciprocal(pivots.rows[k][k]))
 
 
 def _determinant(structure: DomainMatrix[E], block: list[int]) -> E:

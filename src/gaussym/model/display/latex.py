@@ -66,9 +66,11 @@ class _LatexWriter(Writer):
         terms = [self.formula(intercept)] if intercept else []
         terms += self.terms(parents)
         target = joined(self.terms(left))
-        if not (variance or self.system.errors.take([i]).nonzero()):
+        if not (variance or self.system.finite_errors.take([i]).nonzero()):
             return f"{target} &= {joined(terms)}"
-        error, normal = self._error(i), rf"\mathrm{{N}}(0, {self.formula(variance)})"
+        is_flat = self.model.variables[i] in self.system.flat
+        spread = r"\infty" if is_flat else self.formula(variance)
+        error, normal = self._error(i), rf"\mathrm{{N}}(0, {spread})"
         return rf"{target} &= {joined([*terms, error])}, & {error} &\sim {normal}"
 
     def covariance(self, pair: tuple[int, int] | None) -> str:

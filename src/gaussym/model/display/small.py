@@ -45,7 +45,7 @@ def _is_little_work(gaussian: Gaussian) -> bool:
         return False
     entries = [
         *system.structure.entries().values(),
-        *(x for (i, j), x in system.errors.entries().items() if i <= j),
+        *(x for (i, j), x in system.finite_errors.entries().items() if i <= j),
     ]
     # The mean is linear in these, so they cost less.
     shifts = [*system.intercepts.entries().values(), *gaussian.evidence.values.entries().values()]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gaussym.model import equations
 from gaussym.model.display.writer import MAX_ITEMS, MAX_TERMS, Aliases, Writer
+from gaussym.model.infinite import INF
 from gaussym.printing.notation import Notation, joined, printable
 from gaussym.printing.reading import reading_lines
 from gaussym.printing.text import line_width, text_width, wrapped
@@ -111,8 +112,12 @@ class _TextWriter(Writer):
         terms = [self.formula(intercept)] if intercept else []
         terms += self.terms(parents)
         # An error with a covariance must be written, even if its variance is 0.
-        if variance or self.system.errors.take([i]).nonzero():
-            terms.append(f"N(0, {self.formula(variance)})")
+        if self.model.variables[i] in self.system.flat:
+            terms.append(f"N(0, {INF})")
+        elif variance or self.system.finite_errors.take([i]).nonzero():
+            written = self.formula(variance)
+            # By itself, a parameter named inf would be read back as a flat prior.
+            terms.append(f"N(0, 1*{INF})" if written == INF else f"N(0, {written})")
         statement = f"{joined(self.terms(left))} = {joined(terms)}"
         if i not in left:
             return _Line(statement, "a row of L that lacks its own variable")

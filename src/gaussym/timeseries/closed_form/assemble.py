@@ -36,7 +36,7 @@ class Assembler:
         self.speller = Speller()
         system = closed_forms.dynamics.sample
         # The variances and intercepts, by which the terms of a formula are grouped.
-        self._sources = {*system.errors.parameters, *system.intercepts.parameters}
+        self._sources = {*system.finite_errors.parameters, *system.intercepts.parameters}
         self._sources -= set(system.structure.parameters)
 
     def covariance(self, x: Dated, y: Dated) -> GeneralFormula:

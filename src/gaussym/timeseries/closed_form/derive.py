@@ -115,13 +115,13 @@ class ClosedForms:
         timeline, system = self.timeline, self.dynamics.sample
         places = timeline.places(timeline.origin + len(system.names))
         times = [places[v][1] if v in places else timeline.repeats_from - 1 for v in system.names]
-        cells = system.errors.entries()
+        cells = system.finite_errors.entries()
         earlier = {(i, j): min(times[i], times[j]) for i, j in cells}
         start = {cell: x for cell, x in cells.items() if earlier[cell] < timeline.repeats_from}
         step = {cell: x for cell, x in cells.items() if earlier[cell] == timeline.repeats_from}
         used = sorted({i for i, _ in start | step})
         at_start, per_step = (
-            Matrix.from_entries(system.errors.shape, part, self.backend).take(used, used)
+            Matrix.from_entries(system.structure.shape, part, self.backend).take(used, used)
             for part in (start, step)
         )
         return [system.names[i] for i in used], at_start, per_step

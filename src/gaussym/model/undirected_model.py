@@ -1,0 +1,99 @@
+"""A Gaussian together with its precision matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from gaussym.algebra import (
+    BackendLike,
+    Matrix,
+    MatrixLike,
+    Value,
+    backend_of,
+    check_labels,
+    zeros,
+)
+from gaussym.arguments import is_sequence
+from gaussym.errors import ModelError
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.system import System
+from gaussym.model.variables import default_names
+from gaussym.resources.budget import derivation
+
+if TYPE_CHECKING:
+    from gaussym.output.diagram import Diagram
+
+NOT_CAUSAL = (
+    "an undirected model has no causes, paths or equations, since a precision does not say which "
+    "variable acts on which; condition with given(...) or --given, or write equations for "
+    "Model.parse"
+)
+
+
+class UndirectedModel(Gaussian):
+    """A Gaussian Markov random field, from `Gaussian.from_precision`.
+
+    Two variables are joined where K has an entry. It answers all that a `Gaussian` does, and
+    refuses the causal questions of a `Model`.
+
+    >>> Gaussian.from_precision([[2, -1, 0], [-1, 2, -1], [0, -1, 2]]).independencies()
+    [x0 ⊥ x2 | x1]
+    """
+
+    def subs(self, values: Mapping[Any, Value]) -> UndirectedModel:
+        """The model with parameters replaced, all at once. K may become singular.
+
+        >>> Gaussian.from_precision([["k"]]).subs({"k": 4}).cov("x0", "x0")
+        1/4
+        """
+        return UndirectedModel(super().subs(values).system)
+
+    def diagram(self) -> Diagram:
+        """The graph, with each entry of K on its edge: a `graphviz.Graph` that notebooks show.
+
+        >>> "x0 -- x1" in Gaussian.from_precision([[1, "r"], ["r", 1]]).diagram().source
+        True
+        """
+        from gaussym.output.undirected_diagram import undirected_diagram
+
+        return undirected_diagram(self)
+
+    def _refuse(self, *arguments: object, **options: object) -> NoReturn:
+        """Refused: an undirected model has no causes.
+
+        >>> Gaussian.from_precision([[1]]).do("x0")
+        Traceback (most recent call last):
+        gaussym.errors.ModelError: an undirected model has no causes, ...
+        """
+        raise ModelError(NOT_CAUSAL)
+
+    do = effect = effect_scalar = effects = treks = standardized = _refuse
+    structure = coefficients = error_covariance = intercepts = _refuse
+
+
+@derivation
+def from_precision(
+    given: MatrixLike, names: Iterable[object] | None, mean: MatrixLike | None, backend: BackendLike
+) -> UndirectedModel:
+    """The names default to K's own, and the mean to 0. One value is the mean of every variable."""
+    backend = backend_of(backend, (given, mean))
+    precision = _read_matrix(given, backend)
+    size = precision.shape[0]
+    own = precision.row_names or precision.column_names
+    labels = default_names(own if names is None else names, size)
+    check_labels([mean, given], labels)
+    column = zeros(size, 1, backend) if mean is None else Matrix(mean, backend)
+    if mean is not None and not is_sequence(mean) and getattr(mean, "shape", ()) == ():
+        column = column.take([0] * size)
+    return UndirectedModel(System.from_precision(labels, precision, column))
+
+
+def _read_matrix(given: Any, backend: BackendLike) -> Matrix:
+    """A precision is mostly zeros, so it may also be one of SciPy's sparse matrices."""
+    if not hasattr(type(given), "tocoo"):
+        return Matrix(given, backend)
+    sparse = given.tocoo(copy=True)
+    sparse.sum_duplicates()
+    places = zip(sparse.row.tolist(), sparse.col.tolist(), strict=True)
+    return Matrix.from_entries(sparse.shape, dict(zip(places, sparse.data, strict=True)), backend)

@@ -1,0 +1,32 @@
+"""The graph of an undirected model, drawn by Graphviz."""
+
+import graphviz
+
+from gaussym.model.undirected_model import UndirectedModel
+from gaussym.output.diagram import Diagram, _formula, _label
+from gaussym.printing.notation import is_plain
+from gaussym.resources.budget import derivation
+
+
+class _UndirectedDiagram(graphviz.Graph, Diagram):  # type: ignore[misc]
+    """A `Diagram` in the syntax of undirected graphs."""
+
+
+@derivation
+def undirected_diagram(model: UndirectedModel, *, variances: bool = True) -> Diagram:
+    """An edge for each entry of K off its diagonal. With `variances`, the diagonal is shown too."""
+    diagram = _UndirectedDiagram(
+        graph_attr={"layout": "neato", "overlap": "scale"},
+        node_attr={"fontname": "Helvetica", "fontsize": "12", "shape": "box", "height": "0.4"},
+        edge_attr={"fontname": "Helvetica", "fontsize": "10", "len": "1.6"},
+    )
+    entries = model.precision().entries()
+    # In an edge, graphviz would take a colon in a name for a port.
+    nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
+    for i, (node, name) in enumerate(zip(nodes, model.variables, strict=True)):
+        own = _formula(entries[i, i]) if variances and (i, i) in entries else None
+        diagram.node(node, _label(name), xlabel=own)
+    for (i, j), x in entries.items():
+        if i < j:
+            diagram.edge(nodes[i], nodes[j], _formula(x))
+    return diagram
