@@ -266,7 +266,6 @@ def test_a_posterior_of_numbers_takes_the_symbols_of_the_response():
         (lambda: gs.NormalMean(0, 1, 1).observe(1, [1, 2]), "observation 2 has shape 2×1"),
         (lambda: gs.NormalMean(0, 1, 1).observe_mean(1, 2, PRIOR), "scatter has shape"),
         (lambda: gs.NormalMean(0, 1, 1).observe_mean(1).log_marginal_likelihood(), "their scatter"),
-        (lambda: gs.NormalMean(0, None, 1).observe(1).log_marginal_likelihood(), "flat prior"),
         (lambda: gs.NormalMean(0, 1, 0).observe(1, 1).log_marginal_likelihood(), "no density"),
         (
             lambda: (
@@ -297,7 +296,6 @@ def test_a_posterior_of_numbers_takes_the_symbols_of_the_response():
         ),
         (lambda: gs.BayesianRegression(X, Y, 1).predictive([1, 2, 3]), "new design has shape 3×1"),
         (lambda: gs.BayesianRegression(X, Y, np.eye(4)).predictive(X), "give the noise"),
-        (lambda: gs.BayesianRegression(X, Y, 1).log_marginal_likelihood(), "flat prior"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -1,13 +1,17 @@
 """Condition a Gaussian prior on noisy linear observations of it."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, cast
 
 from gaussym.algebra import Matrix, Scalar, block, together
 from gaussym.bayes.distributions import AbstractGaussian, Distribution, VariableNames, numbered
 from gaussym.bayes.operands import Operand, alike, explicit, identity, when_singular, zeros
+from gaussym.errors import ModelError
 from gaussym.expressions.formula import fresh_name
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.infinite import showing_infinite
 from gaussym.model.system import System
 
 
@@ -16,6 +20,16 @@ class Normal(NamedTuple):
 
     mean: Operand
     covariance: Operand
+
+
+def require_entries(*operands: Operand) -> list[Matrix]:
+    """The operands, for a prior that is flat in part."""
+    if not (matrices := explicit(*operands)):
+        raise ModelError(
+            "a prior_covariance with inf on part of its diagonal needs matrices with entries; "
+            "with matrix symbols, make all of it finite or all of it inf"
+        )
+    return matrices
 
 
 class Square(NamedTuple):
@@ -67,20 +81,22 @@ class Update(NamedTuple):
 
     Results call θ by its `stem`, and messages call the noise of the data `noise_name`. With
     entries, this is the covariance form, in which neither the prior's covariance nor the noise
-    needs an inverse. Matrix symbols get the precision form of the textbooks.
+    needs an inverse. Matrix symbols get the precision form of the textbooks. The prior's variances
+    are infinite at the `flat` places.
     """
 
     prior: Normal
     data: Data | None
     stem: str
     noise_name: str = "noise"
+    flat: Sequence[int] = ()
 
     def posterior(self, names: VariableNames) -> Distribution:
         """θ given the data."""
         if matrices := explicit(*self.prior, *self.data or ()):
             mean, covariance, *data = matrices
             labels = numbered(self.stem, names, mean.shape[0])
-            return _conditioned(mean, covariance, data, [], labels)
+            return _conditioned(mean, covariance, self.flat, data, [], labels)
         mean_n, covariance_n = self._by_precisions()
         return AbstractGaussian({"Lambda_n": covariance_n, f"{self.stem}_n": mean_n})
 
@@ -89,16 +105,18 @@ class Update(NamedTuple):
         if matrices := explicit(design, noise, *self.prior, *self.data or ()):
             z, errors, mean, covariance, *data = matrices
             labels = numbered("y_new", names, z.shape[0])
-            return _conditioned(mean, covariance, data, [z, errors], labels)
+            return _conditioned(mean, covariance, self.flat, data, [z, errors], labels)
         mean_n, covariance_n, design, noise = alike(*self._by_precisions(), design, noise)
         earlier = {"Lambda_n": covariance_n, f"{self.stem}_n": mean_n}
         spread = design @ covariance_n @ design.T + noise
         return AbstractGaussian(earlier | {"Sigma_new": spread, "mu_new": design @ mean_n})
 
     def _by_precisions(self) -> Normal:
-        if self.data is None:
+        if self.flat:
+            require_entries(*self.prior, *self.data or ())
+        elif self.data is None:
             return self.prior
-        mean, covariance, *data = alike(*self.prior, *self.data)
+        mean, covariance, *data = alike(*self.prior, *self.data or ())
         if explicit(mean):  # only the new rows are symbols
             posterior = self.posterior(None)
             return Normal(posterior.mean().named(None), posterior.covariance().named(None))
@@ -106,13 +124,21 @@ class Update(NamedTuple):
         return belief.plus(Data(*data).square(self.noise_name)).normal()
 
 
-def prior_matrices(prior: Normal | None) -> dict[str, Operand]:
-    """A prior by the names of its arguments. A flat one has none."""
-    return {"prior_mean": prior.mean, "prior_covariance": prior.covariance} if prior else {}
+def prior_matrices(prior: Normal | None, flat: Sequence[int]) -> dict[str, Operand]:
+    """A prior by the names of its arguments. A wholly flat one has none."""
+    if prior is None:
+        return {}
+    spread = showing_infinite(cast("Matrix", prior.covariance), flat)
+    return {"prior_mean": prior.mean, "prior_covariance": spread}
 
 
 def _conditioned(
-    mean: Matrix, covariance: Matrix, data: list[Matrix], new: list[Matrix], names: tuple[str, ...]
+    mean: Matrix,
+    covariance: Matrix,
+    flat: Sequence[int],
+    data: list[Matrix],
+    new: list[Matrix],
+    names: tuple[str, ...],
 ) -> Gaussian:
     """θ given the `data` X, Σ and y, if any. With a `new` design and noise, their rows instead."""
     size = covariance.shape[0]
@@ -134,6 +160,6 @@ def _conditioned(
     hidden = tuple(fresh_name(f"unknown {i + 1}", names) for i in range(size))
     variables = hidden + observed + names if new else names + observed
     # Without data the covariance is a result, such as that of least squares, and needs no check.
-    build = System.checked if data else System
+    build = partial(System.checked, flat=flat) if data or flat else System
     structure, errors = together(structure, errors)
     return Gaussian(build(variables, structure, errors, intercepts), names, Evidence(observed, y))

@@ -4,12 +4,13 @@ A determinant is a sum of logarithms, and a distance a sum of squares that are n
 """
 
 from collections.abc import Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
-from gaussym.algebra import Matrix, Scalar, diagonal, diagonal_blocks
+from gaussym.algebra import Matrix, Scalar, congruence, diagonal, diagonal_blocks
 from gaussym.algebra.sympy_bridge import Expr
-from gaussym.bayes.conditioning import Batch, Data, Normal
-from gaussym.bayes.operands import Operand, alike, explicit, when_singular
+from gaussym.bayes.conditioning import Batch, Data, Normal, require_entries
+from gaussym.bayes.contrasts import Contrasts, diffuse_part
+from gaussym.bayes.operands import Operand, alike, explicit, identity, when_singular, zeros
 from gaussym.bayes.squares import (
     Whitening,
     applied,
@@ -25,39 +26,73 @@ _NO_DENSITY = "the observations have a singular covariance, and so no density; a
 _MOST_NESTED_TERMS = 10**6
 
 
+class _Terms(NamedTuple):
+    """A log density's parts. The flat priors take up `settled` of its dimensions."""
+
+    settled: int
+    determinants: list[tuple[Expr | int, Expr]]
+    distance: Expr
+
+
 @when_singular(_NO_DENSITY)
-def of_normal_mean(prior: Normal | None, noise: Operand, batches: Sequence[Batch]) -> Expr:
+def of_innovation(gap: Operand, covariance: Operand, contrasts: Contrasts | None = None) -> Expr:
+    """log N(gap; 0, covariance); after a diffuse start, the restricted likelihood."""
+    if isinstance(covariance, Matrix):
+        settled, determinants, distance = _restricted(_entries(gap), covariance, contrasts)
+        return log_normal(gap.shape[0] - settled, determinants, distance)
+    distance = (gap.T @ covariance.inv() @ gap).trace()
+    return log_normal(gap.shape[0], _determinants(covariance), distance)
+
+
+@when_singular(_NO_DENSITY)
+def of_normal_mean(
+    prior: Normal | None, flat: list[int], noise: Operand, batches: Sequence[Batch]
+) -> Expr:
     """The likelihood of draws from N(μ, Σ), with μ ~ N(μ₀, Λ₀) integrated out."""
     data = [x for batch in batches for x in (batch.mean, batch.scatter)]
-    mean, spread, noise, *data = alike(*_proper(prior), noise, *data)
+    prior, diffuse = _parts(prior, flat, noise, *data)
+    mean, spread, noise, *data = alike(*prior, noise, *data)
     if not batches:
         return log_normal(0, [], 0)
     counts, means, scatters = [batch.n for batch in batches], data[::2], data[1::2]
     count = sum(counts[1:], counts[0])
     size, both = count.to_sympy(), noise + spread * count
-    if isinstance(both, Matrix):
+    settled, determinants = 0, _determinants(both) if diffuse is None else []
+    if isinstance(both, Matrix) and diffuse is not None:
+        contrasts = Contrasts.of(identity(both, both.shape[0]), diffuse * count)
+        gaps = _summed_gaps(counts, means, mean)
+        settled, determinants, distance = _restricted(gaps, both, contrasts)
+        distance /= size
+    elif isinstance(both, Matrix):
         distance = Whitening(both).distance(_summed_gaps(counts, means, mean)) / size
     else:
         gap = _average(counts, means) - mean
         distance = (gap.T @ both.inv() @ gap * count).trace()
-    determinants = _determinants(both)
     if count != 1:
         distance += _scatter_distance(noise, counts, means, sum(scatters[1:], scatters[0]))
         determinants += [((size - 1) * power, x) for power, x in _determinants(noise)]
-    return log_normal(size * noise.shape[0], determinants, distance)
+    return log_normal(size * noise.shape[0] - settled, determinants, distance)
 
 
 @when_singular(_NO_DENSITY)
-def of_regression(prior: Normal | None, data: Data) -> Expr:
+def of_regression(prior: Normal | None, flat: list[int], data: Data) -> Expr:
     """log N(y; Xβ₀, XΛ₀Xᵀ + Σ)."""
-    (mean, spread), (x, noise, y) = _proper(prior), data
+    x, noise, y = data
+    (mean, spread), diffuse = _parts(prior, flat, *data)
     rows, size = x.shape
+    if diffuse is not None:
+        errors, centre, finite, design, response = require_entries(noise, mean, spread, x, y)
+        if errors.rank() == rows:
+            return _by_least_squares(errors, centre, finite, design, response, diffuse)
+        variance = congruence(design, finite) + errors
+        return of_innovation(y - x @ mean, variance, Contrasts.of(design, diffuse))
     if (matrices := explicit(noise, mean, spread, x, y)) and matrices[0].rank() == rows:
         # Each column nests the sums over the rows one level deeper.
         if x.parameters and (rows + size) ** (size + 1) <= _MOST_NESTED_TERMS:
             return _by_projections(*matrices)
         if rows > size:
-            return _by_least_squares(*matrices)
+            errors, centre, finite, design, response = matrices
+            return _by_least_squares(errors, centre, finite, design, response)
     covariance, gap = x @ spread @ x.T + noise, y - x @ mean
     if isinstance(covariance, Matrix) and gap.parameters:
         distance = Whitening(covariance).distance(_gap(mean, x, y))
@@ -66,10 +101,36 @@ def of_regression(prior: Normal | None, data: Data) -> Expr:
     return log_normal(rows, _determinants(covariance), distance)
 
 
-def _proper(prior: Normal | None) -> Normal:
+def _parts(
+    prior: Normal | None, flat: list[int], like: Operand, *data: Operand
+) -> tuple[Normal, Matrix | None]:
+    """The finite part of a prior for the columns of `like`, and its P∞ if it has one."""
+    if prior and not flat:
+        return prior, None
+    if not (matrices := explicit(like, *data)):
+        raise ModelError(
+            "under a flat prior, the marginal likelihood needs matrices with entries; with matrix "
+            "symbols, give a finite prior_covariance"
+        )
+    size = matrices[0].shape[1]
+    nothing = zeros(matrices[0], size, size)
     if prior is None:
-        raise ModelError("a flat prior has no marginal likelihood; give a prior_covariance")
-    return prior
+        prior, flat = Normal(zeros(nothing, size, 1), nothing), list(range(size))
+    require_entries(*prior)
+    return prior, diffuse_part(nothing, flat)
+
+
+def _restricted(gaps: list[Expr], covariance: Matrix, contrasts: Contrasts | None) -> _Terms:
+    """The terms of N(gaps; 0, covariance): only the `contrasts`, if there are any, have squares."""
+    determinants: list[tuple[Expr | int, Expr]] = []
+    settled = contrasts.spread.shape[0] if contrasts else 0
+    if contrasts and settled:
+        determinants.append((1, contrasts.spread.det()))
+        gaps = applied(contrasts.weights.to_sympy(), gaps)
+        covariance = congruence(contrasts.weights, covariance)
+    whitening = Whitening(covariance)
+    determinants += [(1, x) for x in whitening.variances]
+    return _Terms(settled, determinants, whitening.distance(gaps))
 
 
 def _determinants(covariance: Operand) -> list[tuple[Expr | int, Expr]]:
@@ -147,7 +208,9 @@ def _by_projections(noise: Matrix, mean: Matrix, prior: Matrix, x: Matrix, y: Ma
     return log_normal(x.shape[0], [(1, f) for f in whitening.variances + factors], distance)
 
 
-def _by_least_squares(noise: Matrix, mean: Matrix, prior: Matrix, x: Matrix, y: Matrix) -> Expr:
+def _by_least_squares(
+    noise: Matrix, mean: Matrix, prior: Matrix, x: Matrix, y: Matrix, diffuse: Matrix | None = None
+) -> Expr:
     """For many rows: the residuals of least squares, and its estimate's distance from the prior.
 
     With XᵀΣ⁻¹X = L D Lᵀ, the coefficients γ = Lᵀβ have orthogonal columns, and independent
@@ -162,7 +225,11 @@ def _by_least_squares(noise: Matrix, mean: Matrix, prior: Matrix, x: Matrix, y: 
         distance = Whitening(noise).distance(_entries(residuals))
     else:
         distance = (residuals.T @ noise.solve(residuals)).trace()
-    spread = Whitening(sampling + lower.T @ prior @ lower)
-    distance += spread.distance(_gap(mean, lower.T, estimate))
-    factors = [(1, p.to_sympy() * v) for p, v in zip(pivots, spread.variances, strict=True)]
-    return log_normal(x.shape[0], [*_determinants(noise), *factors], distance)
+    gaps, spread = _gap(mean, lower.T, estimate), sampling + lower.T @ prior @ lower
+    if diffuse is None:
+        settled, variances, squares = _restricted(gaps, spread, None)
+        factors = [(k, p.to_sympy() * v) for p, (k, v) in zip(pivots, variances, strict=True)]
+    else:
+        settled, variances, squares = _restricted(gaps, spread, Contrasts.of(lower.T, diffuse))
+        factors = [*((1, p.to_sympy()) for p in pivots), *variances]
+    return log_normal(x.shape[0] - settled, [*_determinants(noise), *factors], distance + squares)

@@ -10,8 +10,9 @@ from gaussym.bayes.conditioning import Batch, Data, Normal, Update, prior_matric
 from gaussym.bayes.display import Listed
 from gaussym.bayes.distributions import AbstractGaussian, Distribution, VariableNames
 from gaussym.bayes.operands import Operand, alike, identity, zeros
-from gaussym.bayes.reader import Reader, require_shape
-from gaussym.errors import ModelError, SingularMatrixError
+from gaussym.bayes.reader import Reader, is_one_value, require_shape
+from gaussym.errors import ImproperError, ModelError
+from gaussym.model.infinite import is_infinite
 from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ _N = _Default("n")
 class NormalMean(Listed):
     """An unknown μ ~ N(μ₀, Λ₀), and what has been observed of the draws yᵢ ~ N(μ, Σ).
 
-    A `prior_covariance` of None is the flat prior, and a `prior_mean` of None is 0.
+    A `prior_covariance` of None or inf is the flat prior, and inf on its diagonal makes that entry
+    of μ flat. A `prior_mean` of None is 0.
 
     >>> NormalMean(0, "t2", "s2").observe("y1").observe("y2").posterior().mean()[0]
     (t2*y1 + t2*y2)/(s2 + 2*t2)
@@ -44,11 +46,13 @@ class NormalMean(Listed):
     ) -> None:
         self._reader = read = Reader.of(backend, prior_mean, prior_covariance, covariance)
         self._noise = noise = read.covariance("covariance", covariance)
-        if prior_covariance is None:
+        self._flat: list[int] = []
+        if prior_covariance is None or is_infinite(prior_covariance):
             self._prior = None
-            read.mean("prior_mean", prior_mean, noise.shape[0], covariance=noise)
+            if not is_one_value(prior_mean):
+                read.mean("prior_mean", prior_mean, noise.shape[0], covariance=noise)
         else:
-            spread = read.covariance("prior_covariance", prior_covariance)
+            spread, self._flat = read.prior("prior_covariance", prior_covariance)
             mean = read.mean("prior_mean", prior_mean, spread.shape[0], prior_covariance=spread)
             require_shape("covariance", noise, spread.shape, prior_covariance=spread)
             self._prior = Normal(mean, spread)
@@ -122,6 +126,8 @@ class NormalMean(Listed):
 
         −½ [nd log 2π + (n − 1) log|Σ| + log|Σ + nΛ₀| + n rᵀ(Σ + nΛ₀)⁻¹r + tr(Σ⁻¹S)]
 
+        A flat prior counts as the density 1, which gives the restricted likelihood.
+
         >>> NormalMean(0, 1, 1).observe("y").log_marginal_likelihood()
         -y**2/4 - log(2*pi)/2 - log(2)/2
         """
@@ -132,14 +138,14 @@ class NormalMean(Listed):
             )
         from gaussym.bayes.marginal import of_normal_mean
 
-        return of_normal_mean(self._prior, self._noise, self._batches)
+        return of_normal_mean(self._prior, self._flat, self._noise, self._batches)
 
     def _title(self) -> str:
         kind = "Normal mean" if self._prior else "Normal mean with a flat prior"
         return f"{kind}, after n = {self._count} draws"
 
     def _matrices(self) -> dict[str, Operand]:
-        return prior_matrices(self._prior) | {"covariance": self._noise}
+        return prior_matrices(self._prior, self._flat) | {"covariance": self._noise}
 
     def _column(self, what: str, given: MatrixLike) -> Operand:
         return self._reader.column(what, given, self._noise.shape[0], covariance=self._noise)
@@ -172,9 +178,10 @@ class NormalMean(Listed):
             # In terms of the sum nȳ ~ N(nμ, nΣ), no entry has n in a denominator.
             data = Data(identity(noise, noise.shape[0]) * count, noise * count, total)
             mean, spread, _ = alike(*self._prior, noise)
-            return Update(Normal(mean, spread), data if count else None, "mu", "covariance")
+            seen = data if count else None
+            return Update(Normal(mean, spread), seen, "mu", "covariance", self._flat)
         if not count:
-            raise SingularMatrixError(
+            raise ImproperError(
                 "a flat prior with no observations is no distribution; give a prior_covariance, "
                 "or n of 1 or more"
             )
@@ -197,7 +204,7 @@ def normal_posterior(
 
     Explicit matrices give a `Gaussian` in mu1, mu2, … It is derived as μ given ȳ ~ N(μ, Σ/n),
     which inverts only Σ + nΛ₀, and so allows a singular Σ or Λ₀. Matrix symbols give the
-    expressions above. A `prior_covariance` of None is the flat prior. If another argument has a
+    expressions above. A `prior_covariance` of None or inf is flat. If another argument has a
     symbol n, the count must be given; n="n" says that they are the same.
 
     >>> normal_posterior("m", "t2", "s2", "ybar").mean()[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, TypeGuard, cast
+from typing import TYPE_CHECKING, TypeGuard
 
 from gaussym.algebra import (
     BackendLike,
@@ -20,6 +20,7 @@ from gaussym.algebra import (
 from gaussym.arguments import is_sequence
 from gaussym.bayes.operands import Operand, Size, expression, zeros
 from gaussym.errors import ModelError
+from gaussym.model.infinite import read_covariance
 
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
@@ -67,12 +68,26 @@ class Reader:
 
     def covariance(self, what: str, given: MatrixLike) -> Operand:
         """A positive semidefinite matrix. A matrix symbol is taken to be one."""
-        matrix = self.matrix(what, given)
-        require_square(what, matrix)
-        if not isinstance(matrix, Matrix):
-            return expression(cast("Expr", given), symmetric=True)
-        check_covariance(matrix, what)
+        matrix, flat = self.prior(what, given)
+        if flat:
+            raise ModelError(
+                f"{what} has inf on its diagonal, but only a prior or a start can be flat; give a "
+                "finite value"
+            )
         return matrix
+
+    def prior(self, what: str, given: MatrixLike) -> tuple[Operand, list[int]]:
+        """The finite part of a covariance, and the places of its infinite variances."""
+        if is_abstract(given):
+            require_square(what, expression(given))
+            return expression(given, symmetric=True), []
+        try:
+            matrix, flat = read_covariance(given, self.backend)
+        except ModelError as error:
+            raise ModelError(f"in {what}: {error}") from None
+        require_square(what, matrix)
+        check_covariance(matrix, what)
+        return matrix.named(None), flat
 
     def column(self, what: str, given: MatrixLike, height: Size, **cause: Operand) -> Operand:
         """A column of the height that the named `cause` calls for."""

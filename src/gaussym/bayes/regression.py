@@ -13,6 +13,7 @@ from gaussym.bayes.operands import Operand, Size, alike, explicit, identity, whe
 from gaussym.bayes.reader import Reader, axes_of, is_one_value, require_shape, with_width
 from gaussym.errors import ModelError
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.infinite import is_infinite
 from gaussym.model.system import System
 from gaussym.resources.budget import derivation
 
@@ -24,7 +25,8 @@ class BayesianRegression(Listed):
     """y = Xβ + e, with e ~ N(0, Σ) and the prior β ~ N(β₀, Λ₀).
 
     One value as the `noise` or the `prior_covariance` is that multiple of the identity. Without
-    a `prior_covariance` the prior is flat, and without a `prior_mean` it is centred at 0.
+    a `prior_covariance` the prior is flat, as it is where its diagonal has inf. Without a
+    `prior_mean` it is centred at 0.
 
     >>> ridge = BayesianRegression(["x1", "x2"], ["y1", "y2"], "s2", prior_covariance="t2")
     >>> ridge.posterior().mean()["beta1"]
@@ -49,11 +51,14 @@ class BayesianRegression(Listed):
         x = read.matrix("design", design)
         rows, size = x.shape
         y = read.column("response", response, rows, design=x)
+        if is_infinite(prior_covariance):
+            prior_mean, prior_covariance = None if is_one_value(prior_mean) else prior_mean, None
         mean = read.mean("prior_mean", prior_mean, size, design=x)
         x, y, mean = alike(x, y, mean)
-        spread = []
+        spread, self._flat = [], list[int]()
         if prior_covariance is not None:
-            spread = [self._covariance("prior_covariance", prior_covariance, x, size)]
+            finite, self._flat = self._reader.prior("prior_covariance", prior_covariance)
+            spread = [self._sized("prior_covariance", prior_covariance, finite, x, size)]
         x, errors, y, *prior = alike(x, self._covariance("noise", noise, x, rows), y, mean, *spread)
         self._data, self._prior = Data(x, errors, y), Normal(*prior) if spread else None
         self._variance = Scalar(noise, read.backend) if is_one_value(noise) else None
@@ -69,7 +74,7 @@ class BayesianRegression(Listed):
         """
         if self._prior and self._sums and (matrices := explicit(*self._prior, *self._sums)):
             mean, spread, gram, noise, cross = matrices
-            if self._variance and not (spread.parameters or noise.parameters):
+            if self._variance and not (spread.parameters or noise.parameters or self._flat):
                 # The normal equations times σ²Λ₀ are A β = σ²β₀ + Λ₀Xᵀy, with A = σ²I + Λ₀XᵀX. As
                 # the equations of a Gaussian, they are half the size of those that condition.
                 variance, size = self._variance, gram.shape[0]
@@ -103,12 +108,14 @@ class BayesianRegression(Listed):
     def log_marginal_likelihood(self) -> Expr:
         """log N(y; Xβ₀, XΛ₀Xᵀ + Σ): the density of y with β integrated out.
 
+        A flat prior counts as the density 1, which gives the restricted likelihood.
+
         >>> BayesianRegression([2], ["y"], 1, prior_covariance=1).log_marginal_likelihood()
         -y**2/10 - log(2*pi)/2 - log(5)/2
         """
         from gaussym.bayes.marginal import of_regression
 
-        return of_regression(self._prior, self._data)
+        return of_regression(self._prior, self._flat, self._data)
 
     def _title(self) -> str:
         return "Bayesian regression" if self._prior else "Bayesian regression with a flat prior"
@@ -117,7 +124,9 @@ class BayesianRegression(Listed):
         x, noise, y = self._data
         if self._variance is not None:
             noise = self._reader.matrix("noise", self._variance)
-        return {"design": x, "response": y, "noise": noise} | prior_matrices(self._prior)
+        return {"design": x, "response": y, "noise": noise} | prior_matrices(
+            self._prior, self._flat
+        )
 
     @cached_property
     def _sums(self) -> Data | None:
@@ -133,7 +142,7 @@ class BayesianRegression(Listed):
     @cached_property
     def _update(self) -> Update:
         if self._prior:
-            return Update(self._prior, self._sums or self._data, "beta")
+            return Update(self._prior, self._sums or self._data, "beta", flat=self._flat)
         return Update(self._least_squares(), None, "beta")
 
     def _least_squares(self) -> Normal:
@@ -149,7 +158,12 @@ class BayesianRegression(Listed):
             return square.normal()
 
     def _covariance(self, what: str, given: MatrixLike, design: Operand, size: Size) -> Operand:
-        matrix = self._reader.covariance(what, given)
+        return self._sized(what, given, self._reader.covariance(what, given), design, size)
+
+    def _sized(
+        self, what: str, given: MatrixLike, matrix: Operand, design: Operand, size: Size
+    ) -> Operand:
+        """The matrix that was read from what was `given`; for one value, that multiple of I."""
         if is_one_value(given):
             return identity(design, size) * Scalar(given, self._reader.backend)
         require_shape(what, matrix, (size, size), design=design)

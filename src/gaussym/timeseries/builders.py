@@ -6,9 +6,9 @@ from numbers import Integral
 
 from gaussym.algebra import BackendLike, Matrix, MatrixLike, Scalar, Value, get_backend
 from gaussym.arguments import is_sequence, read_size
-from gaussym.bayes.kalman.state_space import read_state_space
+from gaussym.bayes.kalman.state_space import read_state, read_state_space
 from gaussym.bayes.operands import explicit
-from gaussym.bayes.reader import Reader, require_shape
+from gaussym.bayes.reader import Reader
 from gaussym.errors import ModelError
 from gaussym.resources.budget import derivation
 from gaussym.timeseries.process import Process
@@ -69,18 +69,19 @@ def state_space(
     read = Reader.of(backend, *given, *optional, initial_mean, initial_covariance)
     model = read_state_space(read, *given, *optional)
     size = model.transition.shape[0]
-    mean = read.mean("initial_mean", initial_mean, size, transition=model.transition)
-    spread = model.state_covariance
-    if initial_covariance is not None:
-        spread = read.covariance("initial_covariance", initial_covariance)
-        require_shape("initial_covariance", spread, (size, size), transition=model.transition)
+    if initial_covariance is None:
+        mean = read.mean("initial_mean", initial_mean, size, transition=model.transition)
+        spread, flat = model.state_covariance, list[int]()
+    else:
+        start = initial_mean, initial_covariance
+        mean, spread, flat = read_state(read, model.transition, *start, prefix="initial_")
     if not (matrices := explicit(*model, mean, spread)):
         raise ModelError("a process needs matrices with entries; KalmanFilter takes matrix symbols")
     f, c, q, h, d, r, m, p = matrices
     if not size or not h.shape[0]:
         raise ModelError("transition and design must each have at least one row")
     states, observations = _names("x", f.shape[0]), _names("y", h.shape[0])
-    layers = Layer(states, f * 0, p, m), Layer(states, f, q, c), Layer(observations, h, r, d)
+    layers = Layer(states, f * 0, p, m, flat), Layer(states, f, q, c), Layer(observations, h, r, d)
     series = dict.fromkeys(states, Series(0, 1)) | dict.fromkeys(observations, Series(1, 1))
     unroll = partial(state_space_model, *layers)
     return Process(Unrolling(Timeline(series, 1, 1, 0), unroll, unroll))

@@ -1,9 +1,10 @@
 """ARMA and state-space models at a given size."""
 
 from collections.abc import Sequence
+from math import inf
 from typing import NamedTuple
 
-from gaussym.algebra import BackendLike, Matrix, Scalar
+from gaussym.algebra import BackendLike, Matrix, Scalar, Value
 from gaussym.builders.equations import LinearEquation, model_of
 from gaussym.model.families import member
 from gaussym.model.model import Model
@@ -35,20 +36,23 @@ def arma_model(
 
 
 class Layer(NamedTuple):
-    """series = intercepts + weights·state + N(0, covariance)."""
+    """series = intercepts + weights·state + N(0, covariance), which is infinite where `flat`."""
 
     series: Sequence[str]
     weights: Matrix
     covariance: Matrix
     intercepts: Matrix
+    flat: Sequence[int] = ()
 
 
 def state_space_model(start: Layer, states: Layer, observations: Layer, n: int) -> Model:
     """The latent states at times 0..n, and then the observations at times 1..n."""
-    equations, covariances = list[LinearEquation](), dict[tuple[str, str], Scalar]()
+    equations, covariances = list[LinearEquation](), dict[tuple[str, str], Value]()
     later = range(1, n + 1)
     for layer, times, lag in (start, range(1), 0), (states, later, 1), (observations, later, 0):
-        weights, noise, levels = map(Matrix.entries, layer[1:])
+        weights, noise, levels = map(
+            Matrix.entries, (layer.weights, layer.covariance, layer.intercepts)
+        )
         for t in times:
             own = [member(name, t) for name in layer.series]
             parents: list[dict[str, Scalar]] = [{} for _ in own]
@@ -58,5 +62,6 @@ def state_space_model(start: Layer, states: Layer, observations: Layer, n: int) 
                 LinearEquation(x, parents[i], 0, levels.get((i, 0))) for i, x in enumerate(own)
             ]
             covariances |= {(own[i], own[j]): value for (i, j), value in noise.items()}
+            covariances |= {(own[i], own[i]): inf for i in layer.flat}
     latent = (member(name, t) for t in range(n + 1) for name in states.series)
     return model_of(equations, states.weights.backend, covariances, latent)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 from gaussym.algebra import Matrix, MatrixLike, block, check_covariance, matrix_ldl, substituted
 from gaussym.algebra.evaluation.decimals import Array, decimal, decimals, precision, sparse_product
 from gaussym.arguments import by_name, is_sequence
+from gaussym.bayes.contrasts import diffuse_part
 from gaussym.bayes.kalman.observations import observation_array, series_labels
 from gaussym.bayes.kalman.square_root import SquareRootFilter
 from gaussym.bayes.kalman.state_space import StateSpace, read_state
 from gaussym.bayes.kalman.support import require_regular_innovations
+from gaussym.bayes.kalman.vague import in_the_limit
 from gaussym.bayes.operands import explicit
 from gaussym.bayes.reader import Reader
 from gaussym.errors import ModelError, TooLargeError, listing
@@ -24,7 +27,11 @@ _DIGITS = [38 * 2**k for k in range(8)]
 
 
 class Filtered(NamedTuple):
-    """The moments of xₜ given y₁, …, yₜ, for t = 1..n along the first axis."""
+    """The moments of xₜ given y₁, …, yₜ, for t = 1..n along the first axis.
+
+    While a state is improper after a diffuse start, its variance is inf, and its mean and
+    covariances are NaN.
+    """
 
     mean: NDArray[np.float64]
     covariance: NDArray[np.float64]
@@ -53,7 +60,8 @@ class CompiledFilter:
     ) -> Filtered:
         point = by_name({} if values is None else values) | named
         read = self._reader.noting(mean, covariance).noting_axes(series_labels(observations))
-        if not (start := explicit(*read_state(read, self._model.transition, mean, covariance))):
+        centre, spread, flat = read_state(read, self._model.transition, mean, covariance)
+        if not (start := explicit(centre, spread)):
             raise ModelError("a compiled filter starts from numbers, not from matrix symbols")
         m, p, *matrices = _numbers([*start, *self._model], point)
         model = StateSpace(*matrices)
@@ -62,20 +70,31 @@ class CompiledFilter:
         check_covariance(model.observation_covariance, "observation_covariance")
         series = observation_array(observations, model.design.shape[0], point)
         reserve(8 * len(series) * (p.shape[0] + 1) ** 2)
-        for digits in _DIGITS:
-            with precision(digits), np.errstate(all="ignore"):
-                state = np.hstack([decimals(m), _root(p)])
-                precise = _square_root_filter(model, digits)
-                if digits == _DIGITS[0]:
-                    require_regular_innovations(model, p, ~np.isnan(series))
-                if filtered := _filter(precise, state, series):
-                    return filtered
-        raise TooLargeError(
-            f"the variances are too far apart for {_DIGITS[-1]:,} digits; use run, which is exact"
-        )
+        if not flat:
+            require_regular_innovations(model, p, ~np.isnan(series))
+            return _run(model, m, p, series)
+        diffuse = diffuse_part(p, flat)
+        require_regular_innovations(model, p + diffuse, ~np.isnan(series))
+
+        def vague(variance: Fraction, observed: Array) -> Filtered:
+            return _run(model, m, p + diffuse * variance, observed)
+
+        return Filtered(*in_the_limit(vague, model, flat, series))
 
     def __repr__(self) -> str:
         return f"<compiled Kalman filter of {self.parameters}>"
+
+
+def _run(model: StateSpace[Matrix], mean: Matrix, covariance: Matrix, series: Array) -> Filtered:
+    """The moments from a finite start, with as many digits as they need."""
+    for digits in _DIGITS:
+        with precision(digits), np.errstate(all="ignore"):
+            state = np.hstack([decimals(mean), _root(covariance)])
+            if filtered := _filter(_square_root_filter(model, digits), state, series):
+                return filtered
+    raise TooLargeError(
+        f"the variances are too far apart for {_DIGITS[-1]:,} digits; use run, which is exact"
+    )
 
 
 def _numbers(matrices: list[Matrix], point: Mapping[str, Any]) -> list[Matrix]:

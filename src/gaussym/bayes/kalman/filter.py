@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, cast
 
 from gaussym.algebra import BackendLike, Matrix, MatrixLike, together
 from gaussym.arguments import read_size
+from gaussym.bayes.contrasts import diffuse_part
 from gaussym.bayes.display import Listed
+from gaussym.bayes.kalman.diffuse import DiffuseStep, State, predicted
 from gaussym.bayes.kalman.observations import read_observations, series_labels
 from gaussym.bayes.kalman.state_space import StateSpace, observing, read_state, read_state_space
 from gaussym.bayes.kalman.steady_state import SteadyState, steady_state
@@ -67,9 +69,11 @@ class KalmanFilter(Listed):
         (m*r + p*y + q*y)/(p + q + r)
         """
         read, design = self._reader.noting(mean, covariance, observation), self._model.design
-        state = read_state(read, self._model.transition, mean, covariance)
+        centre, spread, flat = read_state(read, self._model.transition, mean, covariance)
         y = read.column("observation", observation, design.shape[0], design=design)
-        m, p, y, *model = alike(*state, y, *self._model)
+        if flat:
+            return self.run(mean, covariance, cast("Iterable[object]", y.T))[0]
+        m, p, y, *model = alike(centre, spread, y, *self._model)
         return step(StateSpace(*model), m, p, y)
 
     @derivation
@@ -80,14 +84,16 @@ class KalmanFilter(Listed):
 
         `observations` has a value or a column for each step, with None, NaN, `pd.NA` or a masked
         value for what is missing. A number n stands for the symbols y1..yn (y1_1, y1_2, … for
-        several series).
+        several series). A `covariance` of inf, or with inf on its diagonal, is a diffuse start.
 
         >>> KalmanFilter(1, 1, 1, 1).run(0, 1, 2)[-1].mean[0]
         y1/4 + 5*y2/8
+        >>> KalmanFilter(1, 1, 1, 1).run(0, float("inf"), 2)[-1].mean[0]
+        y1/3 + 2*y2/3
         """
         read = self._reader.noting(mean, covariance).noting_axes(series_labels(observations))
-        state = read_state(read, self._model.transition, mean, covariance)
-        m, p, *model = _explicit("run", *state, *self._model)
+        centre, spread, flat = read_state(read, self._model.transition, mean, covariance)
+        m, p, *model = _explicit("run", centre, spread, *self._model)
         series = int(self._model.design.shape[0])
         if isinstance(observations, Integral):
             taken = {name for matrix in (m, p, *model) for name in matrix.parameters}
@@ -99,12 +105,18 @@ class KalmanFilter(Listed):
         except ModelError as error:
             raise ModelError(f"in observations: {error}") from None
         m, p, values, *model = together(m, p, values, *model)
-        results = []
+        results: list[KalmanStep] = []
+        diffuse = State(m, p, diffuse_part(p, flat)) if flat else None
         for t in steps(range(len(rows)), "filtering"):
             present = list(rows[t])
             observed = observing(StateSpace(*model), present)
-            results.append(last := step(observed, m, p, values.take(present, [t])))
-            m, p = cast("Matrix", last.mean), cast("Matrix", last.covariance)
+            y = values.take(present, [t])
+            if diffuse and not (ahead := predicted(observed, diffuse)).is_proper:
+                results.append(first := DiffuseStep(observed, ahead, y))
+                m, p, _ = diffuse = first.state
+            else:
+                results.append(last := step(observed, m, p, y))
+                m, p, diffuse = cast("Matrix", last.mean), cast("Matrix", last.covariance), None
         return results
 
     @derivation
@@ -114,14 +126,15 @@ class KalmanFilter(Listed):
         >>> KalmanFilter(1, 1, "q", "r").riccati("P")[0]
         (-P**2 + P*q + q*r)/(P + r)
         """
-        state = read_state(
-            self._reader.noting(covariance), self._model.transition, None, covariance
-        )
-        origin, p, *operands = alike(*state, *self._model)
+        read = self._reader.noting(covariance)
+        centre, spread, flat = read_state(read, self._model.transition, None, covariance)
+        if flat:
+            raise ModelError("a steady covariance is finite; give a symbol in place of inf")
+        origin, p, *operands = alike(centre, spread, *self._model)
         model = StateSpace(*operands)
         *_, filtered = update(model, origin, p, model.observation_intercept)
-        _, predicted = predict(model, origin, filtered)
-        return shown(predicted - p)
+        _, following = predict(model, origin, filtered)
+        return shown(following - p)
 
     @derivation
     def steady_state(self) -> SteadyState:

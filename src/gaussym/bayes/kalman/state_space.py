@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import Generic, NamedTuple
 
 from gaussym.algebra import Matrix, MatrixLike
-from gaussym.bayes.operands import M, Operand, alike
-from gaussym.bayes.reader import Reader, require_shape, require_square, with_width
+from gaussym.bayes.operands import M, Operand, alike, zeros
+from gaussym.bayes.reader import Reader, is_one_value, require_shape, require_square, with_width
+from gaussym.errors import ModelError
+from gaussym.model.infinite import is_infinite
 
 
 class StateSpace(NamedTuple, Generic[M]):
@@ -53,13 +55,29 @@ def read_state_space(
 
 
 def read_state(
-    read: Reader, transition: Operand, mean: MatrixLike | None, covariance: MatrixLike
-) -> tuple[Operand, Operand]:
-    """The mean and the covariance of a state. A mean of None is 0."""
-    m = read.mean("mean", mean, transition.shape[0], transition=transition)
-    p = read.covariance("covariance", covariance)
-    require_shape("covariance", p, transition.shape, transition=transition)
-    return m, p
+    read: Reader,
+    transition: Operand,
+    mean: MatrixLike | None,
+    covariance: MatrixLike,
+    prefix: str = "",
+) -> tuple[Operand, Operand, list[int]]:
+    """The mean and the finite covariance of a state, and the places of its infinite variances.
+
+    A mean of None is 0, and one inf stands for all the variances. Messages put the `prefix` before
+    the names of the two arguments.
+    """
+    size = transition.shape[0]
+    if is_infinite(covariance):
+        if not isinstance(transition, Matrix):
+            raise ModelError("an infinite variance needs matrices with entries, not matrix symbols")
+        p, flat = zeros(transition, size, size), list(range(transition.shape[0]))
+        if mean is not None and is_one_value(mean):
+            mean = [mean] * len(flat)
+        return read.mean(f"{prefix}mean", mean, size, transition=transition), p, flat
+    m = read.mean(f"{prefix}mean", mean, size, transition=transition)
+    spread, flat = read.prior(f"{prefix}covariance", covariance)
+    require_shape(f"{prefix}covariance", spread, transition.shape, transition=transition)
+    return m, spread, flat
 
 
 def observing(model: StateSpace[Matrix], rows: Sequence[int]) -> StateSpace[Matrix]:

@@ -24,7 +24,10 @@ _SYMBOLS = ("mhat", "Phat", "v", "S", "K", "m_new", "P_new")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KalmanStep(Listed):
-    """What one step computes. `mean` and `covariance` are those of xₜ given y₁, …, yₜ."""
+    """What one step computes. `mean` and `covariance` are those of xₜ given y₁, …, yₜ.
+
+    After a diffuse start, an attribute that is not yet finite raises `ImproperError`.
+    """
 
     predicted_mean: Matrix | Expr
     predicted_covariance: Matrix | Expr
@@ -34,6 +37,32 @@ class KalmanStep(Listed):
     mean: Matrix | Expr
     covariance: Matrix | Expr
     equations: Equations = field(kw_only=True)
+
+    @property
+    def is_proper(self) -> bool:
+        """Whether the state has a finite `mean` and `covariance` after this step.
+
+        >>> import gaussym as gs
+        >>> trend = gs.KalmanFilter([[1, 1], [0, 1]], [1, 0], gs.identity(2), 1)
+        >>> [step.is_proper for step in trend.run(0, float("inf"), 3)]
+        [False, True, True]
+        """
+        return True
+
+    @property
+    def log_likelihood(self) -> Expr:
+        """log p(yₜ | y₁, …, yₜ₋₁) = log N(innovation; 0, innovation_covariance).
+
+        After a diffuse start, the sum over the steps is the restricted likelihood.
+
+        >>> import gaussym as gs
+        >>> gs.KalmanFilter(1, 1, 0, "r").step(0, "p", "y").log_likelihood
+        -y**2/(2*(p + r)) - log(p + r)/2 - log(2*pi)/2
+        """
+        from gaussym.bayes.marginal import of_innovation
+
+        matrices = self._matrices()
+        return of_innovation(matrices["innovation"], matrices["innovation_covariance"])
 
     def _text(self, full: bool) -> str:
         """The matrices or, from matrix symbols, the `equations`."""
