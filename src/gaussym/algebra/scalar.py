@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, cast
 
@@ -97,9 +97,13 @@ class Scalar(Element, Displayed):
 
     def short(self) -> Node:
         """For gaussym's own use: the tree of the short form, with its parts in reading order."""
+        return self._short_forms([self.formula()])[0]
+
+    def _short_forms(self, formulas: Iterable[Formula]) -> list[Node]:
+        """The short forms of some formulas that are printed together, found on this backend."""
         from gaussym.algebra.short.trees import short_trees
 
-        return short_trees([self.formula()], self.backend)[0]
+        return short_trees(formulas, self.backend)
 
     def to_sympy(self) -> Expr:
         """The formula as a SymPy expression.

@@ -163,9 +163,9 @@ def notebook_latex(matrix: Matrix) -> str | None:
     notation = Latex(names, most)
     if small:
         layout = _fitting(layouts(matrix, layout, None), NOTEBOOK_WIDTH)
-    text = _array(
-        window, layout, notation, matrix.row_names, matrix.column_names, not layout.is_plain
-    )
+    is_sparse = small and width > 4 and 2 * len(layout.cells) < height * width
+    dots = is_sparse or not layout.is_plain
+    text = _array(window, layout, notation, matrix.row_names, matrix.column_names, dots)
     text = _with_legend(text, layout, notation)
     if window.has_gap or notation.has_cut:
         note = rf"{height} \times {width}\text{{, abbreviated; latex() gives everything}}"
@@ -195,7 +195,7 @@ def _with_legend(array: str, layout: Layout[Shown], notation: Latex) -> str:
     rows = [array]
     if parts:
         body = " \\\\\n".join(parts)
-        rows.append(f"\\text{{where }} \\begin{{aligned}}\n{body}\n\\end{{aligned}}")
+        rows.append(f"\\begin{{aligned}}\n\\text{{where }} {body}\n\\end{{aligned}}")
     if layout.is_triangle:
         rows.append(r"\text{Symmetric; the lower triangle is left out.}")
     return stacked(rows)

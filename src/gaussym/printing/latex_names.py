@@ -44,6 +44,7 @@ _LETTER = rf"[A-Za-z{_GREEK_LETTERS}{_TEXT_LETTERS}][{''.join(_ACCENTS)}]?"
 _ACCENTED = re.compile(rf"([A-Za-z{_GREEK_LETTERS}]|{'|'.join(_GREEK_WORDS)})(bar|hat|tilde)")
 _ENGLISH_WORDS = ("chat", "that", "what", "Chat", "That", "What")
 _PIECE = re.compile(rf"(?:{_LETTER}|[0-9.])+")
+_WORDS = re.compile("[A-Za-z]{2,}(?: [A-Za-z0-9]+)+")
 
 # The shape of a symbol's own LaTeX, in which # stands for anything between braces or brackets.
 _ENCLOSED = re.compile(r"\{[^{}]*\}|(?:\\left)?\([^()]*\)")
@@ -67,6 +68,8 @@ def name_latex(name: str) -> str:
     """
     if (own := current_style().symbols.get(name)) is not None:
         return rf"\left({own}\right)" if latex_binding(own) == Binding.SUM else own
+    if _WORDS.fullmatch(name):
+        return rf"\text{{{name}}}"
     pieces = normalize("NFD", name).translate(_LOOKALIKES).split("_")
     if not (all(map(_PIECE.fullmatch, pieces)) and re.match(_LETTER, pieces[0])):
         return verbatim(name)

@@ -67,13 +67,14 @@ class Notation:
 
     def prepare(self, values: Iterable[Scalar]) -> None:
         """Shorten these values under one bound on the work, before `scalar` is asked for them."""
-        for x in values:
-            self.scalar(x)
+        if owners := {x.formula(): x for x in values}:
+            search = next(iter(owners.values()))._short_forms
+            self._prepared |= zip(owners, in_form(owners, search, self.most), strict=True)
 
     def scalar(self, x: Scalar) -> Written:
         """A formula in the form of the current style."""
         if (formula := x.formula()) not in self._prepared:
-            (self._prepared[formula],) = in_form([formula], lambda _: [x.short()], self.most)
+            (self._prepared[formula],) = in_form([formula], x._short_forms, self.most)
         return self.formed(self._prepared[formula])
 
     def formed(self, x: Formed) -> Written:

@@ -9,9 +9,10 @@ from gaussym.algebra import Matrix
 from gaussym.errors import listing
 from gaussym.model.display.small import small_moments
 from gaussym.printing.abbreviation import all_cells, ends, spelled
-from gaussym.printing.latex import Latex
+from gaussym.printing.latex import Latex, matrix_latex
 from gaussym.printing.notation import Notation
 from gaussym.printing.reading import noted, reading_rows
+from gaussym.printing.style import current_style
 from gaussym.printing.tables import formulas_text, latex_table, stacked
 from gaussym.printing.text import line_width, matrix_text, wrapped
 from gaussym.resources.budget import derivation, reserve
@@ -43,14 +44,16 @@ def description_latex(gaussian: Gaussian) -> str:
     if not (moments := small_moments(gaussian)):
         return _words_latex(gaussian)
     notation = _latex_notation(gaussian, None)
-    mean, covariance = (_array(matrix, notation) for matrix in moments)
-    if len(mean + covariance) <= _ONE_LINE:
-        rows = [_normal(gaussian, notation, mean, covariance)]
-    else:
-        one = len(gaussian.variables) == 1
-        labels = r"\text{mean}", r"\text{variance}" if one else r"\text{covariance}"
-        rows = [_normal(gaussian, notation, *labels)]
-        rows += (f"{label} = {x}" for label, x in zip(labels, (mean, covariance), strict=True))
+    mean, covariance = moments
+    arrays = _array(mean, notation), _array(covariance, notation)
+    rows = [_normal(gaussian, notation, *arrays)]
+    if len(gaussian.variables) > 1 and sum(map(len, arrays)) > _ONE_LINE:
+        compact = current_style().form == "short"
+        rows = [
+            _normal(gaussian, notation, r"\text{mean}", r"\text{covariance}"),
+            matrix_latex(mean, compact=compact, dots=False, left=r"\text{mean} = "),
+            matrix_latex(covariance, compact=compact, left=r"\text{covariance} = ", position=1),
+        ]
     rows += (rf"{label}\ {call}" for label, call in reading_rows(gaussian.reading))
     return stacked(rows)
 
