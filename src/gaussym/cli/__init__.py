@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from gaussym.cli import backends, derive, questions, saving, streams
+from gaussym.cli import backends, derive, explain, questions, saving, streams
 from gaussym.errors import GaussymError
 from gaussym.printing.notation import printable
 
@@ -50,7 +50,7 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         derive.derive,
-        questions.explain,
+        explain.explain,
         questions.identify,
         questions.implications,
         questions.standardize,

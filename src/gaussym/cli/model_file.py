@@ -19,9 +19,12 @@ from gaussym.syntax import files
 if TYPE_CHECKING:
     from gaussym.timeseries.process import Process
 
-_SUFFIXES = {".eq": "equations", ".json": "json"} | dict.fromkeys(
-    [".lav", ".r", ".rmd", ".qmd"], "lavaan"
-)
+_SUFFIXES = {
+    ".eq": "equations",
+    ".json": "json",
+    **dict.fromkeys([".lav", ".r", ".rmd", ".qmd"], "lavaan"),
+    **dict.fromkeys([".dag", ".dagitty", ".dot", ".gv"], "dagitty"),
+}
 
 
 @dataclass(frozen=True)
@@ -84,4 +87,8 @@ class ModelFile(Source):
     def _without_size(self) -> Gaussian:
         if self.language == "lavaan":
             return Model.from_lavaan(self._text, self.backend, **self.lavaan)
+        if self.language == "dagitty":
+            from gaussym.syntax.dagitty import parse_dagitty
+
+            return parse_dagitty(self._text, self.backend)
         return Gaussian.from_json(self._text, self.backend)

@@ -152,7 +152,7 @@ model_options = stacked(
     several("--size", "sizes", metavar="NAME=N,…", callback=_sizes, help="A file's other sizes."),
     click.option(
         "--syntax",
-        type=click.Choice(["equations", "lavaan", "json"]),
+        type=click.Choice(["equations", "lavaan", "dagitty", "json"]),
         help="How to read a file.  [default: by its suffix]",
     ),
     several(

@@ -1,6 +1,5 @@
 """The commands that answer a question about a model."""
 
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -16,12 +15,12 @@ from gaussym.cli.options import (
 )
 from gaussym.cli.results import QUANTITIES, as_json, titled
 from gaussym.cli.sources import Source
-from gaussym.errors import ModelError, SingularMatrixError, UndecidableError
+from gaussym.errors import ModelError, UndecidableError
 from gaussym.expressions.arrays import spread
 from gaussym.expressions.tree import Symbol
 from gaussym.model.model import Model
 from gaussym.printing.notation import printable
-from gaussym.printing.tables import formulas_text, text_table
+from gaussym.printing.tables import text_table
 from gaussym.printing.text import MAX_LINES, MAX_TERMS, formula_text
 
 _UNIDENTIFIED = "not identified"
@@ -34,35 +33,6 @@ expression_option = click.option(
     metavar="FORMULA",
     help="Also this function of the parameters.",
 )
-
-
-@click.command()
-@on_model
-@click.argument("x")
-@click.argument("y")
-@form_option
-@full_option
-def explain(source: Source, x: str, y: str, full: bool) -> str:
-    """Show why X and Y covary: the treks, and the effect of X on Y."""
-    model = source.model()
-    pair = model.marginal(list(dict.fromkeys([x, y])))
-    parts = [
-        formulas_text({f"cov({x}, {y})": pair.covariance().scalar(x, y)}, full),
-        model.treks(x, y).text(full=full, note=False),
-    ]
-    if x != y:
-        try:
-            effects = model.effects(x, y)
-        except (ModelError, SingularMatrixError) as error:
-            return "\n\n".join([*parts, printable(f"No effects are shown: {error}")])
-        parts.append(effects.text(full=full, note=False))
-        with suppress(SingularMatrixError):  # a constant has effects, but no regression on it
-            rows = {
-                f"regression of {y} on {x}": effects.regression_scalar,
-                "confounding bias": effects.confounding_bias_scalar,
-            }
-            parts.append(formulas_text(rows, full))
-    return "\n\n".join(parts)
 
 
 @click.command()

@@ -1,27 +1,38 @@
-"""What a model states of its parameters, beside its equations."""
+"""What a model states of its parameters and variables, beside its equations."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, TypeAlias
 
 from gaussym.algebra import Scalar, Value
 from gaussym.arguments import is_sequence, name_of
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import members, read_member
 from gaussym.expressions.formula import Formula, natural
+from gaussym.model.markup import Markup
 
 if TYPE_CHECKING:
     from gaussym.model.system import System
 
+Family: TypeAlias = Mapping[tuple[int, ...], str]
+"""The names of the members by their indices, in the order of those."""
+
 
 @dataclass(frozen=True)
 class Declarations:
-    """The `known` parameters are constants of the design, and the `positive` ones are above 0."""
+    """The `known` parameters are constants of the design, and the `positive` ones are above 0.
+
+    `families` has the indexed variables that equations define, `expressions` the variables that
+    stand for a query's linear expressions, and `markup` a graph's roles and positions.
+    """
 
     known: frozenset[str] = frozenset()
     positive: frozenset[str] = frozenset()
+    families: Mapping[str, Family] = field(default_factory=dict, hash=False, kw_only=True)
+    expressions: frozenset[str] = field(default=frozenset(), kw_only=True)
+    markup: Markup = field(default_factory=Markup, hash=False, kw_only=True)
 
     def adding(self, known: Iterable[str] = (), positive: Iterable[str] = ()) -> Declarations:
         return replace(self, known=self.known.union(known), positive=self.positive.union(positive))

@@ -20,6 +20,7 @@ from gaussym.model.reading import Reading
 from gaussym.model.system import System
 from gaussym.model.variables import read_variables
 from gaussym.output.stored import FormulaReader
+from gaussym.output.stored_markup import markup_from_dict, markup_to_dict
 from gaussym.printing.json import (
     VERSION,
     Document,
@@ -34,6 +35,7 @@ from gaussym.printing.json import (
 from gaussym.printing.reading import reading_to_dict
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
+from gaussym.syntax.recognition import refuse_other_syntax
 
 __all__ = [
     "gaussian_from_dict",
@@ -73,6 +75,8 @@ def _loads(text: str | bytes) -> Any:
     try:
         return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
+        if isinstance(text, str):
+            refuse_other_syntax(text, "json")
         raise ModelError(f"this is not JSON: {error}; give the text that to_json wrote") from None
 
 
@@ -95,6 +99,7 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
             "labels": {label: list(cell) for label, cell in gaussian.labels.cells.items()},
             "label_definitions": scalar_texts(gaussian.labels.definitions),
             "defaults": sorted(map(list, gaussian.defaults)),
+            **markup_to_dict(system.declarations.markup),
         }
     return document | {
         "variables": list(gaussian.variables),
@@ -195,7 +200,11 @@ def _declarations(document: Document) -> Declarations:
     known, positive = (
         frozenset(_names(document, key) if key in document else ()) for key in ("known", "positive")
     )
-    return Declarations(known, positive)
+    try:
+        markup = markup_from_dict(document, set(_names(document, "names")))
+    except ValueError as error:
+        raise _damaged(str(error)) from None
+    return Declarations(known, positive, markup=markup)
 
 
 def _matrix(document: Document, key: str, height: int, width: int, backend: BackendLike) -> Matrix:
