@@ -324,6 +324,18 @@ class Matrix(LabelledMatrix, Displayed):
 
         return compile_matrix(self)
 
+    def code(self, language: str) -> str:
+        """Source that defines `evaluate`, in "python", "jax", "r", "c" or "stan".
+
+        It is as accurate as `compile()`, or else reports failure.
+
+        >>> "int evaluate(const double *parameters, double *result)" in Matrix(["a^2"]).code("c")
+        True
+        """
+        from gaussym.output.code.export import matrix_code
+
+        return matrix_code(self, language)
+
     def _split_factor(self) -> tuple[Scalar, Matrix]:
         """The factor that all entries share, and the matrix without it."""
         from gaussym.algebra.common_factor import split_common_factor

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gaussym.algebra import places
 from gaussym.algebra.evaluation.precise import NOT_REAL, POLE, REASONS
 from gaussym.output.code.compiled import CompiledMatrix
+from gaussym.output.code.export import code, read_language
 from gaussym.output.code.runtime import Layout
 from gaussym.steps.pivots import Pivots
 from gaussym.steps.program import StepProgram
@@ -80,6 +81,13 @@ class CompiledSteps(CompiledMatrix):
 
     def _mend(self, cells: NDArray[np.float64], point: Sequence[Any]) -> None:
         raise _DoubtfulError
+
+
+def steps_code(steps: Steps, language: str) -> str:
+    """Source in any language. Only Python's can turn to more digits where floats fall short."""
+    language = read_language(language)
+    digits = DIGITS_LOST_IN_FLOATS if language == "python" else DIGITS_LOST_IN_EXPORTS
+    return code(steps_layout(steps, digits), language)
 
 
 def steps_layout(steps: Steps, digits: int, positive_variances: bool = False) -> Layout:

@@ -94,6 +94,20 @@ class Steps(Displayed):
 
         return CompiledSteps(self)
 
+    @derivation
+    def code(self, language: str) -> str:
+        """Source that defines `evaluate`, in "python", "jax", "r", "c" or "stan".
+
+        It reports failure where a pivot vanishes, or a step has no finite value.
+
+        >>> import gaussym as gs
+        >>> "evaluate <- " in gs.ar1(1).steps.precision().code("r")
+        True
+        """
+        from gaussym.steps.compiled import steps_code
+
+        return steps_code(self, language)
+
     def _text(self, full: bool) -> str:
         """A line for each shared step, and for each entry. Many lose their middle."""
         notation, width = Notation(None if full else MAX_TERMS), line_width(None)
