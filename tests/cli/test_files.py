@@ -63,7 +63,10 @@ def test_nor_is_redirected_input(folder):
 @pytest.mark.parametrize(
     ("command", "bad", "words", "good", "start"),
     [
-        ("compile m.eq -o", "K.R", "end the name in .py", "K.py", b'"""'),
+        ("compile m.eq -o", "K.f90", "end the name in .py", "K.py", b'"""'),
+        ("compile m.eq -o", "K.h", "or give --language", "K.h --language c", b"/*"),
+        ("compile m.eq --language c -o", "K.R", "end the name in .c", "K.c", b"/*"),
+        ("compile m.eq -o", "K.R --language c", "leave out --language", "K.R", b"#"),
         ("compile m.eq -o", ".", "add a file's name", "./K.py", b'"""'),
         ("diagram m.eq -o", "m.tex", "or .dot", "m.dot", b"digraph"),
         ("compare m.eq --backend flint --json", "t.csv", "end the name in .json", "t.json", b"{"),
@@ -74,7 +77,7 @@ def test_a_name_that_does_not_fit_and_its_remedy(command, bad, words, good, star
     assert words in run(f"{command} {bad}").output
     assert os.listdir() == ["m.eq"]
     assert run(f"{command} {good}").exit_code == 0
-    assert (folder / good).read_bytes().startswith(start)
+    assert (folder / good.split()[0]).read_bytes().startswith(start)
 
 
 def test_a_missing_folder_and_its_remedy(folder):
@@ -131,7 +134,7 @@ def test_permissions_and_links_are_those_of_a_plain_write(folder):
 
 @posix_only
 def test_streams_can_be_named_as_files(folder):
-    source = gs.Model.parse(MODEL).covariance().compile().source
+    source = gs.Model.parse(MODEL).steps.covariance().code("python")
     assert shell("gaussym compile m.eq -o /dev/stdout | cat").stdout == source
     shell("echo first > log; gaussym compile m.eq -o /dev/stdout >> log")
     assert (folder / "log").read_text("utf-8") == "first\n" + source

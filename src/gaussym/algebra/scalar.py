@@ -171,6 +171,16 @@ class Scalar(Element, Displayed):
 
         return CompiledScalar(Matrix([[self]]).compile())
 
+    def code(self, language: str) -> str:
+        """Source that defines `evaluate`, as `Matrix.code` does for a 1×1 matrix.
+
+        >>> "matrix evaluate(vector p)" in Scalar("1 - a^2").code("stan")
+        True
+        """
+        from gaussym.algebra.matrix import Matrix
+
+        return Matrix([[self]]).code(language)
+
     @derivation
     def subs(self, values: Mapping[Any, Value]) -> Scalar:
         """The formula with parameters replaced, all at once.

@@ -1,17 +1,36 @@
-"""The commands that make a file: a diagram, or a NumPy module."""
+"""The commands that make a file: a diagram, or source code."""
+
+from __future__ import annotations
 
 import os
 import sys
 from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from gaussym.algebra import Matrix
 from gaussym.cli.model_file import ModelFile
 from gaussym.cli.options import form_option, on_model, view_options
-from gaussym.cli.results import compute, distribution, quantity_key
+from gaussym.cli.results import QUANTITIES, compute, distribution, quantity_key
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError
-from gaussym.output.files import check_destination
+from gaussym.model.gaussian import Gaussian
+from gaussym.output.files import NEUTRAL_SUFFIXES, check_destination, write_file
+from gaussym.printing.reading import noted
+
+if TYPE_CHECKING:
+    from gaussym.steps.result import Steps
+
+SUFFIXES = {
+    "python": (".py", ".pyw"),
+    "jax": (".jax.py", ".py"),
+    "r": (".R",),
+    "c": (".c",),
+    "stan": (".stan", ".stanfunctions"),
+}
+"""The ends of a file's name that suit each language."""
 
 
 def check_output(path: str | None, source: Source, language: str | None = None) -> None:
@@ -50,15 +69,64 @@ def diagram(source: Source, output: str | None, variances: bool) -> str:
 @on_model
 @click.option("--show", default="V", show_default=True, metavar="WHAT", help="As for derive.")
 @view_options
-@click.option("--output", "-o", metavar="FILE", help="The .py file to write.")
+@click.option(
+    "--output", "-o", metavar="FILE", help="A .py, .jax.py, .R, .c, .stan or .stanfunctions file."
+)
+@click.option(
+    "--language",
+    type=click.Choice(list(SUFFIXES), case_sensitive=False),
+    help="[default: by the file's suffix, or python]",
+)
+@click.option(
+    "--form",
+    type=click.Choice(["steps", "expanded"]),
+    default="steps",
+    show_default=True,
+    help="Follow the derivation, or the entries in lowest terms.",
+)
 def compile_command(
-    source: Source, show: str, given: dict[str, str | None], keep: list[str], output: str | None
+    source: Source,
+    show: str,
+    given: dict[str, str | None],
+    keep: list[str],
+    output: str | None,
+    language: str | None,
+    form: str,
 ) -> str:
-    """Write a matrix as a Python module that needs only NumPy."""
-    check_output(output, source, "Python")
+    """Write a result as a function in Python, JAX, R, C or Stan. Without -o, print it."""
+    check_output(output, source)
+    language = _language(output or "", language)
     key = quantity_key(show)
-    compiled = compute(distribution(source, given, keep), key).compile()
+    code = _result(distribution(source, given, keep), key, form).code(language)
     if output is None:
-        return compiled.source.rstrip()
-    compiled.save(output)
+        return noted(code.rstrip(), source.reading, "// " if language in ("c", "stan") else "# ")
+    write_file(output, code.encode())
     return ""
+
+
+def _language(path: str, chosen: str | None) -> str:
+    """The language that was chosen, if the file's name allows it, or else the one that it names."""
+    name, suffix = Path(path).name.lower(), Path(path).suffix
+    fits = [x for x, ends in SUFFIXES.items() if suffix.lower() in map(str.lower, ends)]
+    if chosen and fits and chosen not in fits:
+        raise ModelError(
+            f"cannot write {path!r}: {suffix} is not for {chosen}; end the name in "
+            f"{SUFFIXES[chosen][0]}, or leave out --language"
+        )
+    if not (chosen or fits or suffix.lower() in NEUTRAL_SUFFIXES):
+        raise ModelError(
+            f"cannot write {path!r}: {suffix} names no language; end the name in .py, .jax.py, .R, "
+            ".c or .stan, or give --language"
+        )
+    if suffix.lower() == ".stanfunctions":
+        return "stanfunctions"
+    return chosen or ("jax" if name.endswith(".jax.py") else next(iter(fits), "python"))
+
+
+def _result(gaussian: Gaussian, key: str, form: str) -> Matrix | Steps:
+    """L, B, Ω and the intercepts are stated and not derived, so they have no steps."""
+    method = QUANTITIES[key].method.removesuffix("_matrix")
+    if form == "expanded" or not hasattr(gaussian.steps, method):
+        return compute(gaussian, key)
+    steps: Steps = getattr(gaussian.steps, method)()
+    return steps

@@ -11,7 +11,7 @@ from pathlib import Path
 from gaussym.errors import GaussymError, ModelError
 
 _SUFFIXES = {"Python": (".py", ".pyw"), "JSON": (".json",)}
-_NEUTRAL_SUFFIXES = ("", ".txt")
+NEUTRAL_SUFFIXES = ("", ".txt")
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/[^/]+/fd/\d+")
 
 
@@ -26,7 +26,7 @@ def check_destination(path: str | PathLike[str], language: str | None = None) ->
     file = read_path(path)
     if os.path.isdir(file) or str(path).endswith(("/", os.sep)):
         raise _refusal(path, "it names a folder; add a file's name")
-    if language and file.suffix.lower() not in (*_SUFFIXES[language], *_NEUTRAL_SUFFIXES):
+    if language and file.suffix.lower() not in (*_SUFFIXES[language], *NEUTRAL_SUFFIXES):
         suffix = _SUFFIXES[language][0]
         raise _refusal(path, f"the text is {language}, not {file.suffix}; end the name in {suffix}")
     if not os.path.isdir(file.parent):

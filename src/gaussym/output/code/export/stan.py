@@ -81,7 +81,7 @@ def stan_function(routine: Routine) -> str:
 
 def _written_out(routine: Routine) -> Iterator[str]:
     for x in statements(routine.steps, routine.outputs, STAN):
-        yield f"  {'real ' if x.index is None else ''}{x.place} = {x.code};"
+        yield f"  {'real ' if x.subscript is None else ''}{x.place} = {x.code};"
 
 
 def _loop(routine: Routine) -> Iterator[str]:

@@ -42,17 +42,17 @@ class Language(NamedTuple):
 
 
 class Statement(NamedTuple):
-    """`target = code`, or `target[index] = code` for one of the routine's outputs."""
+    """`target = code`, or `target[subscript] = code` for one of the routine's outputs."""
 
     target: str
-    index: int | None
+    subscript: int | None
     code: str
     reads: tuple[str, ...]
     """The earlier targets that the code names."""
 
     @property
     def place(self) -> str:
-        return self.target if self.index is None else f"{self.target}[{self.index}]"
+        return self.target if self.subscript is None else f"{self.target}[{self.subscript}]"
 
 
 class _Text(NamedTuple):
