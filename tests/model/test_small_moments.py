@@ -49,6 +49,7 @@ def complete(size):
         lambda: gs.dlm(200).given("y200").marginal("x0"),
         lambda: gs.dlm(4).given("y1"),
         lambda: complete(9).given(["x6", "x7", "x8"]).marginal("x0"),
+        lambda: complete(6).given(["x3", "x4", "x5"]).marginal("x0"),
         lambda: gs.ar1(2, a="(p + q + r)^9").marginal("x2"),
         lambda: gs.ar1(2, a="p^90000").marginal("x2"),
     ],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import prod
 from typing import TYPE_CHECKING
 
 from gaussym.algebra import Matrix
@@ -10,6 +11,7 @@ from gaussym.expressions.formula import Call, Formula, total_degree
 
 if TYPE_CHECKING:
     from gaussym.model.gaussian import Gaussian
+    from gaussym.model.system import System
 
 MAX_SHOWN_VARIABLES = 6
 MAX_SHOWN_TERMS = 250
@@ -18,6 +20,9 @@ MAX_SHOWN_TERMS = 250
 MAX_SYMBOLIC_VARIABLES = 12
 MAX_NUMERIC_VARIABLES = 30
 MAX_WEIGHT = 22
+FEW_SYMBOLS = 3
+MAX_PATH_SYSTEMS = 150
+LOOP_COST = 4
 MAX_BITS = 64
 
 
@@ -52,9 +57,29 @@ def _is_little_work(gaussian: Gaussian) -> bool:
     if any(max(x.size, x.denominator.size) > MAX_WEIGHT for x in entries + shifts):
         return False
     weight = sum(_weight(x.formula()) for x in entries)
-    most = MAX_SYMBOLIC_VARIABLES if weight else MAX_NUMERIC_VARIABLES
-    weight += sum(_weight(x.formula()) for x in shifts) / 2
-    return size <= most and weight <= MAX_WEIGHT
+    if weight + sum(_weight(x.formula()) for x in shifts) / 2 > MAX_WEIGHT:
+        return False
+    if weight <= FEW_SYMBOLS:
+        return size <= (MAX_SYMBOLIC_VARIABLES if weight else MAX_NUMERIC_VARIABLES)
+    if size > MAX_SYMBOLIC_VARIABLES:
+        return False
+    # Each term of a moment is a pair of path systems: a path to each given variable, and one more.
+    systems = max(_paths(system, name) for name in gaussian.variables)
+    systems *= prod(_paths(system, name) for name in gaussian.evidence.names)
+    return systems <= MAX_PATH_SYSTEMS
+
+
+def _paths(system: System, name: str) -> int:
+    """The paths into a variable, counted up to the limit. One that closes a loop counts as many."""
+    parents: list[list[int]] = [[] for _ in system.names]
+    for i, j in system.structure.nonzero():
+        parents[i] += [j] if i != j else []
+    count, pending = 0, [[system.index[name]]]
+    while pending and count <= MAX_PATH_SYSTEMS:
+        path = pending.pop()
+        count += 1 + LOOP_COST * sum(j in path for j in parents[path[-1]])
+        pending += ([*path, j] for j in parents[path[-1]] if j not in path)
+    return count
 
 
 def _weight(formula: Formula) -> float:
