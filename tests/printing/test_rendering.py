@@ -73,6 +73,9 @@ def results():
             gs.identity(20), gs.diagonal(symbols(NAMES[-20:])), NAMES[-20:], latent=NAMES[-3:]
         ),
         "gaussian": gs.dlm(2).given({"y1": "sqrt(2)", "y2": None}).subs({"a": 1, "b": 1, "w2": 1}),
+        "small posterior": gs.dlm(2).given(["y1", "y2"]),
+        "compact": gs.dlm(3).covariance(),
+        "filter": gs.KalmanFilter("a", "b", "q", "r"),
         "standardized": factors.standardized(),
         "process": process.formulas(),
         "dlm process": gs.dlm_process().formulas(),

@@ -114,3 +114,9 @@ def test_a_notebook_typesets_every_general_result():
         assert piece in result.latex()
         assert result._repr_latex_() == rf"$\displaystyle {result.latex()}$"
     assert repr(process.moments).startswith("Moments of x")
+
+
+def test_a_notebook_shows_the_first_steps_of_a_process():
+    latex = gs.dlm_process()._repr_latex_()
+    assert "Process, shown for } n = 2" in latex
+    assert r"y_{2} &= b\mkern3mu x_{2}" in latex

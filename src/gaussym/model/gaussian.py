@@ -26,9 +26,9 @@ from gaussym.expressions.formula import natural
 from gaussym.model.correlation import correlation
 from gaussym.model.declarations import read_parameters
 from gaussym.model.display.distribution import (
-    description_latex,
     description_text,
     distribution_latex,
+    notebook_latex,
 )
 from gaussym.model.evidence import Evidence
 from gaussym.model.fixed import read_fixed
@@ -498,18 +498,15 @@ class Gaussian(Displayed):
         return standard_errors(self, at, n, of)
 
     def text(self, *, full: bool = False, form: Form | None = None) -> str:
-        """The variables, what they are given, and the parameters. Nothing is derived.
+        """The variables, what they are given and the parameters; μ and V too if they are small.
 
         >>> import gaussym as gs
-        >>> print(gs.dlm(1).given({"y1": 2}).text())
-        Gaussian in x0 and x1
-        given y1 = 2
-        with parameters a, b, v2 and w2
-        mean:
-          x0 [ ... ]
-          x1 [ ... ]
-        covariance:
-        ...
+        >>> print(gs.ar1(1).given({"x0": 2}).text())
+        Gaussian in x1
+        given x0 = 2
+        with parameters a and v2
+        mean      2*a
+        variance  v2
         """
         with styled(form):
             return description_text(self, full)
@@ -536,7 +533,7 @@ class Gaussian(Displayed):
         return gaussian_to_dict(self)
 
     def _notebook_latex(self) -> str:
-        return description_latex(self)
+        return notebook_latex(self)
 
     @property
     def _accepted(self) -> frozenset[str]:

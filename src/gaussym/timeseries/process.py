@@ -272,6 +272,11 @@ class Process:
     def __reduce__(self) -> tuple[Any, ...]:
         return Process, (self._source,)
 
+    def _repr_latex_(self) -> str | None:
+        from gaussym.timeseries.notebook import first_steps_latex
+
+        return first_steps_latex(self._source.timeline, self.unroll)
+
     def __repr__(self) -> str:
         series = listing(f"{x}[{self._source.timeline.first(x)}], …" for x in self.series)
         parameters = f", with parameters {listing(self.parameters)}" if self.parameters else ""

@@ -39,10 +39,10 @@ def description_text(gaussian: Gaussian, full: bool) -> str:
     return noted(text, gaussian.reading)
 
 
-def description_latex(gaussian: Gaussian) -> str:
+def notebook_latex(gaussian: Gaussian) -> str:
     """The distribution if its moments are small, and else the description."""
     if not (moments := small_moments(gaussian)):
-        return _words_latex(gaussian)
+        return _description_latex(gaussian)
     notation = _latex_notation(gaussian, None)
     mean, covariance = moments
     arrays = _array(mean, notation), _array(covariance, notation)
@@ -58,7 +58,7 @@ def description_latex(gaussian: Gaussian) -> str:
     return stacked(rows)
 
 
-def _words_latex(gaussian: Gaussian) -> str:
+def _description_latex(gaussian: Gaussian) -> str:
     """The description, abbreviated for a notebook."""
     notation, rows = _latex_notation(gaussian, _MOST_TERMS), []
     for label, items in _description(gaussian, notation).items():
@@ -71,7 +71,7 @@ def _words_latex(gaussian: Gaussian) -> str:
 def distribution_latex(gaussian: Gaussian) -> str:
     """x | given ~ N(μ, V), with the moments derived."""
     if not gaussian.variables:
-        return _words_latex(gaussian)
+        return _description_latex(gaussian)
     notation = _latex_notation(gaussian, None)
     mean, covariance = _array(gaussian.mean(), notation), _array(gaussian.covariance(), notation)
     return _normal(gaussian, notation, mean, covariance)
