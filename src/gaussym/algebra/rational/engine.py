@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _RESIDUES = PrimeField(2**31 - 1)
 _LEAST_WIDTH = 8  # a narrower matrix is eliminated as fast as it is handed over
 _LEAST_SPARSE_WIDTH = 32
+_LONGEST_SCALE = 8  # terms
 
 
 class EngineSolver:
@@ -96,6 +97,42 @@ class EngineSolver:
 
     def _divided(self, numerators: Row[Polynomial], below: Polynomial) -> Row[Entry]:
         return self.field.combination([self.field.reciprocal(below)], [{**numerators}])
+
+
+class MultipleSolver:
+    """The `Solver` for one formula times a matrix of numbers, as the precision κQ of a field is."""
+
+    def __init__(self, field: Field, scale: Entry, numbers: Rows[Entry]) -> None:
+        self.field, self.scale, self.numbers = field, scale, EngineSolver(field, numbers)
+
+    @classmethod
+    def of(cls, field: Field, matrix: Rows[Entry]) -> MultipleSolver | None:
+        """The solver, if the matrix is of that kind and large enough to gain by it."""
+        if len(matrix) < _LEAST_SPARSE_WIDTH or not (entries := stored_entries(matrix)):
+            return None
+        if max(map(field.size, entries)) > _LONGEST_SCALE or field.is_zero(scale := entries[0]):
+            return None
+        over, ratios = field.reciprocal(scale), []
+        for x in entries:
+            ratios.append(field.multiply(x, over))
+            if field.constant(ratios[-1]) is None:
+                return None
+        return cls(field, scale, sparse.refilled(field, matrix, ratios))
+
+    def determinant(self) -> Entry:
+        power = self.field.power(self.scale, self.numbers.size)
+        return self.field.multiply(power, self.numbers.determinant())
+
+    def solve(self, right: Rows[Entry], wanted: Collection[int]) -> list[Row[Entry]]:
+        return self.numbers.solve(self._divided(right), wanted)
+
+    def symmetric_inverse(self, wanted: Collection[int]) -> list[Row[Entry]]:
+        lower = sparse.lower_triangle(self.numbers.symmetric_inverse(wanted))
+        return sparse.mirror(self._divided(lower))
+
+    def _divided(self, rows: Rows[Entry]) -> list[Row[Entry]]:
+        over = self.field.reciprocal(self.scale)
+        return [self.field.combination([over], [row]) for row in rows]
 
 
 def product(field: Field, left: Rows[Entry], right: Rows[Entry], lower: bool) -> list[Row[Entry]]:

@@ -93,6 +93,8 @@ class Field(FractionArithmetic, Domain[Entry]):
         # With calls, a matrix can be singular although its polynomials are not.
         if self.is_numeric(block) or (self.backend.solves_polynomials and not self.calls):
             return engine.EngineSolver(self, block)
+        if multiple := engine.MultipleSolver.of(self, block):
+            return multiple
         order = minors.expansion_order(self, block)
         return minors.Minors(self, block, order) if order else None
 
