@@ -16,13 +16,17 @@ from gaussym.algebra import (
 )
 from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError
+from gaussym.model.display.undirected import undirected_latex, undirected_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import System
 from gaussym.model.variables import default_names
+from gaussym.printing.style import Form, Symbols, styled
 from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
     from gaussym.output.diagram import Diagram
+
+_MOST_TYPESET = 12  # variables
 
 NOT_CAUSAL = (
     "an undirected model has no causes, paths or equations, since a precision does not say which "
@@ -58,6 +62,31 @@ class UndirectedModel(Gaussian):
         from gaussym.output.undirected_diagram import undirected_diagram
 
         return undirected_diagram(self)
+
+    def text(self, *, full: bool = False, form: Form | None = None) -> str:
+        """K, and the mean unless it is 0. Nothing is derived.
+
+        >>> print(Gaussian.from_precision([["k"]], ["x"]).text())
+        Undirected model in x
+        precision:
+              x
+          x [ k ]
+        """
+        with styled(form):
+            return undirected_text(self, full)
+
+    def latex(self, *, form: Form | None = None, symbols: Symbols | None = None) -> str:
+        r"""K, and the mean unless it is 0, as LaTeX.
+
+        >>> r"\kappa" in Gaussian.from_precision([["kappa"]]).latex()
+        True
+        """
+        with styled(form, symbols):
+            return undirected_latex(self)
+
+    def _notebook_latex(self) -> str:
+        is_small = len(self.variables) <= _MOST_TYPESET
+        return self.latex() if is_small else super()._notebook_latex()
 
     def _refuse(self, *arguments: object, **options: object) -> NoReturn:
         """Refused: an undirected model has no causes.
