@@ -62,6 +62,12 @@ def test_symbols_may_hold_commas_and_go_with_squares():
     assert "v^2" in run("derive ar1 -f latex --squares")
 
 
+def test_a_symbol_for_an_unknown_name_gets_a_note():
+    result = invoke("derive ar1 -n 1 -f latex --squares --symbol v3=u")
+    assert result.exit_code == 0
+    assert result.stderr == "Note: --symbol has an unknown name 'v3'; did you mean 'v2'?\n"
+
+
 @pytest.mark.parametrize(
     ("bad", "words", "mended"),
     [

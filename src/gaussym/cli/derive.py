@@ -25,7 +25,7 @@ from gaussym.cli.results import (
     quantity_key,
 )
 from gaussym.cli.sources import Source
-from gaussym.errors import ModelError, SingularMatrixError
+from gaussym.errors import ModelError, SingularMatrixError, unknown
 from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
@@ -33,7 +33,7 @@ from gaussym.printing.display import Displayed
 from gaussym.printing.latex import matrix_latex
 from gaussym.printing.notation import printable
 from gaussym.printing.reading import reading_to_dict
-from gaussym.printing.style import current_style
+from gaussym.printing.style import SQUARES, current_style
 from gaussym.printing.text import matrix_text
 
 
@@ -76,6 +76,7 @@ def derive(
             )
         return _shown(_general(source, keys), style, full)
     gaussian = distribution(source, given, keep)
+    _note_unknown_symbols(gaussian)
     results: Mapping[str, Displayed]
     if keys:
         results = {key: gaussian if key == "model" else compute(gaussian, key) for key in keys}
@@ -101,6 +102,14 @@ def _general(source: Source, keys: list[str]) -> Displayed:
         raise ModelError("the posterior of any dimension takes no values; give one, as in -d 2")
     get_backend(source.backend)  # unused, but a misspelled name is still a mistake
     return general_posterior()
+
+
+def _note_unknown_symbols(gaussian: Gaussian) -> None:
+    """One list of symbols may serve several models, so a name that this one lacks is no error."""
+    if names := [x for x in current_style().symbols.items() if x not in SQUARES.items()]:
+        known = [*gaussian.system.names, *gaussian.parameters, *gaussian.system.parameters]
+        for name in (name for name, _ in names if name not in known):
+            click.echo(printable(f"Note: --symbol has an {unknown('name', name, known)}"), err=True)
 
 
 def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix]:

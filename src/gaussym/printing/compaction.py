@@ -72,7 +72,8 @@ def layouts(
         return
     first = _factored(plain) if compact and matrix.shape[1] > 1 else plain
     yield first
-    names = (*matrix.accepted_parameters, *matrix.parameters, *current_style().symbols.values())
+    own = current_style().symbols
+    names = (*matrix.accepted_parameters, *matrix.parameters, *own, *own.values())
     labels = (*(matrix.row_names or ()), *(matrix.column_names or ()))
     last = first
     for layout in _narrower(first, matrix.shape, free_letter([*names, *labels], skip)):
