@@ -1,6 +1,7 @@
 """Values for a whole family of parameters, such as s[1], …, s[8], from one array."""
 
 from collections.abc import Collection, Iterator, Mapping
+from math import prod
 from typing import Any, TypeAlias
 
 from gaussym.errors import ModelError
@@ -42,7 +43,9 @@ class _Family:
         self.rank = len(next(iter(alike)))
         # A full table also serves where members are missing, as c[i, j] has none with j ≤ i.
         axes = [set(axis) for axis in zip(*alike, strict=True)]
-        self.tables = [[sorted(axis), sorted(set[int]().union(*axes))] for axis in axes]
+        self.tables = [[sorted(axis)] for axis in axes]
+        if len(alike) < prod(map(len, axes)):
+            self.tables = [[sorted(axis), sorted(set[int]().union(*axes))] for axis in axes]
 
     def assign(self, array: Any) -> Iterator[tuple[str, Any]]:
         if self.rank == 1 and _depth(array) == 2:

@@ -50,6 +50,8 @@ class Namespace:
         self.parameters: set[str] = set()
         self._rows: dict[Member, int] = {}
         self._spellings: dict[str, tuple[Member, Position | None]] = {}
+        self._scope: Scope | None = None
+        self._resolved: dict[int, tuple[Node, Node]] = {}
 
     def is_variable(self, reference: Reference) -> bool:
         return reference.name in self.families
@@ -107,8 +109,13 @@ class Namespace:
         if isinstance(node, Number):
             return node
         if not isinstance(node, Symbol | Indexed):
-            changed = rewritten(node, lambda child: self.resolved(child, scope))
-            return node if changed is node else _folded(changed)
+            # A factor of a sum stands in each of its terms, and stays one object there.
+            if scope is not self._scope:
+                self._scope, self._resolved = scope, {}
+            if id(node) not in self._resolved:
+                changed = rewritten(node, lambda child: self.resolved(child, scope))
+                self._resolved[id(node)] = node if changed is node else _folded(changed), node
+            return self._resolved[id(node)][0]
         if isinstance(node, Symbol):
             if node.name in scope:
                 return Number(Fraction(scope[str(node.name)]), node.position)

@@ -149,6 +149,7 @@ class _Lowering:
         self.backend = backend
         self.generators: list[Generator] = []
         self._applied: dict[tuple[str, tuple[Node, ...]], Node] = {}
+        self._factors: dict[int, tuple[Node, Node]] = {}
 
     def rational(self, node: Node) -> Node:
         match node:
@@ -157,8 +158,10 @@ class _Lowering:
             case Symbol(name):
                 self.generators.append(name)
                 return node
-            case Sum(parts) | Product(parts):
-                return type(node)(tuple(map(self.rational, parts)), node.position)
+            case Sum(terms):
+                return Sum(tuple(map(self.rational, terms)), node.position)
+            case Product(factors):
+                return Product(tuple(map(self._factor, factors)), node.position)
             case Power(base, Number(value) as exponent) if value.denominator == 1:
                 return Power(self.rational(base), exponent, node.position)
             case Power(base, exponent):
@@ -185,6 +188,14 @@ class _Lowering:
                 return self.rational(Symbol(flat_name(name, [index_value(x, {}) for x in indices])))
             case Aggregate() | Comparison():
                 return self.rational(written_out(node, {}))
+
+    def _factor(self, node: Node) -> Node:
+        """A long factor may stand in every term of a sum, and is then read once."""
+        if isinstance(node, Number | Symbol):
+            return self.rational(node)
+        if id(node) not in self._factors:
+            self._factors[id(node)] = self.rational(node), node  # kept, so that its id stays taken
+        return self._factors[id(node)][0]
 
     def _call(self, function: str, arguments: tuple[Node, ...], source: Node) -> Node:
         # Two different symbols of one name make equal trees, and must still meet in the field.
@@ -218,6 +229,7 @@ class _Evaluation:
     def __init__(self, field: Field) -> None:
         self.field = field
         self._leaves: dict[Generator | Fraction, Entry] = {}
+        self._factors: dict[int, Entry] = {}
 
     def __call__(self, node: Node) -> Entry:
         field, leaves = self.field, self._leaves
@@ -233,10 +245,20 @@ class _Evaluation:
             case Sum(terms):
                 return field.sum(list(map(self, terms)))
             case Product(factors):
-                return fold_in_pairs(field.multiply, list(map(self, factors)) or [field.one])
+                values = list(map(self._factor, factors))
+                return fold_in_pairs(field.multiply, values or [field.one])
             case Power(base, Number(value)):
                 x = self(base)
                 if value < 0 and field.is_zero(x):
                     raise located(node.position, "division by zero: a denominator is always 0")
                 return field.power(x, int(value))
         raise AssertionError(node)
+
+    def _factor(self, node: Node) -> Entry:
+        """A factor with a sum in it may be long, and shared by many terms."""
+        base = node.base if isinstance(node, Power) else node
+        if isinstance(base, Number | Symbol):
+            return self(node)
+        if id(node) not in self._factors:
+            self._factors[id(node)] = self(node)
+        return self._factors[id(node)]
