@@ -135,3 +135,14 @@ def test_collider_bias(run):
     assert results["marginal"] == 0
     assert same(results["conditional"], "-a*b*vx*vy/(a**2*vx + b**2*vy + vz)")
     assert same(results["bias"], "-a*b*vy/(b**2*vy + vz)")
+
+
+def test_bias_amplification(run):
+    results = run("bias_amplification")
+    assert (results["unadjusted"], results["adjusted"]) == ("c1*c2", "c1*c2/(1 - c3^2)")
+
+
+def test_stepped_wedge(run):
+    """One cluster starts at each step."""
+    for k, variance in run("stepped_wedge")["variances"].items():
+        assert variance == f"12*s*(s + {k + 1}*t)/({k**2 - 1}*(2*s + {k + 2}*t))"

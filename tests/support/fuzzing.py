@@ -13,6 +13,7 @@ from random import Random
 import gaussym as gs
 
 NAMES = ("a", "b", "v", "σ", "N", "E", "lambda", "in", "for", "latent", "cov", "ind.60", "n", "t")
+NAMES += ("known", "positive", "sum", "mean", "var")
 NUMBERS = ("0", "1", "2", "3", "0.5", ".25", "1e-2", "10")
 FRAGMENTS = (
     *"+-*/^()[],;=~#.:_ \n\r\t\\\"'{}<>!$%&@|`?",
@@ -22,6 +23,7 @@ FRAGMENTS = (
     *("**", "..", ":=", "=~", "~~", "==", "N(", "cov(", "sqrt(", "exp(", "log(", "abs("),
     *("x", "y", "x1", "x[t]", "x[t-1]", "x[0]", "a[t]", "[t]", "[1, 2]", "[-1]", "latent "),
     *(" for t in 1..n", " for i in 0..t", "N(0, v)", "/0", "^0", "^-1", "(a-a)", "nan", "inf"),
+    *("sum(", "mean(", "var(", "known ", "positive ", "(t > 1)", "<=", ">=", "!=", "≠", "sum(x)"),
     *("1000000000", "9^9^9", "1e999999", "9" * 5000, "(" * 300, "-" * 300, "__import__('os')"),
 )
 
@@ -34,6 +36,8 @@ def expression(rng, leaves=NAMES + NUMBERS, depth=3):
     function = rng.choice(("sqrt", "exp", "log", "cos", "abs", "tan"))
     forms = [f"{left} {operator} {right}" for operator in "+-*/"]
     forms += [f"({left})*({right})", f"-{left}", f"({left})^{rng.randint(-2, 3)}"]
+    if rng.random() < 0.05:
+        return f"sum((k != 2)*k*({left}) for k in 1..3)"
     return rng.choice([*forms, *forms, f"{function}({left})", f"({left})^({right})"])
 
 
@@ -43,6 +47,7 @@ def equations(rng):
     def c(*extra):
         return f"({expression(rng, NAMES[:5] + NUMBERS[1:] + extra, rng.randint(0, 2))})"
 
+    total, sign = rng.choice(("sum", "mean")), rng.choice(("<", "<=", ">", ">=", "==", "!="))
     optional = (
         f"y[t] ~ N({c('b[t]')}*(x[t] - {c()}), {c('t')}^2) for t in 1..n",
         f"z[i, j] = x[i]/{c('n')} + {c()}*N({c()}, 1) for i in 0..n, j in i+1..n",
@@ -50,6 +55,12 @@ def equations(rng):
         f"cov(x[t], x[t-1]) = {c('c[t]')} for t in 1..n",
         f"gap = x[n] - x[{rng.choice(('0', 'n-1', 'n/2', '2*n-3'))}]  # exact",
         "latent " + rng.choice(("x", "x[0], x[n]", "x[t] for t in 1..n")),
+        f"s[t] = {c()}*{total}({c('w[j]', 'j')}*x[j] for j in 0..t) + N(0, v) for t in 1..n",
+        f"u = sum({total}(x[j]*(i {sign} j) for j in i..n) for i in 0..n) + {total}(x)",
+        f"r[t] = {c()}*(t {sign} n/2)*x[t-1] + N(0, sum({c('j')}^2 for j in 1..t)) for t in 1..n",
+        f"var({rng.choice(('x', 'x[0]', 'x[n]'))}) = {rng.choice(('1', 'g', c()))}",
+        f"h = {c()}*e; var(e) = 1; var(h) = {c()}^2; cov(h, x[0]) = {c()}",
+        rng.choice(("known ", "positive ")) + rng.choice(("v", "a, b", "b, v")),
         f"d := {c('d2')}; d2 := v^2; w = d*x[0]\n  + N(0, d2)",
     )
     lines = ["x[0] = N(0, v)", f"x[t] = {c('t', 'a[t]')}*x[t-1] + N(a, b) for t in 1..n"]

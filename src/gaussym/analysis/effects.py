@@ -134,7 +134,10 @@ class Effects(Answer):
 
 @derivation
 def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
-    """Each fixed variable keeps its row of L, Ω and c, which then says x = value."""
+    """Each fixed variable keeps its row of L, Ω and c, which then says x = value.
+
+    The errors stay as they are, so a stated total variance ends where the intervention reaches.
+    """
     system, backend = model.system, model.backend
     fixed = read_fixed(model, values, replacing=True)
     names, supplied = fixed.names, set(fixed.names)
@@ -151,11 +154,12 @@ def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
     )
     known = accepted(*system.matrices)
     flat = [system.index[name] for name in system.flat - supplied]
+    reached = dependencies(system.structure.T, [system.index[name] for name in names])
     try:
         changed = System.checked(
             system.names,
             *(accepting(m, known) for m in matrices),
-            declarations=system.declarations,
+            declarations=system.declarations.without_variances({system.names[i] for i in reached}),
             flat=flat,
         )
     except SingularMatrixError as error:

@@ -10,14 +10,15 @@ The ratio of determinants is the path's gain: it sums all the ways round the loo
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from gaussym.algebra import Matrix, Scalar, dependencies, diagonal_blocks, fold_in_pairs
 from gaussym.analysis.answer import Answer, Line, Listing, counted
+from gaussym.analysis.wright import WrightsRules
 from gaussym.errors import TooLargeError
 from gaussym.model.equations import covariance
 from gaussym.model.flat import require_proper
@@ -45,10 +46,14 @@ class Trek(Answer):
     left: tuple[str, ...]
     right: tuple[str, ...]
     _paths: _Paths = field(compare=False)
+    _turn: Callable[[int, int], Scalar] = field(compare=False)
 
     @property
     def product(self) -> Expr:
-        """The sources' error covariance, times the coefficients on both paths, times the gain."""
+        """The sources' error covariance, times the coefficients on both paths, times the gain.
+
+        By Wright's rules, a single source has its total variance in place of its error's.
+        """
         return self.product_scalar.to_sympy()
 
     @property
@@ -60,8 +65,8 @@ class Trek(Answer):
     @derivation
     def product_scalar(self) -> Scalar:
         """`product` as a `Scalar`."""
-        system = self._paths.system
-        source = covariance(system, system.index[self.left[0]], system.index[self.right[0]])
+        index = self._paths.system.index
+        source = self._turn(index[self.left[0]], index[self.right[0]])
         return source * self._paths.weight(self.left) * self._paths.weight(self.right)
 
     @property
@@ -97,12 +102,17 @@ class Trek(Answer):
 
 
 class Treks(Listing[Trek]):
-    """The treks between x and y, whose products sum to Cov(x, y)."""
+    """The treks between x and y, whose products sum to Cov(x, y).
+
+    They follow Wright's rules where total variances are stated and there is no feedback.
+    """
 
     def __init__(self, model: Model, x: object, y: object) -> None:
         self.x, self.y = read_variables(model, [x, y])
         self.reading = model.reading
         system = model.system.ancestral([self.x, self.y])
+        self._wright = WrightsRules.of(system)
+        system = self._wright.system if self._wright else system
         self._paths, self._ends = _Paths(system), (system.index[self.x], system.index[self.y])
         left, right = (set(dependencies(system.structure, [end])) for end in self._ends)
         require_proper(system, (self.x, self.y), ())
@@ -110,10 +120,15 @@ class Treks(Listing[Trek]):
         self._sources = [(i, j) for i, j in sources if i in left and j in right]
 
     def __iter__(self) -> Iterator[Trek]:
+        if self._wright:
+            for left, right in self._wright.treks(*self._ends):
+                yield Trek(left, right, self._paths, self._wright.turn)
+            return
+        turn = partial(covariance, self._paths.system)
         for i, j in self._sources:
             for left in self._paths.between(i, self._ends[0]):
                 for right in self._paths.between(j, self._ends[1]):
-                    yield Trek(left, right, self._paths)
+                    yield Trek(left, right, self._paths, turn)
 
     def text(self, *, full: bool = False, form: Form | None = None, note: bool = True) -> str:
         """The count, the first treks with their products, and the `note` on the reading."""
@@ -140,6 +155,8 @@ class Treks(Listing[Trek]):
         return (line for trek in self for line in trek._lines())
 
     def _count(self) -> int:
+        if self._wright:
+            return self._wright.count(*self._ends)
         left, right = map(self._paths.counts, self._ends)
         return sum(left[i] * right[j] for i, j in self._sources)
 

@@ -162,6 +162,7 @@ model_options = stacked(
         callback=parameter_values,
         help="Replace parameters; s=[1,2] gives a whole family.",
     ),
+    click.option("--unit-variances", is_flag=True, help="Give every variable total variance 1."),
     several("--known", metavar="NAME,…", help="Constants of the design, never estimated."),
     several("--positive", metavar="NAME,…", help="Parameters above 0, so that sqrt(s^2) is s."),
     several(

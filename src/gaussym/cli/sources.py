@@ -30,6 +30,7 @@ class Source(ABC):
     do: dict[str, str | None]
     known: list[str]
     positive: list[str]
+    unit_variances: bool
     stationary: bool
     lavaan: dict[str, Any]
     """The keywords for `Model.from_lavaan`."""
@@ -70,7 +71,10 @@ class Source(ABC):
 
     def gaussian(self) -> Gaussian:
         """The distribution at its size, after `--do`, but before `--set`."""
-        gaussian = self._declared(self._at_size())
+        gaussian = self._at_size()
+        if self.unit_variances:
+            gaussian = self._with_equations(gaussian).with_variances(1)
+        gaussian = self._declared(gaussian)
         return self._with_equations(gaussian).do(self.do) if self.do else gaussian
 
     def model(self) -> Model:
@@ -80,6 +84,8 @@ class Source(ABC):
 
     def process(self) -> Process:
         """The model for every n, after `--set`."""
+        if self.unit_variances:
+            raise ModelError("--unit-variances needs a size; give one, as in -n 3")
         process = self._declared(self._for_every_n())
         return process.subs(self.values) if self.values else process
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
-from gaussym.algebra import Scalar, Value
+from gaussym.algebra import Scalar, Value, assuming_positive, substituted
 from gaussym.arguments import is_sequence, name_of
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import members, read_member
@@ -24,18 +24,30 @@ Family: TypeAlias = Mapping[tuple[int, ...], str]
 class Declarations:
     """The `known` parameters are constants of the design, and the `positive` ones are above 0.
 
-    `families` has the indexed variables that equations define, `expressions` the variables that
-    stand for a query's linear expressions, and `markup` a graph's roles and positions.
+    `variances` has the total variances from which errors' own were solved, `families` the indexed
+    variables that equations define, `expressions` the variables that stand for a query's linear
+    expressions, and `markup` a graph's roles and positions.
     """
 
     known: frozenset[str] = frozenset()
     positive: frozenset[str] = frozenset()
+    variances: Mapping[str, Scalar] = field(default_factory=dict, hash=False, kw_only=True)
     families: Mapping[str, Family] = field(default_factory=dict, hash=False, kw_only=True)
     expressions: frozenset[str] = field(default=frozenset(), kw_only=True)
     markup: Markup = field(default_factory=Markup, hash=False, kw_only=True)
 
     def adding(self, known: Iterable[str] = (), positive: Iterable[str] = ()) -> Declarations:
-        return replace(self, known=self.known.union(known), positive=self.positive.union(positive))
+        above_0 = self.positive.union(positive)
+        variances = {name: assuming_positive(x, above_0) for name, x in self.variances.items()}
+        return replace(self, known=self.known.union(known), positive=above_0, variances=variances)
+
+    def is_fixed(self, total: Scalar) -> bool:
+        """Whether a total variance has nothing to estimate, and so only chooses a unit."""
+        return self.known.issuperset(total.parameters)
+
+    def without_variances(self, names: Container[str]) -> Declarations:
+        """What still holds when an intervention has changed these variables."""
+        return replace(self, variances={k: x for k, x in self.variances.items() if k not in names})
 
     def subs(self, values: Mapping[str, Value], system: System) -> Declarations:
         """What holds once some of the system's parameters are replaced.
@@ -52,7 +64,10 @@ class Declarations:
             match Scalar(values[name], backend).formula():
                 case Formula([([(str(other), 1)], c)], [((), _)]) if c > 0:
                     positive.add(str(other))
-        return replace(self, known=frozenset(known), positive=frozenset(positive))
+        variances = {name: substituted(x, values) for name, x in self.variances.items()}
+        return replace(
+            self, known=frozenset(known), positive=frozenset(positive), variances=variances
+        )
 
 
 def read_parameters(

@@ -27,6 +27,7 @@ from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.labels import Cell, Labels, find_labels
 from gaussym.model.reading import Reading
+from gaussym.model.scaling import with_variances
 from gaussym.model.system import System
 from gaussym.model.variables import Variables, default_names, read_variables
 from gaussym.printing.style import Form, Symbols, styled
@@ -218,6 +219,17 @@ class Model(Gaussian):
         definitions = {name: substituted(x, named) for name, x in self.defined_scalars.items()}
         system = self.system.subs(named)
         return Model(system, self.latent, definitions, self.defaults, self.labels, self.reading)
+
+    @derivation
+    def with_variances(self, variances: Value | Mapping[Any, Value]) -> Model:
+        """The model with these total variances: one for all variables, or a dictionary of some.
+
+        The errors' own variances are solved for, and treks then follow Wright's rules.
+
+        >>> Model.parse("x = N(0, u); y = r*x + N(0, v)").with_variances(1).error_covariance()[1, 1]
+        1 - r**2
+        """
+        return with_variances(self, variances)
 
     def do(self, values: Variables | Mapping[Any, Value]) -> Model:
         """The model with the equations of some variables replaced by x = value.

@@ -44,8 +44,9 @@ Cells: TypeAlias = Mapping[tuple[int, int], Value]
 class System:
     """Invertible L, symmetric Ω and the column c, without names on them. Row i goes with xᵢ.
 
-    A `stored` system comes from a file, which opens even if its Ω is no covariance. That is checked
-    when a moment is derived from it. The `declarations` go with every system made from this one.
+    A `stored` system comes from a file, which opens even if its Ω is no covariance, or awaits its
+    total variances. That is checked when a moment is derived from it. The `declarations` go with
+    every system made from this one.
 
     The errors of the `flat` variables' equations have infinite variance, and `finite_errors` is Ω
     with zeros for them. An `undirected` system is stated by its precision. Its equations give the
@@ -94,7 +95,11 @@ class System:
         if rows := set(flat):
             errors = without_rows(errors, rows)
         check = check_symmetric if stored else check_covariance
-        check(errors, what, names)
+        check(
+            errors,
+            f"{what} that the total variances leave" if declarations.variances else what,
+            names,
+        )
         # The means keep their own generators, so that the covariances do not pay for them.
         structure, errors = together(structure.named(None), errors.named(None))
         _check_solvable(structure, names)
@@ -139,6 +144,8 @@ class System:
         errors: Cells,
         intercepts: Cells,
         backend: BackendLike,
+        *,
+        stored: bool = False,
     ) -> System:
         """x = B x + c + e, from the entries of B, Ω and c. A variance may be infinite."""
         size = len(names)
@@ -150,7 +157,7 @@ class System:
         structure = identity(size, both.backend) - both.take(ALL, slice(size))
         column = Matrix.from_entries((size, 1), intercepts, both.backend)
         spread = both.take(ALL, slice(size, None))
-        return cls.checked(tuple(names), structure, spread, column, flat=flat)
+        return cls.checked(tuple(names), structure, spread, column, stored=stored, flat=flat)
 
     @cached_property
     def index(self) -> dict[str, int]:

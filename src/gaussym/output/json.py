@@ -186,17 +186,19 @@ def _system(document: Document, backend: BackendLike) -> System:
         _matrix(document, key, len(names), width, backend)
         for key, width in zip(_EQUATIONS, widths, strict=True)
     )
-    return System.checked(names, *matrices, stored=True, declarations=_declarations(document))
+    declarations = _declarations(document, backend)
+    return System.checked(names, *matrices, stored=True, declarations=declarations)
 
 
 def _declarations_to_dict(declarations: Declarations) -> Document:
     return in_version_2(
         known=sorted(declarations.known, key=natural),
         positive=sorted(declarations.positive, key=natural),
+        total_variances=scalar_texts(declarations.variances),
     )
 
 
-def _declarations(document: Document) -> Declarations:
+def _declarations(document: Document, backend: BackendLike) -> Declarations:
     known, positive = (
         frozenset(_names(document, key) if key in document else ()) for key in ("known", "positive")
     )
@@ -204,7 +206,12 @@ def _declarations(document: Document) -> Declarations:
         markup = markup_from_dict(document, set(_names(document, "names")))
     except ValueError as error:
         raise _damaged(str(error)) from None
-    return Declarations(known, positive, markup=markup)
+    totals = _field(document, "total_variances", dict) if "total_variances" in document else {}
+    for name in totals.keys() - _names(document, "names"):
+        raise _damaged(f"{name!r:.60} in 'total_variances' is no variable")
+    read = FormulaReader(backend)
+    variances = {name: Scalar(read(text), get_backend(backend)) for name, text in totals.items()}
+    return Declarations(known, variances=variances, markup=markup).adding(positive=positive)
 
 
 def _matrix(document: Document, key: str, height: int, width: int, backend: BackendLike) -> Matrix:

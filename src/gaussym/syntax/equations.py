@@ -1,16 +1,19 @@
 """Build the model that some equations describe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from functools import cache
 from typing import TypeAlias
 
 from gaussym.algebra import BackendLike, Scalar, get_backend
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import flat_name
 from gaussym.expressions.indices import Scope, scopes
-from gaussym.expressions.tree import Node, located, symbols, walk
+from gaussym.expressions.tree import Node, Position, Symbol, located, symbols, walk
 from gaussym.model.declarations import Declarations
+from gaussym.model.infinite import INF
 from gaussym.model.model import Model
 from gaussym.model.system import System
+from gaussym.model.total_variances import read_total, with_totals
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
 from gaussym.syntax.expansion import Expansion
@@ -23,6 +26,7 @@ from gaussym.syntax.statements import (
     Definition,
     Reference,
     Statement,
+    Variance,
     all_ranges,
     expressions,
     parse_statements,
@@ -57,11 +61,19 @@ def build_model(
     """x = B x + c + e with Var(e) = Ω, from statements and the sizes that they leave open."""
     builder = _Builder(statements, sizes, backend)
     slopes, intercepts, errors = builder.equations()
-    errors |= builder.covariances(errors)
-    system = System.from_cells(builder.names.variables, slopes, errors, intercepts, builder.backend)
+    totals, places = builder.totals()
+    errors |= builder.covariances(errors, totals)
+    # Until the total variances have filled its diagonal, Ω need not be a covariance.
+    system = System.from_cells(
+        builder.names.variables, slopes, errors, intercepts, builder.backend, stored=bool(totals)
+    )
     latent, definitions = builder.latent(), builder.definitions()
     declarations = Declarations(builder.declared("known"), builder.declared("positive"))
-    return Model(system.declaring(declarations), latent, definitions)
+    model = Model(system.declaring(declarations), latent, definitions)
+    if not totals:
+        return model
+    system, definitions = with_totals(model.system, totals, model.defined_scalars, places)
+    return Model(system, latent, definitions, labels=model.labels)
 
 
 class _Builder:
@@ -97,8 +109,24 @@ class _Builder:
                 variances[i, i] = names.resolved(form.variance, scope)
         return slopes, intercepts, variances
 
-    def covariances(self, variances: Cells) -> Cells:
-        """The entries of Ω off its diagonal."""
+    def totals(self) -> tuple[dict[str, Scalar], dict[str, Position]]:
+        """The total variances that are stated, and where each is."""
+        names, totals, places = self.names, dict[str, Scalar](), dict[str, Position]()
+        scalar = cache(self.scalar)
+        for statement in (x for x in self.statements if isinstance(x, Variance)):
+            for value, scope in self.expansion.values(statement, "a variance"):
+                read_total(INF if value == Symbol(INF) else value, statement.value.position)
+                for name in (names.variables[i] for i in names.rows(statement.target, scope)):
+                    first = places.setdefault(name, statement.position)
+                    if totals.setdefault(name, scalar(value)) != scalar(value):
+                        raise located(
+                            statement.position,
+                            f"var({name}) has another value on line {first.line}; give it one",
+                        )
+        return totals, places
+
+    def covariances(self, variances: Cells, totals: Container[str]) -> Cells:
+        """The entries of Ω off its diagonal. A variable with a total variance has an error."""
         names, cells = self.names, Cells()
         lines: dict[frozenset[int], int] = {}
         for statement in self.statements:
@@ -111,11 +139,13 @@ class _Builder:
                 if i == j:
                     raise located(
                         statement.position,
-                        f"cov({x}, {x}) is a variance, which goes in the equation as N(0, v); "
-                        "for distinct pairs, use ranges such as i in 1..n, j in i+1..n",
+                        f"cov({x}, {x}) is a variance, which goes in the equation as N(0, v), or "
+                        f"in var({x}) = v as a total; for distinct pairs, use ranges such as "
+                        "i in 1..n, j in i+1..n",
                     )
                 for k, reference in (i, statement.first), (j, statement.second):
-                    if (k, k) not in variances and self.scalar(value):
+                    has_error = (k, k) in variances or names.variables[k] in totals
+                    if not has_error and self.scalar(value):
                         raise located(
                             reference.position,
                             f"cov is between error terms, and {names.variables[k]} has none; "

@@ -22,6 +22,7 @@ from gaussym.syntax.statements import (
     Definition,
     Equation,
     Statement,
+    Variance,
     expressions,
     ranges_of,
 )
@@ -43,13 +44,13 @@ class Expansion:
         ]
         work = [(x, (x.target, *(form.trees if form else ()))) for x, form in self._equations]
         others = [(x, expressions(x)) for x in statements if not isinstance(x, Equation)]
-        self._written = check_extent([*work, *others], sizes)
+        written = check_extent([*work, *others], sizes)
         self._define_variables()
         with_sums = [x for x in statements if needs_writing_out(*expressions(x))]
         nodes = walk(*(node for statement in with_sums for node in expressions(statement)))
         summed = symbols(*filter(is_family_sum, nodes))
         self._families = {k: names.members(x) for k, x in summed.items() if names.is_variable(x)}
-        self._check_sums(with_sums)
+        self._check_sums(with_sums, written)
 
     def right_sides(self) -> Iterator[tuple[Linear, Scope]]:
         """The linear form of each variable's equation, with the values of its indices."""
@@ -58,7 +59,7 @@ class Expansion:
                 yield form or self._split(equation, scope), scope
 
     def values(
-        self, statement: Covariance | Definition, place: str
+        self, statement: Covariance | Variance | Definition, place: str
     ) -> Iterator[tuple[Node, Scope]]:
         """The value, without variables, at each pass. `place` is as in "a variance"."""
         value, names = statement.value, self.names
@@ -82,19 +83,14 @@ class Expansion:
                 "range's lower end first"
             )
 
-    def _check_sums(self, statements: Iterable[Statement]) -> None:
-        count = self._written
+    def _check_sums(self, statements: Iterable[Statement], count: int) -> None:
         for statement in statements:
             for scope in scopes(ranges_of(statement), self.sizes):
                 count += sum(extent(x, scope, self._families) for x in expressions(statement))
                 _check_symbols(count, statement.position)
 
     def _split(self, equation: Equation, scope: Scope) -> Linear:
-        form = split(written_out(equation.right, scope, self._families), self.names.is_variable)
-        # A factor goes into every term of the sum that it multiplies, which only shows now.
-        self._written += _length(form.trees)
-        _check_symbols(self._written, equation.position)
-        return form
+        return split(written_out(equation.right, scope, self._families), self.names.is_variable)
 
 
 def check_extent(work: Iterable[tuple[Statement, Sequence[Node]]], sizes: Scope) -> int:
@@ -106,7 +102,7 @@ def check_extent(work: Iterable[tuple[Statement, Sequence[Node]]], sizes: Scope)
     variables = written = passes = 0
     for statement, trees in work:
         ranges = ranges_of(statement)
-        length = _length(trees)
+        length = sum(1 for _ in islice(walk(*trees), MAX_SYMBOLS + 1))
         count = 1
         # Level by level: an outer range takes time even where the inner ones are empty.
         for level, span in enumerate(ranges):
@@ -129,7 +125,3 @@ def _limit(count: int, most: int, what: str, position: Position | None) -> None:
     if count > most:
         message = f"the model passes the limit of {most:,} {what}; shorten its ranges"
         raise TooLargeError(*located(position, message).args)
-
-
-def _length(trees: Sequence[Node]) -> int:
-    return sum(1 for _ in islice(walk(*trees), MAX_SYMBOLS + 1))

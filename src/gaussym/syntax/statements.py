@@ -2,18 +2,20 @@
 
 import re
 from dataclasses import dataclass, fields
+from fractions import Fraction
 from functools import cache
 from typing import Any, TypeAlias
 
 from lark import Lark, Token, v_args
 
-from gaussym.errors import ModelError
+from gaussym.errors import ModelError, unknown
 from gaussym.expressions import grammar
 from gaussym.expressions.tree import (
     Aggregate,
     CallNode,
     Indexed,
     Node,
+    Number,
     Position,
     Range,
     Symbol,
@@ -49,6 +51,16 @@ class Covariance:
 
 
 @dataclass(frozen=True, slots=True)
+class Variance:
+    """`var(target) = value`, a total variance. A family's name stands for all its members."""
+
+    target: Reference
+    value: Node
+    ranges: tuple[Range, ...]
+    position: Position
+
+
+@dataclass(frozen=True, slots=True)
 class Declaration:
     """`latent x, y[0]`, `known D` or `positive s`. A family's name stands for all its members."""
 
@@ -67,7 +79,7 @@ class Definition:
     position: Position
 
 
-Statement: TypeAlias = Equation | Covariance | Declaration | Definition
+Statement: TypeAlias = Equation | Covariance | Variance | Declaration | Definition
 
 # The lexer looks only for the terminals that may come next, so `for` and `in` can be names too.
 _RULES = r"""
@@ -120,7 +132,7 @@ def parse_statements(text: str) -> tuple[Statement, ...]:
         _refuse_other_syntax(grammar.cleaned(text))
         raise
     grammar.check_depth(node for statement in statements for node in expressions(statement))
-    return _written_out(statements)
+    return _with_exogenous(_written_out(statements))
 
 
 def expressions(statement: Statement) -> tuple[Node, ...]:
@@ -132,6 +144,8 @@ def expressions(statement: Statement) -> tuple[Node, ...]:
             own: tuple[Node, ...] = statement.target, statement.right
         case Covariance():
             own = statement.first, statement.second, statement.value
+        case Variance():
+            own = statement.target, statement.value
         case Declaration():
             own = statement.targets
     return (*own, *(end for span in statement.ranges for end in (span.first, span.last)))
@@ -193,8 +207,7 @@ def _written_out(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
             if span.index in taken:
                 message = f"the index {span.index} is also used in a := definition; rename one"
                 raise located(span.position, message)
-        named = (x.first, x.second) if isinstance(x, Covariance) else getattr(x, "targets", ())
-        for use in named:
+        for use in _named(x):
             if not (isinstance(use, Symbol) and use.name in values):
                 continue
             if isinstance(x, Declaration) and x.word != "latent":
@@ -202,6 +215,41 @@ def _written_out(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
                 raise located(use.position, message)
             raise located(use.position, f"{use.name} is no variable; define a variable with =")
     return tuple(map(expanded, statements))
+
+
+def _named(statement: Statement) -> tuple[Reference, ...]:
+    """What a statement is about, unless it defines that itself."""
+    match statement:
+        case Covariance():
+            return statement.first, statement.second
+        case Variance():
+            return (statement.target,)
+        case Declaration():
+            return statement.targets
+    return ()
+
+
+def _with_exogenous(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
+    """The statements, with an equation for each variable that has only its `var(u) = 1`.
+
+    A name that no other statement uses is more likely misspelled, and is refused.
+    """
+    if not any(isinstance(x, Variance) for x in statements):
+        return statements
+    relations = (x for x in statements if isinstance(x, Equation | Covariance))
+    nodes = walk(*(node for statement in relations for node in expressions(statement)))
+    used = {x.name for x in nodes if isinstance(x, Reference)}
+    defined = {str(x.target.name) for x in statements if isinstance(x, Equation)}
+    result: list[Statement] = []
+    for x in statements:
+        if isinstance(x, Variance) and x.target.name not in defined:
+            if x.target.name not in used:
+                fault = unknown("variable", x.target.name, sorted(defined))
+                remedy = "one that nothing uses needs an equation, as in x = N(0, v)"
+                raise located(x.position, f"{fault} ({remedy})")
+            result.append(Equation(x.target, Number(Fraction(0)), x.ranges, x.position))
+        result.append(x)
+    return tuple(result)
 
 
 @v_args(inline=True)
@@ -216,7 +264,12 @@ class _StatementBuilder(grammar.TreeBuilder):
             first, second = (_reference(x, "each argument of cov") for x in left.arguments)
             return Covariance(first, second, right, ranges, _start(left))
         if isinstance(left, CallNode) and left.function.lower() == "var":
-            raise located(left.position, "a variance goes in the equation, as in x = N(0, v)")
+            if len(left.arguments) != 1:
+                raise located(left.position, "var takes one variable, as in var(y) = 1")
+            target = _reference(left.arguments[0], "the argument of var")
+            return Variance(target, right, ranges, _start(left))
+        if isinstance(left, CallNode) and left.function.lower() == "sd":
+            raise located(left.position, "write a standard deviation s as var(y) = s^2")
         if isinstance(left, CallNode) and left.function.lower() in ("cor", "corr"):
             raise located(
                 left.position,

@@ -24,6 +24,7 @@ from gaussym.syntax.statements import (
     Equation,
     Reference,
     Statement,
+    Variance,
     expressions,
     parse_statements,
     ranges_of,
@@ -79,6 +80,13 @@ class _Reader:
     ) -> None:
         self.sizes, self.backend, self.names = sizes, backend, Namespace(statements)
         self.horizon = self._horizon(statements)
+        for total in (x for x in statements if isinstance(x, Variance)):
+            raise located(
+                total.position,
+                "a process takes no total variance, since the errors' own may then change with "
+                "time; write those, as in N(0, 1 - a^2), or call with_variances after unroll "
+                f"({_FIX_THE_SIZE})",
+            )
         relations = [x for x in statements if isinstance(x, Equation | Covariance)]
         self.summaries = self._summaries(relations)
         self.kept = [self._without_sums(x) for x in relations if not self._is_of_summary(x)]

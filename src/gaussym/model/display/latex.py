@@ -25,6 +25,7 @@ def model_latex(model: Model, *, full: bool = True) -> str:
     rows = [
         *map(writer.equation, writer.some(range(len(model.variables)))),
         *map(writer.covariance, writer.some(equations.correlated(writer.system))),
+        *map(writer.variance, writer.totals()),
         *map(writer.definition, writer.some(list(model.defined_scalars))),
     ]
     notes = [(r"\text{latent:}", writer.latent())] if model.latent else []
@@ -78,6 +79,9 @@ class _LatexWriter(Writer):
             return _GAP
         value = self.formula(equations.covariance(self.system, *pair))
         return rf"\mathrm{{Cov}}({', '.join(map(self._error, pair))}) &= {value}"
+
+    def variance(self, i: int | None) -> str:
+        return _GAP if i is None else rf"\mathrm{{Var}}({self.variable(i)}) &= {self.total(i)}"
 
     def definition(self, name: str | None) -> str:
         if name is None:

@@ -37,6 +37,7 @@ def model_text(model: Model, *, full: bool = False, hint: str = "text(full=True)
     lines = [
         *map(writer.equation, writer.some(range(len(model.variables)))),
         *map(writer.covariance, writer.some(equations.correlated(writer.system))),
+        *map(writer.variance, writer.totals()),
     ]
     if model.latent:
         lines.append(_Line(f"latent {writer.latent()}"))
@@ -137,6 +138,9 @@ class _TextWriter(Writer):
         x, y = (self.model.variables[k] for k in pair)
         is_default = {("covariance", x, y), ("covariance", y, x)} & self.model.defaults
         return _Line(statement, "default" if is_default else "")
+
+    def variance(self, i: int | None) -> _Line:
+        return _Line("..." if i is None else f"var({self.variable(i)}) = {self.total(i)}")
 
     def definition(self, name: str | None) -> _Line:
         if name is None:

@@ -75,6 +75,15 @@ class Writer(ABC):
         shown = self.some([self.system.index[name] for name in self.model.latent])
         return ", ".join(self.notation.ellipsis if i is None else self.variable(i) for i in shown)
 
+    def totals(self) -> Sequence[int | None]:
+        """The variables whose total variance is stated."""
+        return self.some(
+            sorted(map(self.system.index.__getitem__, self.system.declarations.variances))
+        )
+
+    def total(self, i: int) -> str:
+        return self.formula(self.system.declarations.variances[self.model.variables[i]])
+
     def declared(self) -> dict[str, str]:
         """The lists of the `known` and of the `positive` parameters, where there are any."""
         declarations, used = self.system.declarations, Aliases(self.model).parameters
