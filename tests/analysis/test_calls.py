@@ -29,6 +29,9 @@ MODULAR = [
     ("exp(-exp(a))*exp(b*exp(a))", "exp((b - 1)*exp(a))", "cos(exp(a))"),
     ("exp(-1/(1 + a))*exp(b)", "exp(b)*exp(-1/(2 + 2*a))^2", "exp(-b/(1 + a))"),
     ("sqrt(1000003*1000033*a)", "sqrt(1000003*1000033)*sqrt(a)", "atan(a)*exp(a)"),
+    ("sqrt(1 + sqrt(a))^4", "(1 + sqrt(a))^2", "sqrt(1 + sqrt(a))"),
+    ("sqrt(b + sqrt(1 - a))*sqrt(b - sqrt(1 - a)/9)", "sqrt(1 - a)", "a"),
+    ("sqrt(2 + sqrt(1 + a^(1/3)))", "a^(1/3)", "sqrt(b)*a"),
 ]
 REAL = [
     ("sqrt(1000003*1000033)*a/10^6", "sqrt(1000003)*sqrt(1000033)*a/10^6", "b"),
@@ -41,6 +44,8 @@ REAL = [
     ("sqrt(exp(a))", "exp(a/2)", "sqrt(exp(a) + b)"),
     ("log(1 + tanh(a)) - log(1 - tanh(a))", "2*a", "b"),
     ("exp(a/(1 + a))*exp(1/(1 + a))", "exp(1)", "b"),
+    ("sqrt(1 + a + 2*sqrt(a))", "1 + sqrt(a)", "b"),
+    ("sqrt(1 + sqrt(a))*sqrt(1 - sqrt(a))", "sqrt(1 - a)", "b"),
 ]
 GROUPS = MODULAR + REAL
 SIZE = 5

@@ -6,7 +6,8 @@ sin are the parts of such a product.
 
 No further relation exists among the roots, by Kummer theory, nor among the exponentials and
 logarithms, by Ax's theorem. That none ties e, π and the logarithms of primes is Schanuel's
-conjecture. Other calls, such as cos(asin(a)), are left to real points.
+conjecture. A root inside another counts as a parameter if it can take the place of one. Other
+calls, such as cos(asin(a)), are left to real points.
 """
 
 from collections import Counter
@@ -69,6 +70,11 @@ class Relations:
         self._backend, self._factorings = backend, dict[Formula, dict[Formula, int]]()
         calls = [g for g in generators if isinstance(g, Call) and g != _PI]
         self._algebraic = [call for call in calls if fraction(call) or call.function == "abs"]
+        self._takers = Counter(
+            g
+            for call in calls
+            for g in {g for x in call.arguments for side in x for g in _degrees(side)}
+        )
         self._expand([call for call in calls if call not in self._algebraic])
         self._find_signs()
         numbers = {f.numerator[0][1] for x in self._factorings.values() for f in x if f.constant}
@@ -161,7 +167,21 @@ class Relations:
             if isinstance(generator, Call) and generator in expansions:
                 own = expansions[generator].keys()
                 return sum(not own.isdisjoint(x) for x in expansions.values()) == 1
-        return generator not in self._algebraic
+        return generator not in self._algebraic or self._replaces_a_generator(generator)
+
+    def _replaces_a_generator(self, root: Generator) -> bool:
+        """Whether the root is as good as a parameter, as r = √(1 + a) is with a = r² − 1.
+
+        Its base must be linear in a parameter or such a root, which no other call takes directly.
+        """
+        if not isinstance(root, Call) or not root.root:
+            return False
+        above, below = (_degrees(side) for side in root.arguments[0])
+        return all(map(self._is_free, root.generators)) and any(
+            degree == 1 == self._takers[g] and g not in below
+            for g, degree in above.items()
+            if isinstance(g, str) or g in self._algebraic
+        )
 
     def _factors(self, formula: Formula) -> dict[Formula, int]:
         """The irreducible polynomials and the primes in a formula, with their powers."""
@@ -194,6 +214,15 @@ def _is_plain(call: Call) -> bool:
     """Whether it holds no call, and is no power such as (−1)ᵗ, which has just a few values."""
     base = call.arguments[0].constant if call.function == "pow" else None
     return call.depth == 1 and (base is None or base > 0)
+
+
+def _degrees(terms: Terms) -> dict[Generator, int]:
+    """The highest power of each generator that stands in the terms themselves."""
+    degrees: dict[Generator, int] = {}
+    for monomial, _ in terms:
+        for generator, exponent in monomial:
+            degrees[generator] = max(exponent, degrees.get(generator, 0))
+    return degrees
 
 
 def _coincidences(formulas: Iterable[Formula]) -> int:
