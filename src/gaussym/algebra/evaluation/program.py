@@ -50,6 +50,8 @@ class Program:
         self._monomial = cache(self._monomial_step)
         self._term = cache(self._term_step)
         self._denominator = cache(self._denominator_step)
+        # Many denominators differ in their single term alone.
+        self._factor = cache(lambda factor: self._scaled(factor.polynomial))
 
     def entry(self, x: Entry) -> int:
         """The step that gives an entry accurately, or else NaN."""
@@ -66,7 +68,7 @@ class Program:
         term, places = self._scaled(denominator.term)
         product = steps.checked(term, times)
         for factor, exponent in denominator.factors.items():
-            base, own_places = self._scaled(factor.polynomial)
+            base, own_places = self._factor(factor)
             base = steps.checked(base, times)
             self._note_power(base, exponent)
             product = steps.multiply(product, self._power(base, exponent))

@@ -1,8 +1,10 @@
 """Derivatives, with the chain rule through calls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import combinations
 
+from gaussym.algebra.rational import denominator
 from gaussym.algebra.rational.conversion import formulas, move, once_each, restore
 from gaussym.algebra.rational.denominator import Denominator
 from gaussym.algebra.rational.entry import Entry
@@ -49,7 +51,45 @@ def differentiate(field: Field, entries: Sequence[Entry], name: str) -> tuple[Fi
         return target.multiply(above, target.coprime(target.ring.one, d))
 
     moved = move(entries, field, target)
-    return target, once_each(lambda x: reduce_roots(target, derivative(x)), moved)
+    rule = derivative if dependent else _plain_derivative(target, places[0], derivative)
+    return target, once_each(lambda x: reduce_roots(target, rule(x)), moved)
+
+
+def _plain_derivative(
+    field: Field, place: int, otherwise: Callable[[Entry], Entry]
+) -> Callable[[Entry], Entry]:
+    """The derivative in a generator that no call holds, without trial divisions that must fail.
+
+    Let d = c·Π fᵏ, where the f are the irreducible factors that hold the generator, and F = Π f.
+    Then (p/d)′ = ((p/c)′·F − (p/c)·Σ k·f′·F/f) / Π fᵏ⁺¹, and no f divides that numerator.
+    """
+    ring = field.ring
+
+    @cache
+    def split(d: Denominator) -> tuple[Denominator, Denominator, Polynomial, Polynomial] | None:
+        changing = {f: k for f, k in d.factors.items() if f.highest[place]}
+        if not changing or not all(f.irreducible for f in changing):
+            return None
+        if any(ring.equal(f.polynomial, g.polynomial) for f, g in combinations(changing, 2)):
+            return None
+        whole, slope = ring.one, ring.zero
+        for f, k in changing.items():
+            own = ring.multiply(ring.integer(-k), ring.derivative(f.polynomial, place))
+            slope = ring.dot([slope, own], [f.polynomial, whole])
+            whole = ring.multiply(whole, f.polynomial)
+        rest = Denominator(d.term, {f: k for f, k in d.factors.items() if f not in changing})
+        return rest, Denominator(ring.one, {f: k + 1 for f, k in changing.items()}), whole, slope
+
+    def derivative(x: Entry) -> Entry:
+        numerator, d = field.parts(x)
+        if not (parts := split(d)):
+            return otherwise(x)
+        rest, raised, whole, slope = parts
+        part = field.coprime(numerator, rest)
+        above, below = field.parts(field.dot([otherwise(part), part], [whole, slope]))
+        return field.coprime(above, denominator.product(ring, below, raised))
+
+    return derivative
 
 
 def _slope(field: Field, call: Call, name: str) -> Formula:
