@@ -24,6 +24,10 @@ _SHARE = 0.75
 _SPARE_BYTES = 16_000_000
 _LEAST_BYTES = 1_000_000  # however little is left, a small result is worth trying
 
+# A part's own working memory is several times its size, and a small part is always worth trying.
+_WORKING_COPIES = 8
+_LEAST_PART_BYTES = 128_000_000
+
 _ASK_FOR_LESS = (
     "Ask for fewer variables with cov(x, y), marginal(names) or --keep, "
     "put numbers in first with subs(...) or --set"
@@ -33,10 +37,13 @@ _ASK_FOR_LESS = (
 @dataclass
 class _Meter:
     baseline: int | None = None
+    weight: float = 1
+    """How many bytes of the budget each byte stands for."""
 
 
 _gigabytes: ContextVar[float | None] = ContextVar("gigabytes", default=None)
 _meter: ContextVar[_Meter | None] = ContextVar("meter", default=None)
+_part: ContextVar[_Meter | None] = ContextVar("part", default=None)
 
 
 @contextmanager
@@ -87,6 +94,17 @@ def derivation(function: Callable[Arguments, T]) -> Callable[Arguments, T]:
     return metered
 
 
+@contextmanager
+def one_of(copies: float) -> Iterator[None]:
+    """Derive a part that the result will hold so many times, and refuse early if it cannot."""
+    weight = copies / _WORKING_COPIES
+    token = _part.set(_Meter(weight=weight) if weight > 1 else _part.get())
+    try:
+        yield
+    finally:
+        _part.reset(token)
+
+
 def remaining() -> float:
     """The bytes that the running derivation may still take."""
     return _tightest().room
@@ -114,11 +132,16 @@ def _tightest() -> Bound:
     taken = max(0, resident - meter.baseline)
     allowed = setting() * GIGABYTE
     possible = max(_LEAST_BYTES, _SHARE * (system.room + taken - _SPARE_BYTES))
+    room = min(allowed, possible) - taken
+    if part := _part.get():
+        part.baseline = resident if part.baseline is None else part.baseline
+        share = max(min(allowed, possible) / part.weight, _LEAST_PART_BYTES)
+        room = min(room, share - (resident - part.baseline))
     if possible < allowed:
         name = f"the {possible / GIGABYTE:.2g} GB that it can have within {system.name}"
-        return Bound(possible - taken, name, system.remedy)
+        return Bound(room, name, system.remedy)
     return Bound(
-        allowed - taken,
+        room,
         f"the memory budget of {setting():g} GB",
         "raise the budget with gs.budget(gigabytes), --budget or GAUSSYM_BUDGET",
     )

@@ -9,6 +9,7 @@ from typing import Generic
 from gaussym.algebra.domain import Domain, E, Row, Rows, stored_entries
 from gaussym.algebra.linalg import elimination, graph, solve, sparse
 from gaussym.algebra.linalg.sandwich import sandwich
+from gaussym.resources.budget import one_of
 
 
 @dataclass(slots=True, eq=False)
@@ -113,8 +114,11 @@ class DomainMatrix(Generic[E]):
         cross = self.take(own, other)
         if not (touched := cross.filled_columns()):
             return self.take(own, own)
-        # Negating D costs less than negating its inverse.
-        inverse = (-self.take(other, other)).symmetric_inverse(touched)
+        # Each entry of the inverse goes into many entries of the result, which must fit too.
+        copies = (sum(map(bool, cross.rows)) / len(touched)) ** 2
+        with one_of(copies):
+            # Negating D costs less than negating its inverse.
+            inverse = (-self.take(other, other)).symmetric_inverse(touched)
         return self.take(own, own) + cross.columns(touched).congruence(inverse)
 
     def determinant(self) -> E:

@@ -66,6 +66,7 @@ class Denominator:
 
 def from_polynomial(ring: Ring[Polynomial], p: Polynomial) -> tuple[bool, Denominator]:
     """Whether non-zero p has a negative leading coefficient, and ±p as a denominator."""
+    ring.require_listable(p)  # the search for factors of millions of terms takes minutes
     single = ring.size(p) == 1
     content = p if single else ring.backend.content(p, ring.generators)
     negative = ring.backend.coefficients(content)[0] < 0

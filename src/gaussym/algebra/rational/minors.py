@@ -81,11 +81,14 @@ class Minors:
         scaled = [
             field.combination([s], [right[i]]) for s, i in zip(self.scales, order, strict=True)
         ]
+        # If the numerators pass the budget, that shows before the slow search for factors.
+        numerators = [
+            field.combination(list(row.values()), [scaled[k] for k in row]) for row in adjugate
+        ]
         reciprocal = field.reciprocal(determinant)
         result: list[Row[Entry]] = [{} for _ in order]
-        for i, row in zip(order, adjugate, strict=True):
-            numerators = field.combination(list(row.values()), [scaled[k] for k in row])
-            result[i] = field.combination([reciprocal], [numerators])
+        for i, row in zip(order, numerators, strict=True):
+            result[i] = field.combination([reciprocal], [row])
         return result
 
     def symmetric_inverse(self, wanted: Collection[int]) -> list[Row[Entry]]:

@@ -27,6 +27,7 @@ _AUDIT_BYTES = 4_000_000  # reading the memory in use costs as much as a hundred
 _LOW_DEGREE = 256  # up to here, the length of a quotient's coefficients is left out of account
 _SAMPLED_TERMS = 200
 _LISTED_TERM_BYTES = 1000  # a term as Python objects
+_LONG_LIST_BYTES = 200_000_000
 _OVERHEAD = 16  # in terms, for each result: its object, and a coefficient that may be long
 
 
@@ -194,6 +195,11 @@ class Ring(Generic[P]):
     def hold(self, entries: int) -> None:
         """Count cells that take memory without any arithmetic, as shared entries do."""
         self._charge(0, entries)
+
+    def require_listable(self, p: P) -> None:
+        """Refuse a polynomial that could never be shown, saved or converted within the budget."""
+        if (size := self.size(p) * _LISTED_TERM_BYTES) > _LONG_LIST_BYTES:
+            reserve(size)
 
     def _cautious_combination(self, weights: Sequence[P], rows: Rows[P]) -> Row[P]:
         total: Row[P] = {}
