@@ -26,11 +26,11 @@ from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.model.variables import read_variables
 from gaussym.printing.json import Document, header, scalar_text
-from gaussym.printing.notation import printable
+from gaussym.printing.notation import Notation, printable
 from gaussym.printing.reading import noted, reading_to_dict
 from gaussym.printing.style import Form, styled
 from gaussym.printing.tables import text_table
-from gaussym.printing.text import MAX_TERMS, formula_text
+from gaussym.printing.text import MAX_TERMS
 from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Trek(Answer):
 
     def _text(self, full: bool) -> str:
         """As in `m ← x → y: a*c*v`. Two sources whose errors covary are joined by ↔."""
-        return ": ".join(self._texts(full))
+        return ": ".join(self._texts(Notation(None if full else MAX_TERMS)))
 
     def to_dict(self) -> Document:
         """Both paths, from the source, and the product."""
@@ -87,10 +87,9 @@ class Trek(Answer):
         template, names = self._route(r"\leftarrow", r"\leftrightarrow", r"\to")
         yield Line(template, names, self.product_scalar)
 
-    def _texts(self, full: bool) -> tuple[str, str]:
+    def _texts(self, notation: Notation) -> tuple[str, str]:
         template, names = self._route("←", "↔", "→")
-        product = formula_text(self.product_scalar, None if full else MAX_TERMS)
-        return printable(template % names), product
+        return printable(template % names), notation.scalar(self.product_scalar).text
 
     def _route(self, up: str, across: str, down: str) -> tuple[str, tuple[str, ...]]:
         """A template with these arrows, and the names along the trek from x to y."""
@@ -138,9 +137,11 @@ class Treks(Listing[Trek]):
         except TooLargeError:
             heading, has_more = "Too many treks to count", True
         lines = [printable(f"{heading} between {self.x} and {self.y}")]
-        rows = (trek._texts(full) for trek in shown)
         with styled(form):
-            lines += text_table((f"  {route}", product) for route, product in rows)
+            notation = Notation(None if full else MAX_TERMS)
+            notation.prepare(trek.product_scalar for trek in shown)
+            rows = [trek._texts(notation) for trek in shown]
+        lines += text_table((f"  {route}", product) for route, product in rows)
         if has_more:
             lines.append("  ...")
         return noted("\n".join(lines), self.reading if note else None)
