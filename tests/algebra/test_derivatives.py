@@ -8,16 +8,6 @@ import sympy
 import gaussym as gs
 
 FACTORS = ["a", "b", "2", "(1+a*b)", "(a-b)", "(b+c)", "(1-a^2)", "(a^2+b^2)", "(a+c^2)"]
-    "a",
-    "b",
-    "2",
-    "(1 + a*b)",
-    "(a - b)",
-    "(b + c)",
-    "(1 - a^2)",
-    "(a^2 + b^2)",
-    "(a + c^2)",
-]
 
 
 @pytest.mark.parametrize("seed", range(12))
