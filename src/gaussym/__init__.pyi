@@ -12,6 +12,7 @@ from .algebra import symmetric as symmetric
 from .algebra import vector as vector
 from .algebra import zeros as zeros
 from .algebra.compiled_scalar import CompiledScalar as CompiledScalar
+from .algebra.short.shorten import shorten as shorten
 from .analysis.effects import Effects as Effects
 from .analysis.identification import Identification as Identification
 from .analysis.independence import Independence as Independence

@@ -163,3 +163,15 @@ _FURTHER = {
 # Every third was kept aside while the rules of the search were chosen.
 KEPT_ASIDE = [text for i, text in enumerate(_FURTHER.values()) if i % 3 == 2]
 TUNED_ON = [text for i, text in enumerate(_FURTHER.values()) if i % 3 != 2]
+
+# Results for many sources, which have up to 1,300 terms when they are expanded.
+LARGE = [
+    f"({_sum('y#/(s# + t)', 8)})/({_sum('1/(s# + t)', 8)})",
+    f"1/A + {_sum('1/(s# + t)', 8)}",
+    f"({_sum('l#*y#/(1 - l#^2)', 5)})/(1 + {_sum('l#^2/(1 - l#^2)', 5)})",
+    f"1/(1 + {_sum('l#^2/(1 - l#^2)', 4)})",
+    f"({_sum('l#', 12)})^2/(({_sum('l#', 12)})^2 + {_sum('e#', 12)})",
+    f"1/p1 - (l1/p1)^2/(1/f + {_sum('l#^2/p#', 8)})",
+    f"s/({_sum('x#^2', 8)} - ({_sum('x#', 8)})^2/8)",
+    _sum("(y# - a - b*x#)^2/v#", 4),
+]

@@ -10,7 +10,7 @@ from gaussym.expressions.formula import Formula
 from gaussym.expressions.tree import Node, Symbol, walk
 from gaussym.printing.style import current_style
 
-SCREEN_TERMS = 4_000
+SCREEN_TERMS = 1_500
 PAGE_FORMULAS = 60
 MAX_PAGES = 10
 FEW_NAMES = 8

@@ -9,6 +9,7 @@ from gaussym.expressions.formula import (
     ONE,
     Formula,
     Generator,
+    Name,
     Positive,
     Terms,
     is_plainly_nonnegative,
@@ -26,7 +27,7 @@ def applied_with_signs(field: Field, function: str, arguments: tuple[Formula, ..
 
     For p > 0, |p·x| is p·|x| and (pᵏ·x)ʳ is pᵏʳ·xʳ.
     """
-    positive = {g for g in field.generators if isinstance(g, Positive)}
+    positive = {g for g in field.generators if _is_positive(g)}
     if not positive or function not in ("abs", "pow"):
         return applied(function, arguments)
     base, *exponent = arguments
@@ -51,6 +52,11 @@ def cannot_be_positive(value: Formula, positive: Collection[Generator]) -> bool:
 
         return approximate(value) <= 0
     return not value.numerator or _plain_sign(value, positive) < 0
+
+
+def _is_positive(g: Generator) -> bool:
+    """Whether g is declared positive, or is a SymPy symbol that is."""
+    return isinstance(g, Positive) or (isinstance(g, Name) and bool(g.symbol.is_positive))
 
 
 def _plain_sign(value: Formula, positive: Collection[Generator]) -> int:

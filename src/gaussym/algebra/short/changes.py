@@ -1,7 +1,8 @@
 """Changes of variable under which a value is simpler, and the way back for its form."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
+from fractions import Fraction
 
 from gaussym.algebra.short import forms, monomials, polynomials, splits
 from gaussym.algebra.short.forms import Form
@@ -32,15 +33,20 @@ def doubled(form: Form, variables: Packed) -> Form:
 
 
 def usual_variables(p: Polynomial) -> Packed:
-    """The variables that most terms have, and to their highest power."""
-    usual = 0
+    """The variables that most terms have, and to their highest power.
+
+    There are none unless they are missing from different terms: s·t/(s + n·t) reads better than
+    s/(n + s/t), and a·b·x + a·b·y + c needs only a bracket.
+    """
+    usual, patterns = 0, set()
     for variable, count in splits.by_frequency(p):
         if 2 * count <= len(p):
             break
-        degrees = Counter([monomials.degree(m, variable) for m, _ in p])
-        if 2 * degrees[max(degrees)] > len(p):
+        degrees = [monomials.degree(m, variable) for m, _ in p]
+        if 2 * degrees.count(max(degrees)) > len(p):
             usual += monomials.power(variable)
-    return usual
+            patterns.add(tuple(map(bool, degrees)))
+    return usual if len(patterns) > 1 else 0
 
 
 def in_reciprocals(x: Factored, variables: Packed) -> Factored:
@@ -73,3 +79,34 @@ def _mapped(form: Form, change: Callable[[Ratio], Ratio]) -> Form:
         for bracket, k in form.brackets
     )
     return forms.product(change(form.ratio), brackets)
+
+
+# Sums: the new variables of `shifts`.
+
+
+def with_sums(form: Form, sums: dict[int, Form]) -> Form:
+    """The form with a sum in place of each of these variables."""
+    result = forms.product(form.ratio)
+    for variable, inner in sums.items():
+        up, down = (monomials.degree(m, variable) for m in (form.ratio.up, form.ratio.down))
+        if k := up - down:
+            gone = forms.product(Ratio(up=monomials.power(variable)).power(-k))
+            result = result.times(gone).times(inner.power(k))
+    for bracket, k in form.brackets:
+        result = result.times(_collected([with_sums(t, sums) for t in bracket.terms]).power(k))
+    return result
+
+
+def _collected(terms: list[Form]) -> Form:
+    """The sum, with like terms added up: a sum put in for u may cancel the rest of u − t."""
+    numbers: defaultdict[tuple[Packed, Packed], Fraction] = defaultdict(Fraction)
+    kept = []
+    for term in forms.total(terms).brackets[0][0].terms:
+        if term.brackets:
+            kept.append(term)
+        else:
+            top, up, bottom, down = term.ratio
+            numbers[up, down] += Fraction(top, bottom)
+    for (up, down), c in numbers.items():
+        kept += [forms.product(Ratio(c.numerator, up, c.denominator, down))] if c else []
+    return forms.total(kept) if len(kept) > 1 else kept[0]

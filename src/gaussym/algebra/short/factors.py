@@ -133,7 +133,7 @@ def mergers(x: Factored, work: Work) -> Iterator[tuple[Power, Power, Polynomial]
         for (p, j), (q, k) in combinations(group[:_MAX_MERGED_FACTORS], 2):
             product = polynomials.multiply(p, q, work)
             are_conjugate = [(m, abs(c)) for m, c in p] == [(m, abs(c)) for m, c in q]
-            if are_conjugate or len(product) < len(p) + len(q):
+            if are_conjugate or len(product) <= max(len(p), len(q)):
                 yield (p, j), (q, k), product
 
 

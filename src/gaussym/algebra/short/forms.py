@@ -18,6 +18,9 @@ NAME = 100
 _ONE = 75
 """A term 1 costs less than a name, so that (n − 1)·r is chosen over n·r − r."""
 
+_ONE_ABOVE = 90
+"""So does a 1 above a bar, so that 1/v + 1/w is chosen over (v + w)/(v·w)."""
+
 _BRACKET = 20
 _BAR = 8
 _FRACTION_AMONG_TERMS = 60
@@ -61,6 +64,11 @@ class Form(NamedTuple):
         top, *rest = self.ratio
         return [k for _, k in self.brackets] == [1] and (abs(top), *rest) == UNIT
 
+    def size(self) -> int:
+        """The names and numbers."""
+        inside = sum(term.size() for bracket, _ in self.brackets for term in bracket.terms)
+        return self.ratio.size(alone=all(k < 0 for _, k in self.brackets)) + inside
+
     def is_minimal(self) -> bool:
         """Whether no name stands twice, and no number but 1 in a sum: little can be gained."""
         seen, pending = 0, [self]
@@ -82,8 +90,9 @@ class Form(NamedTuple):
 
 def product(ratio: Ratio, brackets: tuple[tuple[Bracket, int], ...] = ()) -> Form:
     own = Bars.OVER_NAMES if ratio.down else Bars.OTHER if ratio.bottom > 1 else Bars.NONE
-    if not (brackets or own or ratio.up) and abs(ratio.top) == 1:
-        return Form(ratio, (), _ONE, own)
+    if not (brackets or ratio.up) and abs(ratio.top) == 1:
+        one = _ONE_ABOVE + _BAR if own else _ONE
+        return Form(ratio, (), one + NAME * ratio.size(alone=False), own)
     cost, alone, inside = 0, True, Bars.NONE
     for bracket, k in brackets:
         cost, inside = cost + bracket.cost, max(inside, bracket.bars)
@@ -122,5 +131,7 @@ def negative(form: Form) -> Form:
 
 
 def expanded(p: Polynomial) -> Form:
-    """A polynomial of several terms, term by term."""
+    """A polynomial, term by term."""
+    if len(p) == 1:
+        return product(Ratio(p[0][1], p[0][0]))
     return product(UNIT, ((bracket([product(Ratio(c, m)) for m, c in p]), 1),))

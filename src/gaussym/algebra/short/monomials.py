@@ -43,6 +43,11 @@ def variables(m: Packed) -> list[int]:
     return [variable for variable, _ in exponents(m)]
 
 
+def largest(m: Packed) -> int:
+    """The highest exponent."""
+    return max((exponent for _, exponent in exponents(m)), default=0)
+
+
 def support(m: Packed) -> Packed:
     """The product of the variables that occur, each once."""
     return ((m + _LOW_BITS) & TOP_BITS) >> BITS - 1

@@ -140,7 +140,12 @@ def _is_reversed(terms: list[_Term]) -> bool:
 
 def _simplest(terms: list[_Term]) -> _Term:
     """The term that is added if any is: y in y − b·x, and v·w in v·w − c²."""
-    return min(terms, key=lambda t: (_degree(t.first), abs(t.number), -len(t.first), t.first))
+
+    def complexity(term: _Term) -> tuple[int, bool, Fraction, int, list[_Name]]:
+        has_square = any(k > 1 for _, k in term.sums)
+        return _degree(term.first), has_square, abs(term.number), -len(term.first), term.first
+
+    return min(terms, key=complexity)
 
 
 def _degree(names: list[_Name]) -> int:
@@ -154,7 +159,10 @@ def _taker(term: _Term, eager: bool) -> int | None:
     """
     choices = []
     for place, (terms, k) in enumerate(term.sums):
-        if k % 2 == 0 or abs(_balance(terms)) == len(terms) or _is_about_counts(terms):
+        if k % 2 == 0 or _is_about_counts(terms):
+            continue
+        has_difference = eager and k > 0 and any(_taker(t, eager) is not None for t in terms)
+        if abs(_balance(terms)) == len(terms) and not has_difference:
             continue
         from_one = not terms[0].inside and terms[0].number == 1
         if k > 0 and (eager or (not from_one and _balance(terms) <= 0)):

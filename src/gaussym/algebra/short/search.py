@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import Any
 
 from gaussym.algebra.backend import Backend
-from gaussym.algebra.short import changes, forms, monomials, polynomials, scales
+from gaussym.algebra.short import changes, forms, monomials, polynomials, scales, shifts
 from gaussym.algebra.short.factors import Factorizer, mergers
 from gaussym.algebra.short.forms import NAME, Form
 from gaussym.algebra.short.monomials import Packed
@@ -33,7 +33,7 @@ _SMALL = 10 * NAME
 _FALSE_POLE = 0.8
 """A polynomial is written with fractions only if that costs less than this share."""
 
-_CONTINUED = 0.6
+_CONTINUED = 0.65
 """A fraction is written as a continued one only if that costs less than this share."""
 
 _FAR = 1.6
@@ -53,6 +53,7 @@ class Search:
         self.work, self.factor = work, Factorizer(backend, work)
         self._sums = Sums(self.factor)
         self._forms: dict[tuple[Factored, int], Form] = {}
+        self._shifts: dict[Factored, shifts.Shifted | None] = {}
         self._open: set[tuple[Factored, int]] = set()
 
     def whole(self, x: Factored, effort: int) -> Form:
@@ -100,6 +101,25 @@ class Search:
     def _searched(self, x: Factored, effort: int) -> Form:
         if effort > 1 and (found := self._form(x, effort - 1)).is_minimal():
             return found
+        if not (shift := self._shifted(x)):
+            return self._in_these_variables(x, effort)
+        sums = {variable: self._form(Factored.of(q), effort) for variable, q in shift.sums.items()}
+        self.work.spend(20 * len(sums) ** 2)
+        form = changes.with_sums(self._form(shift.value, effort), sums)
+        if self._is_far_shorter(form, x, _FAR**2):
+            return form
+        return min(form, self._in_these_variables(x, effort), key=_cost)
+
+    def _shifted(self, x: Factored) -> shifts.Shifted | None:
+        if x not in self._shifts:
+            self._shifts[x] = shifts.shifted(x, self.factor)
+        return self._shifts[x]
+
+    def _is_far_shorter(self, form: Form, x: Factored, times: float) -> bool:
+        """Whether the sums of x, as they stand, cost so many times as much, and are not small."""
+        return NAME * sum(self._sums.size(p) for p, _ in x.sums) > times * max(form.cost, _SMALL)
+
+    def _in_these_variables(self, x: Factored, effort: int) -> Form:
         if x.is_sum:
             return self._polynomial(x.sums[0][0], effort)
         if x.denominator == ONE:
@@ -166,8 +186,7 @@ class Search:
         divided = []
         if variables := self._usual_variables(x):
             divided.append(form := self._in_reciprocals(x, variables, effort))
-            expanded = NAME * sum(self._sums.size(p) for p, _ in x.sums)
-            if expanded > _FAR * max(form.cost, _SMALL):
+            if self._is_far_shorter(form, x, _FAR):
                 return form
         continued: list[Form] = []
         for form, fractions in self._divided_by_sums(x, effort):
@@ -191,16 +210,16 @@ class Search:
         return min(form, above.times(self._form(below, effort).power(-1)), key=_cost)
 
     def _usual_variables(self, x: Factored) -> Packed:
-        """The variables in whose reciprocals x has fewer names.
-
-        There must be several, since s·t/(s + n·t) reads better than s/(n + s/t).
-        """
-        usual, has_bar = 0, x.denominator != ONE
+        """The variables in whose reciprocals x has fewer names."""
+        usual, kept, has_bar = 0, 0, x.denominator != ONE
         for p, k in x.sums:
             if len(p) > 2:
                 self.work.spend(3 * len(p))
                 own = changes.usual_variables(p)
                 usual |= own & monomials.support(x.ratio.down) if k > 0 and has_bar else own
+            elif not p[-1][0]:
+                kept |= polynomials.present(p)  # or else 1 − a would become 1 − 1/a
+        usual &= ~kept
         return usual if monomials.count(usual) > 1 else 0
 
     def _in_reciprocals(self, x: Factored, variables: Packed, effort: int) -> Form:

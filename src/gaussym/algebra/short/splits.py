@@ -2,17 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import TypeAlias
 
 from gaussym.algebra.short import monomials, polynomials
 from gaussym.algebra.short.factors import Factorizer
 from gaussym.algebra.short.monomials import Packed
 from gaussym.algebra.short.polynomials import Polynomial
-from gaussym.algebra.short.products import Factored
+from gaussym.algebra.short.products import Factored, Ratio
 from gaussym.algebra.short.work import Work
 
 Split: TypeAlias = tuple[Polynomial, ...]
 """Polynomials whose sum is the one that was split."""
+
+# What `polynomials.occurring` shows of a variable with the exponents 1 and 2, or 2 and 4.
+_FIRST_AND_SECOND = 1 | 2
+_QUADRATIC = _FIRST_AND_SECOND, 2 | 4
 
 _FEW_TERMS = 14
 _MANY_TERMS = 48
@@ -113,8 +118,8 @@ def squares(p: Polynomial, factor: Factorizer) -> Iterator[Split]:
     """ax² + bx + c as a(x + b/2a)² and a rest, wherever that square is a polynomial."""
     work, tried = factor.work, 0
     for variable, _ in reversed(by_frequency(p)):
-        if monomials.degree(polynomials.occurring(p), variable) not in (3, 6):
-            continue  # these are the unions of the bits of 1 and 2, and of 2 and 4
+        if monomials.degree(polynomials.occurring(p), variable) not in _QUADRATIC:
+            continue
         if (tried := tried + 1) > _MOST_TRIED and len(p) > _FEW_TERMS:
             return
         work.spend(2 * len(p))
@@ -131,6 +136,31 @@ def squares(p: Polynomial, factor: Factorizer) -> Iterator[Split]:
             # A square that needs new terms to be taken away again explains nothing.
             if dict(rest).keys() <= dict(groups[0]).keys():
                 yield polynomials.add(p, rest, -1), rest
+
+
+def squares_from_products(p: Polynomial, work: Work) -> Iterator[tuple[Ratio, Split]]:
+    """A number m, and m·p as a square and a rest, as in n·Σx² − (Σx)².
+
+    The square is not that of p's own terms in x², but the one that has p's terms xy, xz and yz.
+    """
+    occurring, terms = polynomials.occurring(p), dict(p)
+    quadratic = [v for v, bits in monomials.exponents(occurring) if bits == _FIRST_AND_SECOND]
+    for variable in quadratic[:2]:
+        work.spend(2 * len(p))
+        groups = polynomials.by_degree(p, variable)
+        b, (lead, _) = groups.get(1, ()), groups[max(groups)][0]
+        if max(groups) != 2 or not 2 < len(b) + 1 <= 2 * len(p) // len(b or p):
+            continue
+        if not (cross := terms.get(b[0][0] + b[1][0] - lead)):
+            continue
+        # The square is (2a + b)²/(4a), for the term a = b₀b₁/(2·cross).
+        a = Fraction(b[0][1] * b[1][1], 2 * cross)
+        root = polynomials.add(polynomials.scaled(b, 0, a.denominator), ((lead, 2 * a.numerator),))
+        square = polynomials.quotient(polynomials.multiply(root, root, work), ((lead, 1),), work)
+        m = 4 * a.numerator * a.denominator
+        rest = square and polynomials.add(polynomials.scaled(p, 0, m), square, -1)
+        if square and rest and len(rest) < len(p):
+            yield Ratio(m), (square, rest)
 
 
 def multiples(p: Polynomial, divisor: Polynomial, work: Work) -> Iterator[Split]:
@@ -197,7 +227,7 @@ def around_inner_factors(p: Polynomial, factor: Factorizer) -> Iterator[Split]:
             yield from multiples(p, divisor, factor.work)
 
 
-def near_multiples(p: Polynomial, q: Polynomial, work: Work) -> Iterator[tuple[Packed, Split]]:
+def near_multiples(p: Polynomial, q: Polynomial, work: Work) -> Iterator[tuple[Ratio, Split]]:
     """Monomials m for which m·p is ±q but for a few terms, with that split of m·p.
 
     Then p/q is (±1 + rest/q)/m, as in Woodbury's identity.
@@ -214,4 +244,4 @@ def near_multiples(p: Polynomial, q: Polynomial, work: Work) -> Iterator[tuple[P
         if 2 * abs(agreement) > len(q):
             near = polynomials.scaled(q, 0, 1 if agreement > 0 else -1)
             if rest := polynomials.add(shifted, near, -1):
-                yield shift, (near, rest)
+                yield Ratio(up=shift), (near, rest)

@@ -8,7 +8,7 @@ from gaussym.algebra.short import monomials, splits
 from gaussym.algebra.short.factors import Factorizer, mergers
 from gaussym.algebra.short.monomials import Packed
 from gaussym.algebra.short.polynomials import Polynomial
-from gaussym.algebra.short.products import ONE, Factored, Ratio, shared
+from gaussym.algebra.short.products import ONE, Factored, shared
 from gaussym.algebra.short.splits import Split
 
 
@@ -98,9 +98,11 @@ class Sums:
             by_divisor.append(splits.partial_fractions(p, below, self.factor))
         for split in dict.fromkeys(self._own(p, thorough) + self._proper(chain(*by_divisor))):
             yield self._parts(split, cofactor)
-        for q, _ in below.sums:
-            for shift, split in splits.near_multiples(p, q, self.work):
-                yield self._parts(split, cofactor.over(Factored(Ratio(up=shift))))
+        multiplied = [splits.near_multiples(p, q, self.work) for q, _ in below.sums]
+        if cofactor == ONE:
+            multiplied.append(splits.squares_from_products(p, self.work))
+        for multiplier, split in chain(*multiplied):
+            yield self._parts(split, cofactor.over(Factored(multiplier)))
 
     def _own(self, p: Polynomial, thorough: bool) -> list[Split]:
         """The splits that do not depend on what p is divided by."""

@@ -6,10 +6,11 @@ from math import gcd
 from typing import Any, NamedTuple
 
 from gaussym.algebra.backend import Backend
-from gaussym.algebra.short import monomials, polynomials, reading_order
+from gaussym.algebra.short import forms, monomials, polynomials, reading_order
 from gaussym.algebra.short.exponents import joined_exponents
 from gaussym.algebra.short.forms import Form
 from gaussym.algebra.short.polynomials import Polynomial
+from gaussym.algebra.short.products import Ratio
 from gaussym.algebra.short.reading_order import product_tree
 from gaussym.algebra.short.search import EFFORTS, Search
 from gaussym.algebra.short.size import size
@@ -28,11 +29,11 @@ from gaussym.expressions.formula import (
 from gaussym.expressions.tree import CallNode, Node, Number, Power, Sum, Symbol
 from gaussym.printing import notation
 
-SCREEN_WORK = 180_000
+SCREEN_WORK = 160_000
 """The work for all that is printed at once."""
 
 _MAX_BITS = 1000
-_STEPS_PER_TERM = 40
+_STEPS_PER_TERM = 50
 """The work of reading a term and of writing it as a tree."""
 
 
@@ -95,10 +96,11 @@ class _Writer:
         if not (found := self._shapes.get(formula)):
             return self._plain(formula)
         shape, variables = found
-        short = reading_order.tree(self._forms[shape], variables, self._written_powers)
-        # Costs are not quite sizes, and the search counts a call as one name.
-        if size(short) <= len(formula.numerator):
-            return short
+        form = self._forms[shape]
+        if not any(isinstance(g, Call) for g, _ in variables):
+            return reading_order.tree(_no_longer(form, shape), variables, self._written_powers)
+        # The search counts a call as one name, so only the trees can tell which is shorter.
+        short = reading_order.tree(form, variables, self._written_powers)
         return min(short, self._plain(formula), key=size)
 
     def _plain(self, formula: Formula) -> Node:
@@ -143,6 +145,15 @@ class _Writer:
             else:
                 self._leaves[g] = Power(arguments[0], arguments[1])
         return self._leaves[g]
+
+
+def _no_longer(form: Form, shape: _Shape) -> Form:
+    """The form, or the expanded one if that is smaller: a form's cost is not quite its size."""
+    if form.size() <= len(shape.above):
+        return form
+    number, monomial, rest = polynomials.primitive(shape.below)
+    below = forms.product(Ratio(number, monomial)).times(forms.expanded(rest))
+    return min(form, forms.expanded(shape.above).times(below.power(-1)), key=Form.size)
 
 
 def _terms(formula: Formula) -> int:
