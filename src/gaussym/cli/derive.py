@@ -25,7 +25,7 @@ from gaussym.cli.results import (
     quantity_key,
 )
 from gaussym.cli.sources import Source
-from gaussym.errors import ModelError, SingularMatrixError, unknown
+from gaussym.errors import ImproperError, ModelError, SingularMatrixError, unknown
 from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
@@ -113,14 +113,20 @@ def _note_unknown_symbols(gaussian: Gaussian) -> None:
 
 
 def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix]:
-    """K where it exists, V, and the mean unless it is 0."""
+    """K and V where they exist, and the mean unless it is 0."""
     results = {}
     if source.name != "posterior":
         try:
             results["K"] = gaussian.precision()
         except SingularMatrixError as error:
             click.echo(f"Note: {printable(str(error))}", err=True)
-    results["V"] = gaussian.covariance()
+    try:
+        results["V"] = gaussian.covariance()
+    except ImproperError as error:
+        if not results:
+            raise
+        click.echo(f"Note: {printable(str(error))}", err=True)
+        return results
     if (mean := gaussian.mean()).nonzero():
         results["mean"] = mean
     return results

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gaussym.algebra import Matrix, Scalar
+from gaussym.algebra import Matrix, Scalar, accepted
 from gaussym.cli.options import (
     form_option,
     format_option,
@@ -15,9 +15,10 @@ from gaussym.cli.options import (
 )
 from gaussym.cli.results import QUANTITIES, as_json, titled
 from gaussym.cli.sources import Source
-from gaussym.errors import ModelError, UndecidableError
+from gaussym.errors import ImproperError, ModelError, UndecidableError
 from gaussym.expressions.arrays import spread
 from gaussym.expressions.tree import Symbol
+from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.printing.notation import printable
 from gaussym.printing.tables import text_table
@@ -42,7 +43,7 @@ expression_option = click.option(
 @format_option("json")
 def identify(source: Source, expressions: tuple[str, ...], seed: int, style: str) -> str:
     """Tell which parameters are locally identified, before any data."""
-    found = source.model().identify(expressions, seed)
+    found = source.stated().identify(expressions, seed)
     return found.text() if style == "text" else found.to_json()
 
 
@@ -56,7 +57,7 @@ def implications(
     source: Source, pair: tuple[str, str] | None, given: list[str], style: str, full: bool
 ) -> str:
     """List the conditional independencies and vanishing tetrads that a model implies."""
-    model = source.model()
+    model = source.stated()
     if pair:
         verdict = model.independent(*pair, given)
         if style == "json":
@@ -66,7 +67,12 @@ def implications(
         return printable(f"{pair[0]} and {pair[1]} are {relation}{condition}")
     if given:
         raise ModelError("--given goes with --independent X Y")
-    statements, tetrads = model.independencies(), model.tetrads()
+    statements = model.independencies()
+    try:
+        tetrads = model.tetrads()
+    except ImproperError:
+        click.echo("Note: there are no tetrads, as some variances are infinite", err=True)
+        return statements.text(full=full) if style == "text" else as_json(statements.to_dict())
     if style == "text":
         return f"{statements.text(full=full)}\n\n{tetrads.text(full=full)}"
     return as_json(statements.to_dict() | tetrads.to_dict(full=full))
@@ -101,9 +107,9 @@ def information(
 
     With --at and --observations, give standard errors instead.
     """
-    model = source.model()
-    at = spread(at, model.structure().accepted_parameters)
-    wanted = [*model.defined_scalars, *expressions]
+    model = source.stated()
+    at = spread(at, accepted(*model.system.matrices))
+    wanted = [*(model.defined_scalars if isinstance(model, Model) else ()), *expressions]
     if at and observations:
         wanted = [*(name for name in model.parameters if name not in model.known), *wanted]
         errors = model.standard_errors(at, observations, _estimable(model, wanted))
@@ -123,7 +129,7 @@ def information(
     return "\n\n".join([matrix, "\n".join(text_table(rows.items()))]) if rows else matrix
 
 
-def _estimable(model: Model, expressions: list[str]) -> list[str]:
+def _estimable(model: Gaussian, expressions: list[str]) -> list[str]:
     """The expressions, but for those that are known not to be identified."""
     try:
         verdicts = model.identify(expressions).expressions if expressions else {}

@@ -17,6 +17,7 @@ from gaussym.cli.results import QUANTITIES, compute, distribution, quantity_key
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.undirected_model import UndirectedModel
 from gaussym.output.files import NEUTRAL_SUFFIXES, check_destination, write_file
 from gaussym.printing.reading import noted
 
@@ -56,9 +57,13 @@ def check_output(path: str | None, source: Source, language: str | None = None) 
 def diagram(source: Source, output: str | None, variances: bool) -> str:
     """Draw the path diagram. Without -o, print it as DOT text."""
     from gaussym.output.diagram import path_diagram
+    from gaussym.output.undirected_diagram import undirected_diagram
 
     check_output(output, source)
-    picture = path_diagram(source.model(), variances=variances)
+    if isinstance(model := source.stated(), UndirectedModel):
+        picture = undirected_diagram(model, variances=variances)
+    else:
+        picture = path_diagram(model, variances=variances)
     if output is None:
         return str(picture.source).rstrip()
     picture.write(output)

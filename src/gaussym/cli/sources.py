@@ -11,6 +11,7 @@ from gaussym.errors import ModelError, listing
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.model.reading import Reading
+from gaussym.model.undirected_model import NOT_CAUSAL, UndirectedModel
 
 if TYPE_CHECKING:
     from gaussym.timeseries.process import Process
@@ -82,6 +83,14 @@ class Source(ABC):
         model = self._with_equations(self.gaussian())
         return model.subs(self.values) if self.values else model
 
+    def stated(self) -> Model | UndirectedModel:
+        """The `model`, or an undirected one, for a question that is not causal."""
+        gaussian = self.gaussian()
+        model = (
+            gaussian if isinstance(gaussian, UndirectedModel) else self._with_equations(gaussian)
+        )
+        return model.subs(self.values) if self.values else model
+
     def process(self) -> Process:
         """The model for every n, after `--set`."""
         if self.unit_variances:
@@ -114,6 +123,8 @@ class Source(ABC):
                 raise ModelError(f"{flag(key)} is not an option of {self.name}; {remedy}")
 
     def _with_equations(self, gaussian: Gaussian) -> Model:
+        if isinstance(gaussian, UndirectedModel):
+            raise ModelError(NOT_CAUSAL)
         if not isinstance(gaussian, Model):
             raise ModelError(f"{self.name} has moments but no equations; derive shows those")
         return gaussian

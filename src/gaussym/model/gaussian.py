@@ -529,7 +529,6 @@ class Gaussian(Displayed):
         """
         from gaussym.output.json import gaussian_to_dict
 
-        _ = self.system.errors  # the format has no key for flat priors
         return gaussian_to_dict(self)
 
     def _notebook_latex(self) -> str:

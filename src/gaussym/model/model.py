@@ -25,6 +25,7 @@ from gaussym.errors import ModelError
 from gaussym.model.display.latex import model_latex
 from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.infinite import finite_values, is_infinite, read_covariance, showing_infinite
 from gaussym.model.labels import Cell, Labels, find_labels
 from gaussym.model.reading import Reading
 from gaussym.model.scaling import with_variances
@@ -102,9 +103,8 @@ class Model(Gaussian):
             raise ModelError("L has shape {}×{}, but it must be square".format(*structure.shape))
         labels = default_names(structure.column_names if names is None else names, size)
         column = zeros(size, 1, backend) if intercepts is None else Matrix(intercepts, backend)
-        return cls(
-            System.checked(labels, structure, Matrix(error_covariance, backend), column), latent
-        )
+        errors, flat = read_covariance(error_covariance, backend)
+        return cls(System.checked(labels, structure, errors, column, flat=flat), latent)
 
     @staticmethod
     def parse(
@@ -176,12 +176,13 @@ class Model(Gaussian):
         return self._labelled(self.system.structure, self.variables)
 
     def error_covariance(self) -> Matrix:
-        """Ω = Var(e), in L x = c + e.
+        """Ω = Var(e), in L x = c + e. A flat prior shows as the symbol inf.
 
         >>> Model.parse("x = N(0, u); y = c + b*x + N(0, v)").error_covariance()["y", "y"]
         v
         """
-        return self._labelled(self.system.errors, self.variables)
+        errors = showing_infinite(self.system.finite_errors, self.system.flat_rows)
+        return self._labelled(errors, self.variables)
 
     def intercepts(self) -> Matrix:
         """The column c, in L x = c + e.
@@ -216,7 +217,8 @@ class Model(Gaussian):
         x = 1/2 + N(0, s^2)
         """
         named = self._written_out(by_name(values, self._accepted))
-        definitions = {name: substituted(x, named) for name, x in self.defined_scalars.items()}
+        finite = finite_values(named, self.system.finite_errors, *self.defined_scalars.values())
+        definitions = {name: substituted(x, finite) for name, x in self.defined_scalars.items()}
         system = self.system.subs(named)
         return Model(system, self.latent, definitions, self.defaults, self.labels, self.reading)
 
@@ -348,7 +350,7 @@ class Model(Gaussian):
         result = dict(values)
         defined = self.defined_scalars.keys() - {*self.parameters, *self.variables}
         for key, value in values.items():
-            if defined and not (value is None or isinstance(value, Real)):
+            if defined and not (value is None or isinstance(value, Real) or is_infinite(value)):
                 x = Scalar(value, self.backend)
                 if used := defined.intersection(x.parameters):
                     result[key] = x.subs({name: self.defined_scalars[name] for name in used})

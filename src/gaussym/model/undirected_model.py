@@ -97,7 +97,7 @@ class UndirectedModel(Gaussian):
         """
         raise ModelError(NOT_CAUSAL)
 
-    do = effect = effect_scalar = effects = treks = standardized = _refuse
+    do = effect = effect_scalar = effects = treks = standardized = with_variances = _refuse
     structure = coefficients = error_covariance = intercepts = _refuse
 
 

@@ -18,6 +18,7 @@ from gaussym.model.labels import Cell, Labels
 from gaussym.model.model import Model
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
+from gaussym.model.undirected_model import UndirectedModel
 from gaussym.model.variables import read_variables
 from gaussym.output.stored import FormulaReader
 from gaussym.output.stored_markup import markup_from_dict, markup_to_dict
@@ -88,7 +89,7 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
         **header("model" if isinstance(gaussian, Model) else "gaussian"),
         "names": list(system.names),
         **parameter_lists(*system.matrices, evidence.values),
-        **dict(zip(_EQUATIONS, map(entry_list, system.matrices), strict=True)),
+        **_matrices_to_dict(system),
         **_declarations_to_dict(system.declarations),
         **reading_to_dict(gaussian.reading),
     }
@@ -158,6 +159,8 @@ def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
     values = Matrix.from_entries((len(given), 1), cells, system.structure.backend)
     placeholders = frozenset(_names(document, "placeholders"))
     evidence = Evidence(tuple(given), values, placeholders)
+    if system.undirected and variables == system.names:
+        return UndirectedModel(system)
     return Gaussian(system, variables, evidence, _reading(document))
 
 
@@ -179,15 +182,33 @@ def _reading(document: Document) -> Reading | None:
     raise _damaged("'reading' must hold a string 'call' and a list of strings 'notes'")
 
 
+def _matrices_to_dict(system: System) -> Document:
+    if system.undirected:
+        precision, mean = map(entry_list, system.undirected)
+        return {"version": 2, "precision": precision, "mean": mean}
+    flat = [system.names[i] for i in system.flat_rows]
+    equations = dict(zip(_EQUATIONS, map(entry_list, system.matrices), strict=True))
+    return equations | in_version_2(flat=flat)
+
+
 def _system(document: Document, backend: BackendLike) -> System:
     names = _names(document, "names")
+    if "precision" in document and document["format"] == GAUSSIAN:
+        precision = _matrix(document, "precision", len(names), len(names), backend)
+        mean = _matrix(document, "mean", len(names), 1, backend)
+        return System.from_precision(names, precision, mean, _declarations(document, backend))
+    flat = _names(document, "flat") if "flat" in document else ()
+    if strangers := [name for name in flat if name not in names]:
+        raise _damaged(f"{strangers[0]!r} in 'flat' is no variable")
     widths = (len(names), len(names), 1)
     matrices = (
         _matrix(document, key, len(names), width, backend)
         for key, width in zip(_EQUATIONS, widths, strict=True)
     )
     declarations = _declarations(document, backend)
-    return System.checked(names, *matrices, stored=True, declarations=declarations)
+    return System.checked(
+        names, *matrices, stored=True, flat=map(names.index, flat), declarations=declarations
+    )
 
 
 def _declarations_to_dict(declarations: Declarations) -> Document:

@@ -4,20 +4,20 @@ from collections.abc import Container, Mapping, Sequence
 from functools import cache
 from typing import TypeAlias
 
-from gaussym.algebra import BackendLike, Scalar, get_backend
+from gaussym.algebra import BackendLike, Scalar, Value, get_backend
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import flat_name
 from gaussym.expressions.indices import Scope, scopes
 from gaussym.expressions.tree import Node, Position, Symbol, located, symbols, walk
 from gaussym.model.declarations import Declarations
-from gaussym.model.infinite import INF
+from gaussym.model.infinite import INF, is_infinite
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.model.total_variances import read_total, with_totals
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
 from gaussym.syntax.expansion import Expansion
-from gaussym.syntax.linear import total
+from gaussym.syntax.linear import in_the_limit, total
 from gaussym.syntax.names import Member, Namespace
 from gaussym.syntax.sizes import needed_sizes, read_sizes
 from gaussym.syntax.statements import (
@@ -32,7 +32,7 @@ from gaussym.syntax.statements import (
     parse_statements,
 )
 
-Cells: TypeAlias = dict[tuple[int, int], Node]
+Cells: TypeAlias = dict[tuple[int, int], Value]
 
 
 def parse_model(
@@ -89,7 +89,7 @@ class _Builder:
         self.sizes = read_sizes(sizes, statements, names)
         self.expansion = Expansion(statements, self.sizes, names)
 
-    def scalar(self, node: Node) -> Scalar:
+    def scalar(self, node: Value) -> Scalar:
         return Scalar(node, self.backend)
 
     def equations(self) -> tuple[Cells, Cells, Cells]:
@@ -106,7 +106,7 @@ class _Builder:
             if form.intercept:
                 intercepts[i, 0] = names.resolved(form.intercept, scope)
             if form.variance:
-                variances[i, i] = names.resolved(form.variance, scope)
+                variances[i, i] = in_the_limit(names.resolved(form.variance, scope), self.backend)
         return slopes, intercepts, variances
 
     def totals(self) -> tuple[dict[str, Scalar], dict[str, Position]]:
@@ -144,6 +144,12 @@ class _Builder:
                         "i in 1..n, j in i+1..n",
                     )
                 for k, reference in (i, statement.first), (j, statement.second):
+                    if is_infinite(variances.get((k, k))) and self.scalar(value):
+                        raise located(
+                            reference.position,
+                            f"{names.variables[k]} has a flat prior, beside which a covariance "
+                            "has no effect; leave this line out, or make the variance finite",
+                        )
                     has_error = (k, k) in variances or names.variables[k] in totals
                     if not has_error and self.scalar(value):
                         raise located(

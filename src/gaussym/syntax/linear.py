@@ -3,8 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
+from math import inf
 from typing import TypeAlias
 
+from gaussym.algebra import BackendLike, Scalar, Value
 from gaussym.expressions.functions import SPELLED
 from gaussym.expressions.misspellings import other_spelling
 from gaussym.expressions.tree import (
@@ -18,12 +21,16 @@ from gaussym.expressions.tree import (
     Sum,
     Symbol,
     located,
+    rewritten,
+    walk,
 )
+from gaussym.model.infinite import INF
 from gaussym.syntax.statements import Reference
 
 IsVariable: TypeAlias = Callable[[Reference], bool]
 
 ONE, TWO = Number(Fraction(1)), Number(Fraction(2))
+_INFINITE = "infinite variance"  # a call that no text can spell
 _OTHER_NORMALS = frozenset({"n", "𝒩", "normal", "norm", "dnorm", "rnorm", "gaussian"})
 
 
@@ -70,6 +77,24 @@ def require_nonrandom(node: Node, is_variable: IsVariable, place: str) -> Node:
             "use only parameters and numbers there",
         )
     return node
+
+
+def in_the_limit(variance: Node, backend: BackendLike) -> Value:
+    """A resolved variance; infinity if it has a flat term that is not multiplied by 0."""
+    if not any(map(_is_infinite, walk(variance))):
+        return variance
+
+    def at(value: int, node: Node) -> Node:
+        return (
+            Number(Fraction(value)) if _is_infinite(node) else rewritten(node, partial(at, value))
+        )
+
+    without = at(0, variance)
+    return without if Scalar(without, backend) == Scalar(at(1, variance), backend) else inf
+
+
+def _is_infinite(node: Node) -> bool:
+    return isinstance(node, CallNode) and node.function == _INFINITE
 
 
 def total(nodes: Sequence[Node]) -> Node | None:
@@ -134,7 +159,10 @@ def _normal(node: CallNode, is_variable: IsVariable) -> Linear:
     mean, variance = node.arguments
     if isinstance(variance, Number) and variance.value < 0:
         raise located(variance.position, "this variance is negative; it must be 0 or more")
-    error = Linear(variance=require_nonrandom(variance, is_variable, "a variance"))
+    if isinstance(variance, Symbol) and variance.name == INF:
+        error = Linear(variance=CallNode(_INFINITE, (), variance.position))
+    else:
+        error = Linear(variance=require_nonrandom(variance, is_variable, "a variance"))
     if isinstance(mean, Number) and not mean.value:
         return error
     return _added([split(mean, is_variable), error])

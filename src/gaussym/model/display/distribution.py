@@ -6,7 +6,7 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from gaussym.algebra import Matrix
-from gaussym.errors import listing
+from gaussym.errors import ImproperError, listing
 from gaussym.model.display.small import small_moments
 from gaussym.printing.abbreviation import all_cells, ends, spelled
 from gaussym.printing.latex import Latex, matrix_latex
@@ -69,11 +69,14 @@ def _description_latex(gaussian: Gaussian) -> str:
 
 @derivation
 def distribution_latex(gaussian: Gaussian) -> str:
-    """x | given ~ N(μ, V), with the moments derived."""
+    """x | given ~ N(μ, V), with the moments derived; if it is improper, the description."""
     if not gaussian.variables:
         return _description_latex(gaussian)
     notation = _latex_notation(gaussian, None)
-    mean, covariance = _array(gaussian.mean(), notation), _array(gaussian.covariance(), notation)
+    try:
+        mean, covariance = (_array(x, notation) for x in (gaussian.mean(), gaussian.covariance()))
+    except ImproperError:
+        return _description_latex(gaussian)
     return _normal(gaussian, notation, mean, covariance)
 
 

@@ -1,0 +1,165 @@
+"""Models that are stated by their precision."""
+
+import math
+from itertools import combinations
+from random import Random
+
+import numpy as np
+import pytest
+import scipy.sparse
+import sympy
+
+import gaussym as gs
+from limits import HUGE, close, limiting_density
+from oracle import at, conditional, inverse, plus, product, transpose
+
+CYCLE = [[1, "-r", 0, "-r"], ["-r", 1, "-r", 0], [0, "-r", 1, "-r"], ["-r", 0, "-r", 1]]
+
+
+def walk(size, order=1):
+    differences = np.diff(np.eye(size, dtype=int), order, axis=0)
+    return differences.T @ differences
+
+
+def test_a_cycle(backend):
+    field = gs.Gaussian.from_precision(CYCLE, list("abcd"), backend=backend)
+    assert field.precision() == CYCLE
+    assert field.covariance().take(["a"]) * "1 - 4*r^2" == [["1 - 2*r^2", "r", "2*r^2", "r"]]
+    assert field.given(["b", "d"]).mean() == ["r*(b + d)", "r*(b + d)"]
+    assert field.partial_correlation("a", "b") == sympy.Symbol("r")
+    assert [x.text() for x in field.independencies()] == ["a ⊥ c | b, d", "b ⊥ d | a, c"]
+    assert not field.independent("a", "c", given="b")
+
+
+def test_second_differences(backend):
+    field = gs.Gaussian.from_precision(gs.Matrix(walk(7, 2), backend) * "kappa")
+    rest = [name for name in field.variables if name != "x3"]
+    assert field.given(rest).mean() == ["2/3*(x2 + x4) - 1/6*(x1 + x5)"]
+    assert field.given(["x0", "x1"]).marginal("x3").covariance() == ["5/kappa"]
+    with pytest.raises(gs.ImproperError, match="K is singular; condition on x0 and x1,"):
+        field.covariance()
+    with pytest.raises(gs.ImproperError, match="given x0"):
+        field.given("x0").mean()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_semidefinite_precision_is_the_limit_of_regular_ones(seed, backend):
+    rng = Random(seed)
+    size = rng.randint(3, 6)
+    root = [
+        [rng.randint(-2, 2) * (rng.random() < 0.5) for _ in range(size)]
+        for _ in range(size + rng.randint(-2, 1))
+    ]
+    precision, centre = product(transpose(root), root), [[rng.randint(-3, 3)] for _ in range(size)]
+    ridge = [[(i == j) / HUGE for j in range(size)] for i in range(size)]
+    order, count = rng.sample(range(size), size), rng.randint(1, size - 1)
+    kept, given = order[:count], order[count:][: rng.randint(0, size)]
+    values = [rng.randint(-3, 3) for _ in given]
+    mean, covariance = conditional(centre, inverse(plus(precision, ridge)), kept, given, values)
+    view = gs.Gaussian.from_precision(precision, mean=centre, backend=backend)
+    view = view.given({f"x{i}": x for i, x in zip(given, values, strict=True)})
+    view = view.marginal([f"x{i}" for i in kept])
+    assert close(at(view.precision(), {}), inverse(covariance))
+    point = dict(zip(view.variables, range(size), strict=False))
+    expected = limiting_density(mean, covariance, list(point.values()))
+    assert float(view.log_density().subs(point)) == pytest.approx(expected)
+    assert view.log_density_matrix().to_numpy(point)[0, 0] == pytest.approx(expected)
+    assert view.steps.log_density().compile()(point) == pytest.approx(expected)
+    if max(covariance[i][i] for i in range(count)) > 1e20:
+        with pytest.raises(gs.ImproperError):
+            view.covariance()
+    else:
+        assert close(at(view.mean(), {}), mean)
+        assert close(view.steps.mean().compile()(), mean)
+        assert close(view.steps.covariance().compile()(), covariance)
+        assert close(at(view.covariance(), {}), covariance)
+
+
+def test_a_long_walk_is_a_bridge_between_its_ends():
+    size = 300
+    field = gs.Gaussian.from_precision(scipy.sparse.csr_array(walk(size)))
+    bridge = field.given({"x0": 0, f"x{size - 1}": "z"}).marginal("x100")
+    assert bridge.mean() == ["100*z/299"]
+    assert bridge.covariance() == ["100*199/299"]
+
+
+def test_independencies_are_separations():
+    edges = [(0, 1), (1, 2), (2, 3), (3, 0), (3, 4), (5, 6)]
+    adjacency = np.zeros((7, 7), int)
+    for k, (i, j) in enumerate(edges):
+        adjacency[i, j] = adjacency[j, i] = k + 1
+    laplacian = np.diag(adjacency.sum(axis=0)) - adjacency
+    covariance = np.linalg.inv(laplacian + np.eye(7))
+    for precision in laplacian, laplacian + np.eye(7, dtype=int):
+        statements = gs.Gaussian.from_precision(precision).independencies()
+        places = [[int(name[1:]) for name in (x, y, *given)] for x, y, given in statements]
+        apart = [[i, j] for i, j in combinations(range(7), 2) if not adjacency[i, j]]
+        assert [x[:2] for x in places] == apart
+        assert all(abs(np.linalg.inv(covariance[np.ix_(x, x)])[0, 1]) < 1e-12 for x in places)
+
+
+def test_the_information(backend):
+    field = gs.Gaussian.from_precision(gs.Matrix(CYCLE, backend) * "k", mean="m")
+    assert field.identify().identified == ("k", "m", "r")
+    point = {"k": 2, "m": 1, "r": 0.25}
+    covariance = np.linalg.inv(field.precision().to_numpy(point))
+    slopes = [covariance @ field.precision().diff(name).to_numpy(point) for name in "kmr"]
+    expected = np.array([[np.trace(a @ b) / 2 for b in slopes] for a in slopes])
+    expected[1, 1] = np.linalg.inv(covariance).sum()
+    assert field.fisher_information().to_numpy(point) == pytest.approx(expected)
+    assert field.fisher_information(point).to_numpy() == pytest.approx(expected)
+    assert field.steps.fisher_information().compile()(point) == pytest.approx(expected)
+
+
+def test_the_information_of_an_intrinsic_field(backend):
+    field = gs.Gaussian.from_precision(gs.Matrix(walk(6, 2), backend) * "k", mean="m")
+    assert field.fisher_information() == [["4/(2*k^2)", 0], [0, 0]]
+    assert field.identify().unidentified == ("m",)
+    assert field.standard_errors({"k": 3, "m": 0}, n=2, of="k") == {"k": pytest.approx(1.5)}
+
+
+def test_values_can_make_it_singular_or_indefinite():
+    field = gs.Gaussian.from_precision(CYCLE)
+    assert field.subs({"r": 0.5}).given("x0").marginal("x2").mean() == ["x0"]
+    assert "x0 -- x1" in field.subs({"r": 0.5}).diagram().source
+    with pytest.raises(gs.ModelError, match="K is not positive semidefinite"):
+        field.subs({"r": 0.6})
+    with pytest.raises(gs.ModelError, match="inf"):
+        field.subs({"r": math.inf})
+
+
+def test_it_saves_as_its_precision(backend):
+    field = gs.Gaussian.from_precision(gs.Matrix(walk(3)) * "k", list("abc"), mean=[1, "m", 0])
+    again = gs.Gaussian.from_json(field.to_json(), backend)
+    assert isinstance(again, gs.UndirectedModel)
+    assert again.precision() == field.precision()
+    view = gs.Gaussian.from_json(field.given({"a": 2}).to_json(), backend)
+    assert view.mean() == ["m + 1", 1]
+
+
+def test_the_diagram_is_undirected():
+    source = gs.Gaussian.from_precision(CYCLE, ["a", "b", "c", "d:e"]).diagram().source
+    assert source.startswith("graph")
+    assert (source.count(" -- "), source.count("->")) == (4, 0)
+
+
+@pytest.mark.parametrize("name", ["do", "effect", "effects", "treks", "standardized", "structure"])
+def test_causal_questions_are_refused(name):
+    with pytest.raises(gs.ModelError, match="undirected model has no causes"):
+        getattr(gs.Gaussian.from_precision(CYCLE), name)("x0", "x1")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (([[1, 2, 3]],), "must be square"),
+        (([[1, 0], ["a", 1]],), "K is not symmetric"),
+        (([[1, 2], [2, 1]],), "not positive semidefinite"),
+        (([[-1]],), "not positive semidefinite"),
+        (([[1, 0], [0, 1]], None, [1, 2, 3]), "one value for each of the 2"),
+        (([[1, 0], [0, 1]], ["a"]), "names"),
+    ],
+)
+def test_bad_input(arguments, words):
+    with pytest.raises(gs.ModelError, match=words):
+        gs.Gaussian.from_precision(*arguments)
