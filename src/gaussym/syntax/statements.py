@@ -24,6 +24,7 @@ from gaussym.expressions.tree import (
     walk,
 )
 from gaussym.syntax.abbreviations import Abbreviations
+from gaussym.syntax.recognition import refuse_other_syntax
 
 Reference: TypeAlias = Symbol | Indexed
 """x or x[t-1]."""
@@ -129,7 +130,8 @@ def parse_statements(text: str) -> tuple[Statement, ...]:
     try:
         statements: tuple[Statement, ...] = grammar.parse(_parser(), text, _EXPECTED)
     except ModelError:
-        _refuse_other_syntax(grammar.cleaned(text))
+        refuse_other_syntax(grammar.cleaned(text), "equations", "lavaan")
+        _refuse_other_habits(grammar.cleaned(text))
         raise
     grammar.check_depth(node for statement in statements for node in expressions(statement))
     return _with_exogenous(_written_out(statements))
@@ -161,7 +163,7 @@ def all_ranges(statement: Statement) -> list[Range]:
     return [*ranges_of(statement), *(span for x in sums for span in x.ranges)]
 
 
-def _refuse_other_syntax(text: str) -> None:
+def _refuse_other_habits(text: str) -> None:
     lines = [line.partition("#")[0] for line in text.split("\n")]
     # lavaan's syntax cannot read a text that is partly equations.
     mixed = any(re.search(r"\bN\(", line) for line in lines)
