@@ -120,3 +120,10 @@ def test_a_notebook_shows_the_first_steps_of_a_process():
     latex = gs.dlm_process()._repr_latex_()
     assert "Process, shown for } n = 2" in latex
     assert r"y_{2} &= b\mkern3mu x_{2}" in latex
+
+
+def test_a_formula_in_the_times_prints_in_the_short_form():
+    formula = gs.arma(0, ["p", "q"], variance="v").moments.covariance("x[s]", "x[t]")
+    assert formula.text().count("v*") == 1 < formula.text(form="expanded").count("v*")
+    assert len(formula.latex()) < len(formula.latex(form="expanded"))
+    assert formula.text().startswith("Cov(x[s], x[t]) = v*(")

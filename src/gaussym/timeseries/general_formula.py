@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
+from gaussym.algebra.short.shorten import shortened_expressions
+from gaussym.algebra.short.trees import SCREEN_WORK
 from gaussym.algebra.sympy_bridge import Expr, symbol_names
 from gaussym.model.condition import Condition, conditions_text
 from gaussym.printing.expressions import (
@@ -15,6 +17,7 @@ from gaussym.printing.expressions import (
 from gaussym.printing.json import Document
 from gaussym.printing.latex_names import distinct_names
 from gaussym.printing.notation import printable
+from gaussym.printing.style import current_style
 from gaussym.timeseries.display import Stacked, condition_lines, dated_latex, indented
 
 
@@ -39,10 +42,11 @@ class GeneralFormula(Stacked):
     conditions: tuple[Condition, ...]
 
     def _text(self, full: bool) -> str:
-        spell = expression_text
+        spell, (value, *bodies) = expression_text, self._printed()
         variables = (x if t is None else f"{x}[{spell(t)}]" for x, t in self.variables)
-        lines = [printable(f"{self.moment}({', '.join(variables)}) = {spell(self.short)}")]
-        lines += [f"where {spell(name)} = {spell(body)}" for name, body in self.where]
+        lines = [printable(f"{self.moment}({', '.join(variables)}) = {spell(value)}")]
+        for (name, _), body in zip(self.where, bodies, strict=True):
+            lines.append(f"where {spell(name)} = {spell(body)}")
         if self.domain:
             lines.append("for " + ", ".join(inequalities(self.domain, spell)))
         lines += conditions_text(self.conditions)
@@ -59,16 +63,41 @@ class GeneralFormula(Stacked):
             "conditions": list(map(str, self.conditions)),
         }
 
+    def _printed(self) -> list[Expr]:
+        """The formula and the bodies of its `where`, in the form of the current style."""
+        return self._shortened if current_style().form == "short" else self._derived
+
+    @property
+    def _derived(self) -> list[Expr]:
+        return [self.short, *(body for _, body in self.where)]
+
+    @cached_property
+    def _shortened(self) -> list[Expr]:
+        # A screen holds about three formulas in the times.
+        found = shortened_expressions(self._derived, steps=SCREEN_WORK // 3)
+        return list(map(_better, self._derived, found))
+
     def _latex_lines(self) -> Iterator[str]:
+        value, *bodies = self._printed()
         times = [time for _, time in self.variables if time is not None]
         parts = [self.short, *times, *self.domain, *(x for pair in self.where for x in pair)]
         spell = partial(expression_latex, names=distinct_names(symbol_names(parts)))
         variables = (dated_latex(x, None if t is None else spell(t)) for x, t in self.variables)
-        yield rf"\operatorname{{{self.moment}}}({', '.join(variables)}) = {spell(self.short)}"
-        for name, body in self.where:
+        yield rf"\operatorname{{{self.moment}}}({', '.join(variables)}) = {spell(value)}"
+        for (name, _), body in zip(self.where, bodies, strict=True):
             yield rf"\qquad\text{{where }} {spell(name)} = {spell(body)}"
         if self.domain:
             yield r"\qquad\text{for } " + r",\ ".join(
                 inequalities(self.domain, spell, r"\leq \geq")
             )
         yield from condition_lines(self.conditions)
+
+
+def _better(derived: Expr, short: Expr) -> Expr:
+    """The short form, unless it is no shorter or adds a bar, whose pole no condition would name."""
+
+    def bars(x: Expr) -> int:
+        return len(x.find(lambda part: part.is_Pow and part.exp.is_negative))
+
+    is_shorter = len(expression_text(short)) < len(expression_text(derived))
+    return short if is_shorter and bars(short) <= bars(derived) else derived

@@ -52,10 +52,10 @@ def shorten(x: Any, positive: Any = ()) -> Any:
     names = [name_of(name) for name in (positive if several else [positive])]
     if isinstance(x, sympy.MatrixBase):
         cells = x.todok()
-        short = _shortened_expressions(list(cells.values()), names)
+        short = shortened_expressions(list(cells.values()), names)
         return type(x).from_dok(*x.shape, dict(zip(cells, short, strict=True)))
     if isinstance(x, sympy.Basic):
-        return _shortened_expressions([x], names)[0]
+        return shortened_expressions([x], names)[0]
     if is_matrix(x):
         matrix = Matrix(x)
         _check_names(names, matrix.accepted_parameters)
@@ -86,12 +86,15 @@ def _check_names(names: Iterable[str], known: Collection[str]) -> None:
             raise ModelError(unknown("parameter", name, sorted(known)))
 
 
-def _shortened_expressions(expressions: Sequence[Expr], positive: list[str]) -> list[Expr]:
+def shortened_expressions(
+    expressions: Sequence[Expr], positive: Sequence[str] = (), steps: int = REQUEST_WORK
+) -> list[Expr]:
+    """The short forms of SymPy expressions, under one bound on the work."""
     if positive:
         symbols = sympy.Tuple(*expressions).atoms(sympy.Symbol, sympy.Indexed)
         _check_names(positive, {name for symbol in symbols for name in names_of(symbol)})
     shortener = _Shortener(get_backend(None), positive)
-    shortener.shorten(expressions, REQUEST_WORK)
+    shortener.shorten(expressions, steps)
     return [shortener.results[x] for x in expressions]
 
 
