@@ -204,8 +204,38 @@ def test_a_process_with_a_flat_start():
     for process, state in (level, "m2"), (later, "x2"), (diffuse, "x2"):
         filtered = process.unroll(2).given(["y1", "y2"]).marginal(state)
         assert filtered.covariance() == ["r*(q + r)/(q + 2*r)"]
-        with pytest.raises(gs.ImproperError):
+        with pytest.raises(gs.ImproperError, match="take one size"):
             process.cov("y[s]", "y[t]")
+        with pytest.raises(gs.ImproperError, match="take one size"):
+            process.mean("y[t]")
+
+
+def test_what_a_flat_start_does_not_reach_has_formulas_for_every_n():
+    walk = gs.Process.parse("""x[0] = N(0, inf); x[t] = a*x[t-1] + N(0, q) for t in 1..n
+        d[t] = x[t] - a*x[t-1] + N(0, r) for t in 1..n""")
+    a, q, r = sympy.symbols("a q r")
+    assert walk.cov("d[t]", "d[t]") == q + r
+    assert walk.autocovariance("x", lag=0) == q / (1 - a**2)
+    assert walk.unroll(1, stationary=True).cov("x0", "x0") == q / (1 - a**2)
+    summary = walk.formulas()
+    assert (len(summary.covariances), len(summary.notes)) == (1, 1)
+    assert "improper" in summary.text()
+
+
+@pytest.mark.parametrize(
+    ("build", "words"),
+    [
+        (lambda: gs.arma(1, variance="inf"), "use state_space"),
+        (lambda: gs.ar1(1, variance=math.inf, stationary=True), "leave out stationary"),
+        (lambda: gs.Process.parse("x[t] = N(0, inf) for t in 0..n"), "flat prior at every step"),
+        (lambda: gs.Model.parse("x = N(0, ∞)"), "write a flat prior as N"),
+        (lambda: gs.diagonal([math.inf, 1]), "as the text 'inf'"),
+        (lambda: gs.Gaussian.from_moments([0, 0], [["inf"] * 2] * 2), "only a variance can be"),
+    ],
+)
+def test_where_infinity_has_no_meaning(build, words):
+    with pytest.raises(gs.GaussymError, match=words):
+        build()
 
 
 REMEDIES = [
@@ -230,6 +260,7 @@ def test_what_needs_moments_is_refused_until_the_prior_is_finite(question, words
     [
         ("x = N(0, 1); y = v*x + N(0, v)", "-v"),
         ("x = N(0, 1/v)", "1/v"),
+        ("x = N(0, e); var(x) = v", "v"),
         ("x = N(0, 1 - v)", "1 - v"),
         ("x = N(0, v); y = N(0, v); cov(x, y) = v/2", "v/2"),
         ("x = N(0, v); share := v/(v + 1)", "v/(1 + v)"),

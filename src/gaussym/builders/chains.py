@@ -5,6 +5,7 @@ from gaussym.arguments import as_list, read_size
 from gaussym.builders.equations import LinearEquation, model_of, per_variable
 from gaussym.errors import ModelError
 from gaussym.model.families import member
+from gaussym.model.infinite import is_infinite
 from gaussym.model.model import Model
 
 
@@ -68,6 +69,10 @@ def _chain(n: int, a: MatrixLike, variance: MatrixLike, what: str) -> list[Linea
 
 
 def _stationary_variance(a: MatrixLike, variance: MatrixLike, backend: BackendLike) -> Scalar:
+    if any(map(is_infinite, as_list(variance))):
+        raise ModelError(
+            "a stationary AR(1) has a finite variance; for a flat start, leave out stationary"
+        )
     slope, spread = _constant(a, "a", backend), _constant(variance, "variance", backend)
     gap = 1 - slope**2
     if not gap.parameters and gap.to_float() <= 0:

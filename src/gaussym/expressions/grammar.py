@@ -98,6 +98,7 @@ _REMEDIES = {
 }
 _COMPARISONS = "write an equation with =, and a comparison of indices in brackets, as in b*(j > i)"
 _STRAY = {
+    "∞": "write a flat prior as N(0, inf)",
     "{}": "group with (…), and write an index as x[t-1]",
     "√": "write sqrt(…)",
     "½¼¾": "write a fraction as 1/2",

@@ -231,7 +231,8 @@ class System:
     def subs(self, values: Mapping[str, Value]) -> System:
         """The system at other values. One that makes a variance infinite makes its error flat."""
         structure, errors, intercepts = self.matrices
-        finite = finite_values(values, errors, *self.undirected or (structure, intercepts))
+        stated = self.undirected or (structure, intercepts)
+        finite = finite_values(values, errors, *stated, *self.declarations.variances.values())
         declarations = self.declarations.subs(finite, self)
         if self.undirected:
             precision, mean = (accepting(m, values).subs(finite) for m in self.undirected)

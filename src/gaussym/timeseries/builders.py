@@ -10,6 +10,7 @@ from gaussym.bayes.kalman.state_space import read_state, read_state_space
 from gaussym.bayes.operands import explicit
 from gaussym.bayes.reader import Reader
 from gaussym.errors import ModelError
+from gaussym.model.infinite import is_infinite
 from gaussym.resources.budget import derivation
 from gaussym.timeseries.process import Process
 from gaussym.timeseries.timeline import Series, Timeline, Unrolling
@@ -36,6 +37,11 @@ def arma(
     phi, theta = _weights(ar, "ar", "phi", backend), _weights(ma, "ma", "theta", backend)
     max_lag = max(len(phi), len(theta))
     series = {"x": Series(0, max_lag)} | ({"e": Series(0, 0)} if theta else {})
+    if is_infinite(variance):
+        raise ModelError(
+            "an ARMA process has a finite variance; for a flat start, use state_space with "
+            "initial_covariance=math.inf"
+        )
     spread, level = Scalar(variance, backend), Scalar(intercept, backend)
     unroll = partial(arma_model, phi, theta, spread, level, backend)
     return Process(Unrolling(Timeline(series, max_lag, max_lag, 0), unroll, unroll))

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from gaussym.algebra import Matrix, Scalar, Value, square_root
 from gaussym.algebra.sympy_bridge import Expr
-from gaussym.errors import ModelError, listing, unknown
+from gaussym.errors import ImproperError, ModelError, listing, unknown
 from gaussym.model.condition import Condition
 from gaussym.model.correlation import variance_parameters
 from gaussym.model.system import System
@@ -158,7 +158,14 @@ class Moments:
 
     def _answer(self, derive: Callable[..., GeneralFormula], *question: object) -> GeneralFormula:
         """The formula, guarded so that it is derived anew at values where its conditions fail."""
-        formula = derive(self, *question)
+        try:
+            formula = derive(self, *question)
+        except ImproperError as error:
+            cause, _, _ = str(error).partition("; ")
+            raise ImproperError(
+                f"{cause}; make it finite, or take one size, with unroll(n) or -n, and condition "
+                "that with given(...) or --given"
+            ) from None
         is_stationary = any(condition.stationarity for condition in formula.conditions)
         recurrences = self._closed_forms.characteristic.recurrences if is_stationary else []
         substitution = Substitution(
@@ -203,7 +210,7 @@ class Moments:
                     return assembler.mean(x)
             value = means(self.dynamics.until(offset(x.time)), [self._variable(x)])[0]
             return assembler.finished("E", [x], value)
-        if not self.dynamics.sample.intercepts.nonzero():
+        if not (self.dynamics.sample.intercepts.nonzero() or self.dynamics.sample.flat):
             return assembler.finished("E", [x], Scalar(0, self.dynamics.backend).to_sympy())
         if closed:
             formula = assembler.mean(x)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from itertools import combinations_with_replacement, product
 
-from gaussym.errors import ModelError, SingularMatrixError, unknown
+from gaussym.errors import ImproperError, ModelError, SingularMatrixError, unknown
 from gaussym.model.condition import Condition
 from gaussym.printing.json import Document, header
 from gaussym.printing.notation import printable
@@ -18,6 +18,7 @@ from gaussym.timeseries.moments import Moments
 from gaussym.timeseries.power_form import PowerForm, stationary_form
 from gaussym.timeseries.precision_band import PrecisionBand
 
+_OTHER_GAPS = ("power", "improper")
 PARTS = ("mean", "V", "K")
 
 
@@ -32,7 +33,7 @@ class Summary(Stacked):
     ) -> None:
         self.show = _read_parts(PARTS if show is None else show)
         self._moments, self.stationary = moments, stationary
-        self._gaps: dict[str, list[str]] = {part: [] for part in (*PARTS, "power")}
+        self._gaps: dict[str, list[str]] = {part: [] for part in (*PARTS, *_OTHER_GAPS)}
         if stationary:
             _ = moments.stationary  # refuses now, rather than when the summary is printed
 
@@ -105,7 +106,7 @@ class Summary(Stacked):
         try:
             form = self._moments.power_form
             return stationary_form(form, self._moments.stationary) if self.stationary else form
-        except ModelError as error:
+        except (ModelError, ImproperError) as error:
             self._gaps["power"].append(str(error))
             return None
 
@@ -120,7 +121,8 @@ class Summary(Stacked):
         _ = self.power_form  # deriving a part records what it lacks
         if "K" in self.show:
             _ = self.band
-        return tuple(dict.fromkeys(x for part in (*self.show, "power") for x in self._gaps[part]))
+        parts = *self.show, *_OTHER_GAPS
+        return tuple(dict.fromkeys(x for part in parts for x in self._gaps[part]))
 
     def _text(self, full: bool) -> str:
         parts = ["Stationary moments"] if self.stationary else []
@@ -163,6 +165,8 @@ class Summary(Stacked):
                 results.append(task())
             except NoClosedFormError as error:
                 self._gaps[part].append(str(error))
+            except ImproperError as error:
+                self._gaps["improper"] = self._gaps["improper"] or [str(error)]
         return tuple(results)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from math import isfinite
+from math import inf, isfinite
 from numbers import Rational, Real
 from typing import Any, Protocol, SupportsFloat, TypeAlias
 
@@ -121,6 +121,11 @@ def to_tree(value: Any) -> Node:
     if isinstance(value, Rational) and not isinstance(value, bool):
         return Number(Fraction(int(value.numerator), int(value.denominator)))
     if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        if value == inf:
+            raise ModelError(
+                "inf cannot be a coefficient: a value must be finite, but for a flat prior's whole "
+                "variance. Give that on the diagonal of a list or an array, or as the text 'inf'"
+            )
         if not isfinite(value):
             raise ModelError(f"{value} cannot be a coefficient: a value must be finite, not NaN")
         return Number(Fraction(str(value)))
