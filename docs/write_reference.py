@@ -30,6 +30,7 @@ TOPICS = {
         "model.gaussian",
         "model.model",
         "model.undirected_model",
+        "groups",
         "model.reading",
         "builders",
         "syntax",
@@ -46,6 +47,7 @@ TOPICS = {
 # Users call these classes. The others come from functions and methods.
 CONSTRUCTED = {
     "BayesianRegression",
+    "Groups",
     "KalmanFilter",
     "Matrix",
     "NormalMean",

@@ -46,6 +46,7 @@ from .errors import ModelError as ModelError
 from .errors import SingularMatrixError as SingularMatrixError
 from .errors import TooLargeError as TooLargeError
 from .errors import UndecidableError as UndecidableError
+from .groups.groups import Groups as Groups
 from .model.condition import Condition as Condition
 from .model.gaussian import Gaussian as Gaussian
 from .model.model import Model as Model
@@ -59,6 +60,7 @@ from .resources.budget import budget as budget
 from .steps.compiled import CompiledSteps as CompiledSteps
 from .steps.queries import StepQueries as StepQueries
 from .steps.result import Steps as Steps
+from .syntax.lavaan import GroupRow as GroupRow
 from .syntax.lavaan import ParameterRow as ParameterRow
 from .syntax.lavaan import parameter_table as parameter_table
 from .timeseries.builders import ar1_process as ar1_process

@@ -1,7 +1,8 @@
 """Read the sizes, names and dictionaries of values that users pass in."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
@@ -53,6 +54,30 @@ def read_names(names: Iterable[object] | None, count: int, kind: str) -> Names:
         repeated = [name for name, times in Counter(result).items() if times > 1]
         raise ModelError(f"the {kind} name {listing(repeated)} is given twice; names must differ")
     return result
+
+
+def group_names(keys: Iterable[object]) -> tuple[str, ...]:
+    """The names of groups, of which a whole number may be one.
+
+    >>> group_names(["mz", 2])
+    ('mz', '2')
+    """
+    names = [str(key) if isinstance(key, Integral) else key for key in keys]
+    if any(isinstance(name, str) and not name.strip() for name in names):
+        raise ModelError("a group's name is empty; give it one")
+    return read_names(names, len(names), "group") or ()
+
+
+def group_tags(names: Sequence[str]) -> list[str]:
+    """What stands for each group in the name of a symbol: its letters and digits, or its number.
+
+    >>> group_tags(["mz", "Grant-White"]), group_tags(["<40", ">40"])
+    (['mz', 'GrantWhite'], ['1', '2'])
+    """
+    tags = [re.sub(r"[^A-Za-z0-9_]", "", name).strip("_") for name in names]
+    if all(tags) and len(set(tags)) == len(tags):
+        return tags
+    return [str(k + 1) for k in range(len(names))]
 
 
 def name_of(key: object, kind: str = "parameter") -> str:

@@ -6,6 +6,9 @@ paths <- commandArgs(trailingOnly = TRUE)
 set.seed(1)
 variables <- c(paste0("x", 1:9), paste0("y", 1:3), paste0("z", 1:3))
 d <- as.data.frame(matrix(rnorm(60 * 15), 60, dimnames = list(NULL, variables)) + rnorm(60))
+S <- cov(d)
+d$g2 <- rep(1:2, 30)
+d$g3 <- rep(1:3, 20)
 
 # Nothing is estimated, and lavaan may not pick other markers by the data.
 unfitted <- function(name) function(...) {
@@ -28,18 +31,22 @@ answer <- function(script) {
   model <- lav_model_set_parameters(model, x)
   implied <- lav_model_implied(model)
   table$value <- lav_model_get_parameters(model, type = "user")
+  repeated <- duplicated(paste(table$lhs, table$op), fromLast = TRUE)
   rows <- table[grepl("~", table$op), ]
-  list(
+  moments <- lapply(seq_along(implied$cov), function(g) list(
+    observed = I(lavNames(fit, block = g)),
+    covariance = implied$cov[[g]],
+    mean = I(if (is.null(implied$mean[[g]])) 0 else drop(implied$mean[[g]]))
+  ))
+  if (length(moments) > 1) moments <- list(list(groups = moments, group = rows$block))
+  c(moments[[1]], list(
     script = script,
     rows = trimws(paste(rows$lhs, rows$op, rows$rhs)),
     free = as.integer(rows$free > 0),
     values = rows$value,
     count = length(x) - if (any(table$op == "==")) qr(jacobian)$rank else 0,
-    observed = I(lavNames(fit)),
-    covariance = implied$cov[[1]],
-    mean = I(if (is.null(implied$mean[[1]])) 0 else drop(implied$mean[[1]])),
-    defined = as.list(setNames(table$value, table$lhs)[table$op == ":="])
-  )
+    defined = as.list(setNames(table$value, table$lhs)[table$op == ":=" & !repeated])
+  ))
 }
 
 lines <- sapply(jsonlite::fromJSON(paths[1]), function(script) {

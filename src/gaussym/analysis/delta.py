@@ -27,8 +27,8 @@ from gaussym.analysis.arrays import (
 )
 from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import ExactRelations, exact_relations
-from gaussym.analysis.identification import identify
-from gaussym.analysis.information import advising_values
+from gaussym.analysis.identification import identification
+from gaussym.analysis.information import InformationFormulas, advising_values
 from gaussym.analysis.observation import Observation
 from gaussym.analysis.row_space import basis_at
 from gaussym.analysis.slopes import gradients
@@ -53,7 +53,8 @@ def delta_variance(
     basis, gradient = estimand_gradient(observation, expression)
     relations = exact_relations(observation)
     with advising_values():
-        return variance_formula(observation, basis, gradient, relations) / size
+        formulas = InformationFormulas(observation, relations.free, basis)
+        return variance_formula(observation, formulas, gradient, relations) / size
 
 
 @derivation
@@ -67,7 +68,11 @@ def standard_errors(
     if of is None:
         of = [*observation.parameters, *observation.definitions]
     asked = as_list(of)
-    variances = dict(zip(map(str, asked), _variances(observation, asked, at), strict=True))
+    return roots(dict(zip(map(str, asked), _variances(observation, asked, at), strict=True)), size)
+
+
+def roots(variances: Mapping[str, Decimal], size: Scalar) -> dict[str, float]:
+    """The standard errors, from n times the variances."""
     with precision(20):
         errors = {text: (variance / decimal(size)).sqrt() for text, variance in variances.items()}
     for text, error in errors.items():
@@ -111,7 +116,7 @@ def _in_basis(
 def _basis(observation: Observation, expressions: list[Value]) -> tuple[str, ...]:
     """Parameters such that fixing the others changes the variance of nothing identified."""
     try:
-        found = identify(observation.gaussian, expressions)
+        found = identification(observation, expressions)
     except UndecidableError:
         return observation.parameters  # inverting the whole information then decides
     if loose := [str(x) for x in expressions if not found.expressions[str(x)]]:
@@ -125,9 +130,18 @@ def _basis(observation: Observation, expressions: list[Value]) -> tuple[str, ...
 def _variances(
     observation: Observation, expressions: list[Value], at: Mapping[Any, Value]
 ) -> list[Decimal]:
-    """n times the variances, to nine digits."""
     relations = exact_relations(observation)
     estimates = Estimates(observation, at, relations.free)
+    return variances_at(observation, expressions, estimates, relations)
+
+
+def variances_at(
+    observation: Observation,
+    expressions: list[Value],
+    estimates: Estimates,
+    relations: ExactRelations,
+) -> list[Decimal]:
+    """n times the variances, to nine digits."""
     form = _VarianceForm(observation, expressions, estimates, relations)
     for variances, error in attempts(form.evaluate):
         with precision(20):

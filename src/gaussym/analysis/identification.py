@@ -163,7 +163,12 @@ def identify(
     gaussian: Gaussian, expressions: Value | Iterable[Value] = (), seed: int = 0
 ) -> Identification:
     """Which parameters, defined names and further expressions are locally identified."""
-    observation = Observation(gaussian)
+    return identification(Observation(gaussian), expressions, seed)
+
+
+def identification(
+    observation: Observation, expressions: Value | Iterable[Value] = (), seed: int = 0
+) -> Identification:
     names = observation.parameters
     if len(names) > MAX_PARAMETERS:
         raise TooLargeError(

@@ -18,7 +18,7 @@ from gaussym.algebra.evaluation.decimals import Array, precision
 from gaussym.analysis.arrays import EXACT, attempts, is_small, too_few_digits
 from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import ExactRelations, exact_relations
-from gaussym.analysis.jacobian import derivatives, half_vector
+from gaussym.analysis.jacobian import derivatives, half_vector, triangle
 from gaussym.analysis.observation import Observation
 from gaussym.errors import SingularMatrixError, TooLargeError, listing
 from gaussym.model.gaussian import Gaussian
@@ -39,12 +39,19 @@ def fisher_information(gaussian: Gaussian, at: Mapping[Any, Value] | None = None
         with advising_values():
             matrix = information_formulas(observation, relations.free)
     else:
-        estimates = Estimates(observation, at, relations.free)
-        is_exact = estimates.is_rational and not any(map(_is_float, estimates.values.values()))
-        array = estimates.information(EXACT) if is_exact else _rounded(estimates)
-        cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
-        matrix = Matrix.from_entries((len(names), len(names)), cells, observation.backend)
+        matrix = information_at(observation, relations.free, at)
     return observation.by_parameter(matrix, names)
+
+
+def information_at(
+    observation: Observation, variables: Sequence[str], at: Mapping[Any, Value]
+) -> Matrix:
+    """The information in these variables at some values."""
+    estimates, size = Estimates(observation, at, variables), len(observation.parameters)
+    is_exact = estimates.is_rational and not any(map(_is_float, estimates.values.values()))
+    array = estimates.information(EXACT) if is_exact else _rounded(estimates)
+    cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
+    return Matrix.from_entries((size, size), cells, observation.backend)
 
 
 def require_finite_information(relations: ExactRelations) -> None:
@@ -99,6 +106,25 @@ class InformationFormulas:
         weights = derivatives(half_vector(self.precision, off_diagonal=2), names)
         pulls = self.mean_slopes.take(ALL, places).T @ self.precision
         return weights.T @ self.covariance_slopes / -2 + pulls @ self.mean_slopes
+
+    def covariances_spread(self) -> Matrix:
+        """n times the covariance of the sample's covariances.
+
+        By Isserlis's theorem, n·Cov(sᵢⱼ, sₖₘ) = Vᵢₖ Vⱼₘ + Vᵢₘ Vⱼₖ.
+        """
+        size = self.covariance.shape[0]
+        v = [[self.covariance.scalar(i, j) for j in range(size)] for i in range(size)]
+        pairs = list(enumerate(triangle(size)))
+        cells = {
+            (p, q): v[i][k] * v[j][m] + v[i][m] * v[j][k]
+            for p, (i, j) in pairs
+            for q, (k, m) in pairs
+        }
+        return Matrix.from_entries((len(pairs), len(pairs)), cells, self.covariance.backend)
+
+    def means_spread(self) -> Matrix:
+        """n times the covariance of the sample's means."""
+        return self.covariance.named(None)
 
     def blocks(self, touched: Collection[int]) -> tuple[list[int], Matrix]:
         """The places in the diagonal blocks that hold the touched ones, and I on those places."""

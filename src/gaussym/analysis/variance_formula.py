@@ -4,8 +4,6 @@ The information is often block diagonal: means stand apart from covariances, and
 from another. Only the blocks that the gradient touches are derived, and each adds its own share.
 """
 
-from collections.abc import Sequence
-
 from gaussym.algebra import (
     Matrix,
     Scalar,
@@ -18,16 +16,18 @@ from gaussym.algebra import (
 from gaussym.algebra.least_variance import least_variance
 from gaussym.analysis.exact_relations import ExactRelations
 from gaussym.analysis.information import InformationFormulas
-from gaussym.analysis.jacobian import triangle
 from gaussym.analysis.observation import Observation
 from gaussym.model.system import ALL
 
 
 def variance_formula(
-    observation: Observation, basis: Sequence[str], gradient: Matrix, relations: ExactRelations
+    observation: Observation,
+    formulas: InformationFormulas,
+    gradient: Matrix,
+    relations: ExactRelations,
 ) -> Scalar:
-    """n times the variance, for a gradient that is a row with a column for each of the basis."""
-    formulas = InformationFormulas(observation, relations.free, basis)
+    """n times the variance, for a gradient with a column for each parameter of the `formulas`."""
+    basis = formulas.parameters
     slopes = relations.slopes.take(ALL, [observation.parameters.index(name) for name in basis])
     touched = {k for matrix in (gradient, slopes) for _, k in matrix.nonzero()}
     needed, information = formulas.blocks(touched)
@@ -61,21 +61,14 @@ def _share(
         return inverse_congruence(own, information).scalar(0, 0)
     cells = {(0, places[k]): x for (_, k), x in own.entries().items()}
     padded = Matrix.from_entries(gradient.shape, cells, gradient.backend)
-    return least_variance(padded, design, _moment_covariance(formulas.covariance, with_means))
+    return least_variance(padded, design, _moment_covariance(formulas, with_means))
 
 
-def _moment_covariance(covariance: Matrix, with_means: bool) -> Matrix:
-    """n times the covariance of the sample's covariances, and then of its means.
-
-    By Isserlis's theorem, n·Cov(sᵢⱼ, sₖₘ) = Vᵢₖ Vⱼₘ + Vᵢₘ Vⱼₖ.
-    """
-    size, backend = covariance.shape[0], covariance.backend
-    v = [[covariance.scalar(i, j) for j in range(size)] for i in range(size)]
-    pairs = triangle(size)
-    spread = Matrix(
-        [[v[i][k] * v[j][m] + v[i][m] * v[j][k] for k, m in pairs] for i, j in pairs], backend
-    )
+def _moment_covariance(formulas: InformationFormulas, with_means: bool) -> Matrix:
+    """n times the covariance of the sample's covariances, and then of its means."""
+    spread = formulas.covariances_spread()
     if not with_means:
         return spread
-    apart = zeros(len(pairs), size, backend)
-    return block([[spread, apart], [apart.T, covariance.named(None)]])
+    means = formulas.means_spread()
+    apart = zeros(spread.shape[0], means.shape[0], spread.backend)
+    return block([[spread, apart], [apart.T, means]])

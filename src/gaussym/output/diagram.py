@@ -91,19 +91,32 @@ def path_diagram(model: Model, *, variances: bool = True, intercepts: bool = Tru
     >>> 'x0 -> x1 [label=" a "]' in path_diagram(gs.ar1(1)).source
     True
     """
-    system, latent = model.system.normalized(), set(model.latent)
-    diagram = Diagram(
+    diagram = blank_diagram()
+    draw(diagram, model, variances, intercepts)
+    return diagram
+
+
+def blank_diagram() -> Diagram:
+    return Diagram(
         graph_attr={"nodesep": "0.35", "ranksep": "0.45"},
         node_attr={"fontname": "Helvetica", "fontsize": "12", "width": "0.6", "height": "0.4"},
         edge_attr={"fontname": "Helvetica", "fontsize": "10", "arrowsize": "0.7"},
     )
+
+
+def draw(
+    diagram: graphviz.Digraph, model: Model, variances: bool, intercepts: bool, prefix: str = ""
+) -> None:
+    """Add a model's nodes and arrows. The `prefix` keeps its nodes apart from another model's."""
+    system, latent = model.system.normalized(), set(model.latent)
     # In an edge, graphviz would take a colon in a name for a port.
     nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
+    nodes, constant = [prefix + node for node in nodes], prefix + CONSTANT
     for node, name in zip(nodes, model.variables, strict=True):
-        diagram.node(node, _label(name), shape="ellipse" if name in latent else "box")
+        diagram.node(node, escaped(name), shape="ellipse" if name in latent else "box")
     rows = [equations.equation(system, i) for i in steps(range(len(nodes)), "drawing")]
     if intercepts and any(row.intercept for row in rows):
-        diagram.node(CONSTANT, "1", shape="triangle", margin="0")
+        diagram.node(constant, "1", shape="triangle", margin="0")
     for i, row in enumerate(rows):
         if i not in row.left:
             raise ModelError(
@@ -116,13 +129,12 @@ def path_diagram(model: Model, *, variances: bool = True, intercepts: bool = Tru
         if variances and row.variance:
             diagram.edge(nodes[i], nodes[i], _formula(row.variance), dir="both", **GRAY)
         if intercepts and row.intercept:
-            diagram.edge(CONSTANT, nodes[i], _formula(row.intercept))
+            diagram.edge(constant, nodes[i], _formula(row.intercept))
     _draw_covariances(diagram, system, nodes, rows)
-    return diagram
 
 
 def _draw_covariances(
-    diagram: Diagram, system: System, nodes: list[str], rows: list[equations.Equation]
+    diagram: graphviz.Digraph, system: System, nodes: list[str], rows: list[equations.Equation]
 ) -> None:
     """Each arc goes round a side that has no arrows, if there is one."""
     causes, bottom = {j for row in rows for j in row.parents}, set[int]()
@@ -147,10 +159,10 @@ def _draw_covariances(
 
 
 def _formula(value: Scalar) -> str:
-    return _label(f" {formula_text(value, MAX_LABEL_TERMS)} ")
+    return escaped(f" {formula_text(value, MAX_LABEL_TERMS)} ")
 
 
-def _label(text: str) -> str:
+def escaped(text: str) -> str:
     """Text in which Graphviz finds no escape, no entity and no HTML."""
     label: str = graphviz.escape(printable(text).replace("&", "&amp;"))
     return label

@@ -3,27 +3,33 @@
 docs/output.md describes the format.
 """
 
-import json
-from collections.abc import Mapping
 from typing import Any
 
 from gaussym.algebra import BackendLike, Matrix, Scalar, accepting, get_backend
-from gaussym.arguments import read_names, read_size
-from gaussym.errors import ModelError
+from gaussym.arguments import read_size
 from gaussym.expressions.formula import natural
 from gaussym.model.declarations import Declarations
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.labels import Cell, Labels
 from gaussym.model.model import Model
-from gaussym.model.reading import Reading
 from gaussym.model.system import System
 from gaussym.model.undirected_model import UndirectedModel
 from gaussym.model.variables import read_variables
+from gaussym.output.documents import (
+    GAUSSIAN,
+    MATRIX,
+    MODEL,
+    check_header,
+    damaged,
+    field,
+    loads,
+    names_in,
+    read_reading,
+)
 from gaussym.output.stored import FormulaReader
 from gaussym.output.stored_markup import markup_from_dict, markup_to_dict
 from gaussym.printing.json import (
-    VERSION,
     Document,
     entry_list,
     header,
@@ -36,7 +42,6 @@ from gaussym.printing.json import (
 from gaussym.printing.reading import reading_to_dict
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
-from gaussym.syntax.recognition import refuse_other_syntax
 
 __all__ = [
     "gaussian_from_dict",
@@ -49,36 +54,22 @@ __all__ = [
     "model_from_json",
 ]
 
-MATRIX, GAUSSIAN, MODEL = "gaussym.matrix", "gaussym.gaussian", "gaussym.model"
-_READERS = {MATRIX: "Matrix.from_json", GAUSSIAN: "Gaussian.from_json", MODEL: "Model.from_json"}
 _EQUATIONS = ("structure", "error_covariance", "intercepts")
 _CELLS = {"coefficient": 2, "covariance": 2, "rescaled covariance": 2, "intercept": 1}
 """How many variables name a cell of each kind."""
-_KINDS = {list: "a list", dict: "an object", str: "a string", int: "a whole number"}
 
 
 def matrix_from_json(text: str | bytes, backend: BackendLike = None) -> Matrix:
-    return matrix_from_dict(_loads(text), backend)
+    return matrix_from_dict(loads(text), backend)
 
 
 def gaussian_from_json(text: str | bytes, backend: BackendLike = None) -> Gaussian:
     """The saved Gaussian; a `Model` if it was one."""
-    return gaussian_from_dict(_loads(text), backend)
+    return gaussian_from_dict(loads(text), backend)
 
 
 def model_from_json(text: str | bytes, backend: BackendLike = None) -> Model:
-    return model_from_dict(_loads(text), backend)
-
-
-def _loads(text: str | bytes) -> Any:
-    if not isinstance(text, str | bytes):
-        raise ModelError(f"JSON must be text, not {type(text).__name__}; read the file first")
-    try:
-        return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
-    except (ValueError, RecursionError) as error:
-        if isinstance(text, str):
-            refuse_other_syntax(text, "json")
-        raise ModelError(f"this is not JSON: {error}; give the text that to_json wrote") from None
+    return model_from_dict(loads(text), backend)
 
 
 @derivation
@@ -116,12 +107,12 @@ def matrix_from_dict(document: Any, backend: BackendLike = None) -> Matrix:
     >>> matrix_from_dict(Matrix([["a", 0]]).to_dict())
     [ a  0 ]
     """
-    _check_header(document, MATRIX)
-    shape = [read_size(size, "a matrix's size") for size in _field(document, "shape", list)]
+    check_header(document, MATRIX)
+    shape = [read_size(size, "a matrix's size") for size in field(document, "shape", list)]
     if len(shape) != 2:
-        raise _damaged("'shape' must hold the numbers of rows and of columns")
+        raise damaged("'shape' must hold the numbers of rows and of columns")
     rows, columns = (
-        None if document.get(key) is None else _names(document, key)
+        None if document.get(key) is None else names_in(document, key)
         for key in ("row_names", "column_names")
     )
     return _matrix(document, "entries", shape[0], shape[1], backend).named(rows, columns)
@@ -130,38 +121,38 @@ def matrix_from_dict(document: Any, backend: BackendLike = None) -> Matrix:
 @derivation
 def model_from_dict(document: Any, backend: BackendLike = None) -> Model:
     """The model of `Model.to_dict`."""
-    _check_header(document, MODEL)
+    check_header(document, MODEL)
     system, read = _system(document, backend), FormulaReader(backend)
 
     def formulas(key: str) -> dict[str, Scalar]:
-        texts = _field(document, key, dict)
+        texts = field(document, key, dict)
         return {name: Scalar(read(text), system.structure.backend) for name, text in texts.items()}
 
     definitions, labels = formulas("definitions"), None
-    defaults = [_cell(cell, "defaults", system) for cell in _field(document, "defaults", list)]
+    defaults = [_cell(cell, "defaults", system) for cell in field(document, "defaults", list)]
     if "labels" in document:
-        cells = {k: _cell(x, "labels", system) for k, x in _field(document, "labels", dict).items()}
+        cells = {k: _cell(x, "labels", system) for k, x in field(document, "labels", dict).items()}
         labels = Labels.of(cells, formulas("label_definitions"))
     return Model(
-        system, _names(document, "latent"), definitions, defaults, labels, _reading(document)
+        system, names_in(document, "latent"), definitions, defaults, labels, read_reading(document)
     )
 
 
 @derivation
 def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
     """The Gaussian of `Gaussian.to_dict`; a `Model` if it was one."""
-    if _check_header(document, GAUSSIAN, MODEL) == MODEL:
+    if check_header(document, GAUSSIAN, MODEL) == MODEL:
         return model_from_dict(document, backend)
     system, read = _system(document, backend), FormulaReader(backend)
-    variables, given = _names(document, "variables"), _field(document, "given", dict)
+    variables, given = names_in(document, "variables"), field(document, "given", dict)
     read_variables(Gaussian(system), [*variables, *given], distinct=True)
     cells = {(i, 0): read(text) for i, text in enumerate(given.values())}
     values = Matrix.from_entries((len(given), 1), cells, system.structure.backend)
-    placeholders = frozenset(_names(document, "placeholders"))
+    placeholders = frozenset(names_in(document, "placeholders"))
     evidence = Evidence(tuple(given), values, placeholders)
     if system.undirected and variables == system.names:
         return UndirectedModel(system)
-    return Gaussian(system, variables, evidence, _reading(document))
+    return Gaussian(system, variables, evidence, read_reading(document))
 
 
 def _cell(cell: Any, key: str, system: System) -> Cell:
@@ -170,16 +161,7 @@ def _cell(cell: Any, key: str, system: System) -> Cell:
             isinstance(name, str) and name in system.index for name in names
         ):
             return kind, *names
-    raise _damaged(f"{cell!r:.60} in {key!r} is no coefficient, covariance or intercept")
-
-
-def _reading(document: Document) -> Reading | None:
-    match document.get("reading"):
-        case None:
-            return None
-        case {"call": str(call), "notes": [*notes]} if all(isinstance(x, str) for x in notes):
-            return Reading(call, tuple(notes))
-    raise _damaged("'reading' must hold a string 'call' and a list of strings 'notes'")
+    raise damaged(f"{cell!r:.60} in {key!r} is no coefficient, covariance or intercept")
 
 
 def _matrices_to_dict(system: System) -> Document:
@@ -192,14 +174,14 @@ def _matrices_to_dict(system: System) -> Document:
 
 
 def _system(document: Document, backend: BackendLike) -> System:
-    names = _names(document, "names")
+    names = names_in(document, "names")
     if "precision" in document and document["format"] == GAUSSIAN:
         precision = _matrix(document, "precision", len(names), len(names), backend)
         mean = _matrix(document, "mean", len(names), 1, backend)
         return System.from_precision(names, precision, mean, _declarations(document, backend))
-    flat = _names(document, "flat") if "flat" in document else ()
+    flat = names_in(document, "flat") if "flat" in document else ()
     if strangers := [name for name in flat if name not in names]:
-        raise _damaged(f"{strangers[0]!r} in 'flat' is no variable")
+        raise damaged(f"{strangers[0]!r} in 'flat' is no variable")
     widths = (len(names), len(names), 1)
     matrices = (
         _matrix(document, key, len(names), width, backend)
@@ -221,15 +203,16 @@ def _declarations_to_dict(declarations: Declarations) -> Document:
 
 def _declarations(document: Document, backend: BackendLike) -> Declarations:
     known, positive = (
-        frozenset(_names(document, key) if key in document else ()) for key in ("known", "positive")
+        frozenset(names_in(document, key) if key in document else ())
+        for key in ("known", "positive")
     )
     try:
-        markup = markup_from_dict(document, set(_names(document, "names")))
+        markup = markup_from_dict(document, set(names_in(document, "names")))
     except ValueError as error:
-        raise _damaged(str(error)) from None
-    totals = _field(document, "total_variances", dict) if "total_variances" in document else {}
-    for name in totals.keys() - _names(document, "names"):
-        raise _damaged(f"{name!r:.60} in 'total_variances' is no variable")
+        raise damaged(str(error)) from None
+    totals = field(document, "total_variances", dict) if "total_variances" in document else {}
+    for name in totals.keys() - names_in(document, "names"):
+        raise damaged(f"{name!r:.60} in 'total_variances' is no variable")
     read = FormulaReader(backend)
     variances = {name: Scalar(read(text), get_backend(backend)) for name, text in totals.items()}
     return Declarations(known, variances=variances, markup=markup).adding(positive=positive)
@@ -237,52 +220,15 @@ def _declarations(document: Document, backend: BackendLike) -> Declarations:
 
 def _matrix(document: Document, key: str, height: int, width: int, backend: BackendLike) -> Matrix:
     read, cells = FormulaReader(backend), {}
-    for entry in steps(_field(document, key, list), "reading"):
+    for entry in steps(field(document, key, list), "reading"):
         match entry:
             case [i, j, str(text)] if type(i) is type(j) is int and (i, j) not in cells:
                 cells[i, j] = read(text)
             case _:
-                raise _damaged(
+                raise damaged(
                     f"{key!r} must hold [row, column, formula] once for each entry, "
                     f"not {entry!r:.60}"
                 )
     matrix = Matrix.from_entries((height, width), cells, get_backend(backend))
     key = "absent_parameters"
-    return accepting(matrix, _names(document, key)) if key in document else matrix
-
-
-def _check_header(document: Any, *formats: str) -> str:
-    found = document.get("format") if isinstance(document, dict) else None
-    if not isinstance(found, str) or found not in _READERS:
-        raise ModelError(
-            f'this JSON lacks "format": "{formats[0]}"; give the text that to_json wrote'
-        )
-    if found not in formats:
-        raise ModelError(f"this JSON holds a {found}; read it with {_READERS[found]}")
-    if (version := _field(document, "version", int)) > VERSION:
-        raise ModelError(
-            f"this JSON is in version {version} of the format, and this gaussym reads up to "
-            f"version {VERSION}; upgrade gaussym"
-        )
-    if version < 1:
-        raise _damaged(f"there is no version {version}")
-    return found
-
-
-def _field(document: Mapping[str, Any], key: str, kind: type) -> Any:
-    if type(document.get(key)) is not kind:
-        raise _damaged(
-            f"{key!r} must be {_KINDS[kind]}" if key in document else f"{key!r} is missing"
-        )
-    return document[key]
-
-
-def _names(document: Document, key: str) -> tuple[str, ...]:
-    names = _field(document, key, list)
-    if not all(isinstance(name, str) for name in names):
-        raise _damaged(f"{key!r} must be a list of strings")
-    return read_names(names, len(names), f"{key!r}") or ()
-
-
-def _damaged(fault: str) -> ModelError:
-    return ModelError(f"this JSON is damaged: {fault}; mend it, or save it again with to_json")
+    return accepting(matrix, names_in(document, key)) if key in document else matrix

@@ -2,8 +2,9 @@
 
 import graphviz
 
+from gaussym.model.gaussian import Gaussian
 from gaussym.model.undirected_model import UndirectedModel
-from gaussym.output.diagram import Diagram, _formula, _label
+from gaussym.output.diagram import Diagram, _formula, escaped
 from gaussym.printing.notation import is_plain
 from gaussym.resources.budget import derivation
 
@@ -20,13 +21,21 @@ def undirected_diagram(model: UndirectedModel, *, variances: bool = True) -> Dia
         node_attr={"fontname": "Helvetica", "fontsize": "12", "shape": "box", "height": "0.4"},
         edge_attr={"fontname": "Helvetica", "fontsize": "10", "len": "1.6"},
     )
+    draw_undirected(diagram, model, variances)
+    return diagram
+
+
+def draw_undirected(
+    diagram: graphviz.Graph, model: Gaussian, variances: bool, prefix: str = ""
+) -> None:
+    """Add a model's nodes and edges. The `prefix` keeps its nodes apart from another model's."""
     entries = model.precision().entries()
     # In an edge, graphviz would take a colon in a name for a port.
     nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
+    nodes = [prefix + node for node in nodes]
     for i, (node, name) in enumerate(zip(nodes, model.variables, strict=True)):
         own = _formula(entries[i, i]) if variances and (i, i) in entries else None
-        diagram.node(node, _label(name), xlabel=own)
+        diagram.node(node, escaped(name), xlabel=own)
     for (i, j), x in entries.items():
         if i < j:
             diagram.edge(nodes[i], nodes[j], _formula(x))
-    return diagram

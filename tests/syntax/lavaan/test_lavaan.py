@@ -185,7 +185,7 @@ def test_pasted_text_gives_the_same_model(text):
         ("group: 1", 1, "groups"),
         ("Level: within", 1, "levels"),
         ("z ~ c(a, b)*x", 5, "groups"),
-        ("z ~ start(c(1, 2))*x", 11, "groups"),
+        ("z ~ start(c(1, 2))*x", 5, "groups"),
         ("z ~ x + x:w", 10, "interactions"),
         ("z ~ group:time", 10, "interactions"),
         ('efa("e")*f =~ a', 1, "efa"),

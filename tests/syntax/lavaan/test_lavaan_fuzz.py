@@ -1,5 +1,6 @@
 """Damaged lavaan text. For a long run, run this file with a count such as 100000, and a seed."""
 
+import re
 import sys
 
 import fuzzing
@@ -10,6 +11,7 @@ FRAGMENTS = (
     *("NA*", "NA", "Inf", "start(", "equal(", "label(", "c(", "lower(", "0.5?", "~ 1", "=~ 0"),
     *('"y~x"', '"f=~y"', '""', '"a b"', ".p2.", "a..b.", "<~", "~*~", "group:", "model <- '"),
     *"˜‘’“”",
+    *("c(a, b)*", "c(1, NA)*", "rep(", "\ngroup: 2\n", "list(", "group = ", ".g2"),
 )
 LABELS = ("a", "b", "v", "x", "lambda", "ind.60", "v_y", "σ")
 
@@ -51,18 +53,43 @@ def lavaan(rng):
     return rng.choice(("{}", "{}", "{}", "model <- '\n{}\n'")).format("\n".join(lines))
 
 
-def run(count, seed=0):
-    return fuzzing.fuzz(gs.Model.from_lavaan, lavaan, count, seed, FRAGMENTS)
+def groups(rng):
+    """The same in two groups: in blocks, or with vectors for modifiers and a call."""
+    first, second = (lavaan(rng).removeprefix("model <- '").removesuffix("'") for _ in range(2))
+    if rng.random() < 0.3:
+        return f"group: a\n{first}\ngroup: b\n{second}"
+    others = ("a", "NA", "0.5", '""', "1/2")
+    text = re.sub(r"\b(a|b|NA)\*", lambda x: f"c({x[1]}, {rng.choice(others)})*", first)
+    arguments = (
+        "sample.cov = list(a = S, b = S), sample.nobs = c(50, 60)",
+        'data = d, group = "g", group.label = 1:2',
+        'group.equal = c("loadings", "intercepts"), group.partial = "f =~ z", sample.nobs = 5:6',
+    )
+    return f"sem('{text}', {rng.choice(arguments)}{rng.choice(('', ', effect.coding = T'))})"
+
+
+TARGETS = {lavaan: gs.Model.from_lavaan, groups: gs.Groups.from_lavaan}
+
+
+def run(generate, count, seed=0):
+    return fuzzing.fuzz(TARGETS[generate], generate, count, seed, FRAGMENTS)
 
 
 def test_damaged_text_gives_a_model_or_a_message():
-    accepted, faults = run(1500)
+    accepted, faults = run(lavaan, 1500)
     assert faults == []
     assert 150 < accepted < 1350
 
 
+def test_damaged_text_gives_groups_or_a_message():
+    accepted, faults = run(groups, 500)
+    assert faults == []
+    assert 25 < accepted < 450
+
+
 if __name__ == "__main__":
-    accepted, faults = run(*map(int, sys.argv[1:]))
+    runs = [run(generate, *map(int, sys.argv[1:])) for generate in TARGETS]
+    accepted, faults = sum(count for count, _ in runs), [x for _, found in runs for x in found]
     for text, what in faults:
         print(f"{what:.200}: {text!a:.1000}")
     print(f"{accepted} accepted, {len(faults)} faults")

@@ -70,7 +70,7 @@ def test_a_text_for_sem_raises_no_alarm(text):
         ({"effect_coding": "means"}, "loadings"),
         ({"missing": 1}, "must be text"),
         ({"missing": "impute"}, "choose among"),
-        ({"group": "sex"}, "group= is not supported"),
+        ({"group": "sex"}, "Groups.from_lavaan"),
         ({"fixed_x": True}, "leave it out"),
         ({"fit": 1}, "no R script"),
         ({"constraints": "a =="}, "in the argument constraints"),

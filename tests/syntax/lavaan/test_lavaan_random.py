@@ -1,11 +1,12 @@
 """Random texts, functions and options against lavaan itself.
 
 The suite uses stored answers. With R, lavaan and jsonlite, for new ones:
-python tests/syntax/lavaan/test_lavaan_random.py COUNT [--seed 1] [--rscript PATH] [--store]
+python tests/syntax/lavaan/test_lavaan_random.py COUNT [--groups] [--rscript PATH] [--store]
 """
 
 import argparse
 import json
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -18,7 +19,7 @@ import gaussym as gs
 from gaussym.syntax.lavaan import parameter_table
 
 DATA = Path(__file__).parents[2] / "data"
-STORED = DATA / "lavaan_random.json"
+STORED, STORED_GROUPS = DATA / "lavaan_random.json", DATA / "lavaan_random_groups.json"
 
 SWITCHES = """
     std.lv orthogonal orthogonal.x orthogonal.y meanstructure int.ov.free int.lv.free auto.var
@@ -41,13 +42,19 @@ MODIFIERS += ("pi*", '"a b"*', '"ab"*', '"a#b"*', 'equal("f=~x2")*', 'equal("f =
 DEFINITIONS = ("pnorm(k)", "plogis(k, 1, scale = 2)", "log10(k^2) + log(k^2, base = 3)")
 DEFINITIONS += ("ifelse(k > 0.505, k^2, -k)", "mean(c(k, 1, 3)) + sum(k, 2)", "max(k, 0.5, k^2)")
 DEFINITIONS += ("2*pnorm(abs(k), sd = 2, lower.tail = FALSE)", "dnorm(k, 1, 2)*sd(c(k, 2, 4))")
+EQUAL = """
+    loadings intercepts means regressions residuals residual.covariances lv.variances lv.covariances
+"""
+VECTORS = ("c(a, b, c)*", "c(u, u, w)*", "c(1, NA, 2)*", "c(NA, 0.5, NA)*", 'c("", "q", "q")*')
+VECTORS += ("c(NA, NA, NA)*c(r, s, r)*", "start(c(2, 3, 4))*", "c(0, t, t)*", "c(1/2, 2, 0)*")
+VECTORS += ('label(c("v", "a", "v"))*', 'equal(c("f=~x2.g2", "", "f=~x2"))*', "rep(2, 3)*")
 
 
-def script(rng):
-    """An R script that fits one model."""
+def statements(rng, modifiers=MODIFIERS):
+    """The lines of a model."""
 
     def terms(names):
-        parts = [rng.choice(MODIFIERS) * (rng.random() < 0.25) + name for name in names]
+        parts = [rng.choice(modifiers) * (rng.random() < 0.25) + name for name in names]
         return rng.choice((" + ", "+", " +\n  ", "\n  + ")).join(parts)
 
     def some(names, most):
@@ -79,26 +86,67 @@ def script(rng):
         lines.append(f"f =~ {terms(['x1'])}")
     if rng.random() < 0.3:
         lines.append(f"y3 ~ k*z3 + m*z2\nd := {rng.choice(DEFINITIONS)}")
-    chosen = rng.sample(list(ARGUMENTS), rng.choice((0, 1, 2, 3, 5)))
+    return lines
+
+
+def script(rng):
+    """An R script that fits one model."""
+    return call(rng, statements(rng), "data = d")
+
+
+def groups_script(rng):
+    """One that fits two or three groups, by a column or by lists, and perhaps in blocks."""
+    count = rng.choice((2, 2, 3))
+    names = [name for name in ARGUMENTS if name != "group.equal"]
+    if rng.random() < 0.25:
+        names.remove("effect.coding")  # lavaan pairs the blocks' indicators by their places
+        lines = [x for g in range(count) for x in (f"group: {g + 1}", *statements(rng))]
+    else:
+        shortened = [re.sub(r", [^,()]*\)", ")", x).replace("p(2", "p(2, 2") for x in VECTORS]
+        lines = statements(rng, MODIFIERS + (VECTORS if count == 3 else tuple(shortened)))
+    if rng.random() < 0.15:
+        lines.append(f"gap := .p{rng.randint(1, 4)}. - 2*.p{rng.randint(5, 12)}.")
+    data = f"data = d, group = 'g{count}'"
+    if rng.random() < 0.25:
+        data = f"sample.cov = list({', '.join('S' * count)}), sample.nobs = 61:{60 + count}"
+    if rng.random() < 0.8:
+        kinds = rng.sample(EQUAL.split(), rng.randint(0, 3)) + EQUAL.split()[: rng.randint(0, 2)]
+        data += f", group.equal = c({str(kinds or ['all'])[1:-1]})"
+    if rng.random() < 0.4:
+        rows = ("f =~ x1", "f=~x2", "x1 ~ 1", "x2~1", "x4 ~~ x4", "f ~ 1", "f~~g", "y2 ~ z1")
+        data += f", group.partial = c({str(rng.sample(rows, 3))[1:-1]})"
+    return call(rng, lines, data, names)
+
+
+def call(rng, lines, data, names=tuple(ARGUMENTS)):
+    chosen = rng.sample(names, rng.choice((0, 1, 2, 3, 5)))
     arguments = "".join(f", {name} = {rng.choice(ARGUMENTS[name])}" for name in chosen)
     if "d :=" in lines[-1] and rng.random() < 0.3:
         arguments += ", constraints = 'm == 2*k'"
     function = rng.choice(("sem", "cfa", "growth", "lavaan"))
-    return "model <- '{}'\n{}(model, data = d{})".format("\n".join(lines), function, arguments)
+    return "model <- '{}'\n{}(model, {}{})".format("\n".join(lines), function, data, arguments)
 
 
 def check(answer):
     """gaussym's rows, parameter count, moments and definitions are lavaan's."""
-    table, model = parameter_table(answer["script"]), gs.Model.from_lavaan(answer["script"])
+    if "groups" in answer:
+        table = parameter_table(answer["script"], groups=len(answer["groups"]))
+        model = gs.Groups.from_lavaan(answer["script"], groups=len(answer["groups"]))
+        assert [list(model).index(row.group) + 1 for row in table] == answer["group"]
+        members = zip(model.values(), answer["groups"], strict=True)
+    else:
+        table, model = parameter_table(answer["script"]), gs.Model.from_lavaan(answer["script"])
+        members = [(model, answer)]
     assert [f"{row.lhs} {row.op} {row.rhs}".strip() for row in table] == answer["rows"]
     assert [row.free for row in table] == answer["free"]
     assert len(model.parameters) == answer["count"]
-    assert list(model.observed) == answer["observed"]
     values = dict(zip((row.value for row in table), answer["values"], strict=True))
-    values = {name: values[name] for name in model.parameters}
-    observed, close = model.marginal(model.observed), {"rtol": 1e-7, "atol": 1e-7}
-    assert_allclose(observed.covariance().to_numpy(values), answer["covariance"], **close)
-    assert_allclose(observed.mean().to_numpy(values)[:, 0] - answer["mean"], 0, **close)
+    for member, expected in members:
+        assert list(member.observed) == expected["observed"]
+        own = {name: values[name] for name in member.parameters}
+        observed, close = member.marginal(member.observed), {"rtol": 1e-7, "atol": 1e-7}
+        assert_allclose(observed.covariance().to_numpy(own), expected["covariance"], **close)
+        assert_allclose(observed.mean().to_numpy(own)[:, 0] - expected["mean"], 0, **close)
     defined = {
         name: x.to_float({p: values[p] for p in x.parameters})
         for name, x in model.defined_scalars.items()
@@ -108,6 +156,11 @@ def check(answer):
 
 @pytest.mark.parametrize("answer", json.loads(STORED.read_text(encoding="utf-8")))
 def test_the_model_is_the_one_that_lavaan_fits(answer):
+    check(answer)
+
+
+@pytest.mark.parametrize("answer", json.loads(STORED_GROUPS.read_text(encoding="utf-8")))
+def test_the_groups_are_those_that_lavaan_fits(answer):
     check(answer)
 
 
@@ -124,10 +177,12 @@ def main():
     parser.add_argument("count", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rscript", default="Rscript")
+    parser.add_argument("--groups", action="store_true", help="models of several groups")
     parser.add_argument("--store", action="store_true", help="replace the stored answers")
     options = parser.parse_args()
     rng = Random(options.seed)
-    answers = ask_lavaan([script(rng) for _ in range(options.count)], options.rscript)
+    make, stored = (groups_script, STORED_GROUPS) if options.groups else (script, STORED)
+    answers = ask_lavaan([make(rng) for _ in range(options.count)], options.rscript)
     answers, faults = [answer for answer in answers if "error" not in answer], 0
     for answer in answers:
         try:
@@ -138,7 +193,7 @@ def main():
     print(f"lavaan accepted {len(answers)} of {options.count}; {faults} differ")
     if options.store:
         lines = ",\n".join(json.dumps(answer, separators=",:") for answer in answers)
-        STORED.write_text(f"[\n{lines}\n]\n", encoding="utf-8")
+        stored.write_text(f"[\n{lines}\n]\n", encoding="utf-8")
     raise SystemExit(bool(faults))
 
 

@@ -1,5 +1,19 @@
 """lavaan's model syntax, with the options of its fitting functions."""
 
-from gaussym.syntax.lavaan.model import ParameterRow, parameter_table, parse_lavaan
+from gaussym.syntax.lavaan.grouping import SeveralGroupsError
+from gaussym.syntax.lavaan.model import (
+    GroupRow,
+    ParameterRow,
+    parameter_table,
+    parse_groups,
+    parse_lavaan,
+)
 
-__all__ = ["ParameterRow", "parameter_table", "parse_lavaan"]
+__all__ = [
+    "GroupRow",
+    "ParameterRow",
+    "SeveralGroupsError",
+    "parameter_table",
+    "parse_groups",
+    "parse_lavaan",
+]

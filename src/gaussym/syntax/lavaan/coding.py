@@ -8,39 +8,49 @@ from fractions import Fraction
 from gaussym.algebra import BackendLike, Scalar
 from gaussym.expressions.tree import Number, Sum, Symbol, negative
 from gaussym.syntax.lavaan.grammar import Constraint
+from gaussym.syntax.lavaan.options import Options
 from gaussym.syntax.lavaan.rows import ZERO, Row
+from gaussym.syntax.lavaan.table import Table
 
 
-def effects_coded(rows: Sequence[Row], parts: Sequence[str]) -> tuple[list[Row], list[Constraint]]:
+def effects_coded(rows: Sequence[Row], options: Options) -> tuple[list[Row], list[Constraint]]:
     """Each factor's loadings average 1, and its indicators' intercepts sum to 0.
 
     As in lavaan, a sum that has a fixed term is left alone. A factor whose indicators' intercepts
-    are constrained gets a free intercept.
+    are constrained gets a free intercept. What is equal among groups is coded in the first alone.
     """
-    coded, constraints = list(rows), []
-    intercepts = {row.lhs: i for i, row in enumerate(rows) if row.op == "~1"}
-    for factor, places in _loadings(rows).items() if parts else ():
-        if "loadings" in parts and not any(rows[i].fixed for i in places):
+    coded, constraints, parts = list(rows), [], options.effect_coding
+    intercepts = {(row.group, row.lhs): i for i, row in enumerate(rows) if row.op == "~1"}
+    for (group, factor), places in _loadings(rows).items() if parts else ():
+        inherited = options.group_equal if group else ()
+        is_free = not any(rows[i].fixed for i in places)
+        if "loadings" in parts and "loadings" not in inherited and is_free:
             constraints.append(_summing(places, len(places)))
-        if "intercepts" in parts and intercepts:
-            means = sorted(intercepts[rows[i].rhs] for i in places)
-            if not any(coded[i].fixed for i in means):
-                constraints.append(_summing(means, 0))
-                if not (own := rows[intercepts[factor]]).position:
-                    coded[intercepts[factor]] = replace(own, fixed=None)
+        if "intercepts" not in parts or not intercepts:
+            continue
+        means = sorted(intercepts[group, rows[i].rhs] for i in places)
+        if "intercepts" in inherited:
+            # lavaan ties these to the first group's, even where `group.partial` names them.
+            pairs = [(i, intercepts.get((0, rows[i].lhs), i)) for i in means]
+            constraints += [Constraint(_label(i), _label(j), None) for i, j in pairs]
+        elif not any(coded[i].fixed for i in means):
+            constraints.append(_summing(means, 0))
+            if not (own := rows[intercepts[group, factor]]).position:
+                coded[intercepts[group, factor]] = replace(own, fixed=None)
     return coded, constraints
 
 
-def with_marker_origins(rows: Sequence[Row], latent: list[str], backend: BackendLike) -> list[Row]:
+def with_marker_origins(table: Table, backend: BackendLike) -> Table:
     """Each marker's intercept is 0, and the factors' intercepts are free in their place."""
-    markers = set(_markers(rows, backend)).difference(latent)
-    factors = {row.lhs for row in rows if row.op == "=~" and row.lhs != row.rhs}
-    return [
+    markers = set(_markers(table.rows, backend)).difference(table.latent)
+    factors = {row.lhs for row in table.rows if row.op == "=~" and row.lhs != row.rhs}
+    rows = [
         replace(row, fixed=ZERO if row.lhs in markers else None)
         if markers and row.op == "~1" and not row.position and row.lhs in markers | factors
         else row
-        for row in rows
+        for row in table.rows
     ]
+    return table._replace(rows=rows)
 
 
 def _markers(rows: Sequence[Row], backend: BackendLike) -> Iterator[str]:
@@ -54,15 +64,20 @@ def _markers(rows: Sequence[Row], backend: BackendLike) -> Iterator[str]:
         yield from (rows[i].rhs for i in alone[:1])
 
 
-def _loadings(rows: Sequence[Row]) -> dict[str, list[int]]:
+def _loadings(rows: Sequence[Row]) -> dict[tuple[int, str], list[int]]:
+    """The places of each factor's loadings, by group and factor."""
     places = defaultdict(list)
     for i, row in enumerate(rows):
         if row.op == "=~":
-            places[row.lhs].append(i)
+            places[row.group, row.lhs].append(i)
     return places
 
 
 def _summing(places: Sequence[int], total: int) -> Constraint:
     """The first row is the total less the others, so that it is the one to be solved for."""
-    first, *others = (Symbol(f".p{i + 1}.") for i in places)
+    first, *others = map(_label, places)
     return Constraint(first, Sum((Number(Fraction(total)), *map(negative, others))), None)
+
+
+def _label(place: int) -> Symbol:
+    return Symbol(f".p{place + 1}.")

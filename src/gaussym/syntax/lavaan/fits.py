@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from math import inf
 from typing import NamedTuple
 
 from gaussym.errors import ModelError, listing
@@ -10,7 +11,7 @@ from gaussym.expressions.tree import Position, located
 from gaussym.syntax.lavaan import options
 from gaussym.syntax.lavaan.r.pasted import code_in, unwrapped
 from gaussym.syntax.lavaan.r.script import Script, is_model
-from gaussym.syntax.lavaan.r.values import Fit, Literal, Value
+from gaussym.syntax.lavaan.r.values import Fit, List, Literal, Value
 
 _R_CODE = re.compile(
     r"""\A[\s;\ufeff]*+[rR]?["'‘’‚“”„]
@@ -137,24 +138,49 @@ def _arguments(values: dict[str, Value], keywords: dict[str, object]) -> dict[st
     for name, value in values.items():
         if name in keywords or name not in options.RELEVANT or value == ():
             continue
+        if name == "sample_nobs" or (name == "group_label" and not isinstance(value, tuple)):
+            continue  # these describe the samples, and change no group's model
         if isinstance(value, tuple):
             arguments[name] = value[0] if len(value) == 1 else value
-        elif name in options.REFUSED or name == "sample_mean":
+        elif name in options.REFUSED or name in ("sample_mean", "group"):
             arguments[name] = True  # only that it is there matters
         elif _may_matter(name, values | keywords):
             raise ModelError(
                 f"the value of {name.replace('_', '.')} is not known without running the script; "
                 "write the value in the call"
             )
-    if values.get("data", ()) == () and "sample_cov" in values:
-        arguments["missing"] = "listwise"  # lavaan ignores the option without raw data
+    if values.get("data", ()) == ():
+        arguments |= _samples(values)
     arguments |= keywords
     options.refuse_unsupported(arguments)
     return arguments
 
 
+def _samples(values: dict[str, Value]) -> Iterator[tuple[str, object]]:
+    """What a call without raw data tells: the names in a list of covariances, and the sizes."""
+    if "sample_cov" in values:
+        yield "has_moments", True
+        yield "missing", "listwise"  # lavaan ignores the option without raw data
+    if isinstance(covariances := values.get("sample_cov"), List):
+        yield "sample_cov", [name for name, _ in covariances.items]
+    sizes = values.get("sample_nobs")
+    if isinstance(sizes, List):
+        yield "sample_nobs", [_size(value) for _, value in sizes.items]
+    elif isinstance(sizes, tuple) and sizes:
+        yield "sample_nobs", [_size((item,)) for item in sizes]
+
+
+def _size(value: Value) -> float | None:
+    match value:
+        case (float(size),) if 0 < size < inf:
+            return size
+    return None
+
+
 def _may_matter(name: str, given: Mapping[str, object]) -> bool:
     """Some arguments change the model only in that they decide what another one implies."""
+    if name == "group_partial":
+        return given.get("group_equal", ()) != () or "mimic" in given
     if name in ("se", "test"):
         return given.get("missing", ()) not in ((), ("listwise",))
     return name != "estimator" or "mimic" in given

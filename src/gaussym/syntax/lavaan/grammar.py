@@ -54,6 +54,8 @@ class Relation:
     left: tuple[Node, ...]
     op: str
     terms: tuple[Node, ...]
+    position: Position
+    """That of the operator."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +94,7 @@ class _StatementBuilder(grammar.TreeBuilder):
         *sums, op, terms = parts
         grammar.check_depth([*sums, *terms])
         left = (name for x in sums for name in (x.terms if isinstance(x, Sum) else (x,)))
-        return Relation(tuple(left), op.replace(" ", ""), terms)
+        return Relation(tuple(left), op.replace(" ", ""), terms, grammar.position(op))
 
     def definition(self, left: Node, op: Token, value: Node) -> Statement:
         grammar.check_depth([value])

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from gaussym.algebra import to_tree
+from gaussym.arguments import group_tags
 from gaussym.errors import GaussymError, TooLargeError
 from gaussym.expressions.tree import Node, Symbol
 from gaussym.syntax.lavaan.rows import Row
@@ -16,49 +17,60 @@ MAX_PARAMETERS = 10_000
 
 
 def tied(rows: Sequence[Row]) -> list[Row]:
-    """The rows, where the first fixed one in each group of equal rows fixes the others."""
+    """The rows, where the first fixed one in each set of equal rows fixes the others."""
     result = list(rows)
-    for group in _equal_rows(rows):
-        value = next((rows[i].fixed for i in group if rows[i].fixed), None)
-        for i in group if value and group[1:] else ():
-            result[i] = replace(rows[i], fixed=value)
+    for equal in _equal_rows(rows):
+        value = next((rows[i].fixed for i in equal if rows[i].fixed), None)
+        for i in equal if value and equal[1:] else ():
+            # An option may free a default row again, and then `group.equal` no longer holds it.
+            named_in = rows[i].named_in if rows[i].position else rows[i].group
+            result[i] = replace(rows[i], fixed=value, named_in=named_in)
     return result
 
 
-def row_values(table: Table, reserved: Iterable[str]) -> list[Node]:
-    """A constant or a symbol for each row. No name that is made is among the `reserved` ones."""
-    rows = table.rows
-    loads = Counter(row.rhs for row in rows if row.op == "=~")
+def row_values(
+    tables: Sequence[Table], groups: Sequence[str], reserved: Iterable[str]
+) -> list[Node]:
+    """A constant or a symbol for each row. No name that is made is among the `reserved` ones.
+
+    Among several groups, a name that is made for a parameter of one alone ends in that group's.
+    """
+    rows = [row for table in tables for row in table.rows]
+    loads = Counter(rhs for _, rhs in {(row.lhs, row.rhs) for row in rows if row.op == "=~"})
+    endings = [f"_g{tag}" if tag[0].isdigit() else f"_{tag}" for tag in group_tags(groups)]
     values: dict[int, Node] = {}
     wanted: dict[tuple[int, ...], str] = {}
-    for group in _equal_rows(rows):
-        members = [rows[i] for i in group]
-        if value := members[0].fixed or _label(members):
-            values |= dict.fromkeys(group, value)
+    for equal in _equal_rows(rows):
+        members = [rows[i] for i in equal]
+        if value := next((row.fixed for row in members if row.fixed), None) or _label(members):
+            values |= dict.fromkeys(equal, value)
         else:
             source = next((row for row in members if not row.label), members[0])
-            wanted[group] = _name(source, loads[source.rhs] > 1)
+            wanted[equal] = _name(source, loads[source.rhs] > 1)
+            if groups[1:] and all(row.group == source.group for row in members):
+                wanted[equal] += endings[source.group]
     if len(wanted) + len({x for x in values.values() if isinstance(x, Symbol)}) > MAX_PARAMETERS:
         raise TooLargeError(
             f"the model has more than the limit of {MAX_PARAMETERS:,} parameters, counting a "
             "covariance for each pair of predictors and of outcomes; share labels, or fix some"
         )
-    taken = {*reserved, *table.observed, *table.latent, *(row.label or "" for row in rows)}
-    for group, name in zip(wanted, _distinct(list(wanted.values()), taken), strict=True):
-        values |= dict.fromkeys(group, Symbol(name))
+    variables = (name for table in tables for name in (*table.observed, *table.latent))
+    taken = {*reserved, *variables, *(row.label or "" for row in rows)}
+    for equal, name in zip(wanted, _distinct(list(wanted.values()), taken), strict=True):
+        values |= dict.fromkeys(equal, Symbol(name))
     return [values[i] for i in range(len(rows))]
 
 
 def _equal_rows(rows: Sequence[Row]) -> list[tuple[int, ...]]:
-    """The rows in groups that share a label. That of an unlabelled row is as in "f=~x"."""
-    groups = defaultdict(list)
+    """The places of the rows, in sets that share a name."""
+    places = defaultdict(list)
     for i, row in enumerate(rows):
-        groups[row.label or row.lhs + row.op + row.rhs].append(i)
-    return list(map(tuple, groups.values()))
+        places[row.name].append(i)
+    return list(map(tuple, places.values()))
 
 
 def _label(members: Sequence[Row]) -> Node | None:
-    """The group's label, if a formula can hold it."""
+    """The rows' label, if a formula can hold it."""
     labels = dict.fromkeys(row.label for row in members if row.label and "~" not in row.label)
     return next((Symbol(label) for label in labels if _is_name(label)), None)
 

@@ -1,17 +1,39 @@
 """Sentences on what a reader might not expect of a parameter table."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from gaussym.errors import listing
+from gaussym.syntax.lavaan.options import Options
+from gaussym.syntax.lavaan.rows import Row
 from gaussym.syntax.lavaan.table import Table, doubled
 
 
-def table_notes(table: Table) -> Iterator[str]:
-    yield from _fixed_predictors(table)
-    yield from _unmatched_labels(table)
-    for earlier, later, is_sum in doubled(table.rows):
+def table_notes(tables: Sequence[Table], options: Options) -> Iterator[str]:
+    """The sentences, some of them once for each group."""
+    rows = [row for table in tables for row in table.rows]
+    for table in tables:
+        yield from _fixed_predictors(table)
+    yield from _unmatched_labels(rows)
+    for earlier, later, is_sum in doubled(rows):
         outcome = "which is their sum" if is_sum else "and the latter holds"
-        yield f"{table.rows[earlier]} and {table.rows[later]} are one coefficient, {outcome}."
+        yield f"{rows[earlier]} and {rows[later]} are one coefficient, {outcome}."
+    if tables[1:]:
+        yield from _surprises_in_groups(rows, options)
+
+
+def _surprises_in_groups(rows: Sequence[Row], options: Options) -> Iterator[str]:
+    """lavaan says nothing of either."""
+    spelled = {row.compact for row in rows}
+    for name in options.group_partial:
+        if name not in spelled:
+            yield f'group.partial has "{name}", which is no row, so it frees nothing.'
+    for row in rows:
+        if row.label and re.fullmatch(r"-?[0-9.]+", row.label):
+            yield (
+                f"lavaan reads the {row.label} in {row} as a label, and fixes nothing; for a value "
+                f'beside a label write two terms, as in c({row.label}, NA)*x + c("", b)*x.'
+            )
 
 
 def _fixed_predictors(table: Table) -> Iterator[str]:
@@ -25,9 +47,9 @@ def _fixed_predictors(table: Table) -> Iterator[str]:
         yield f"To free the predictors' moments, add: {every} ~~ {every}{means}"
 
 
-def _unmatched_labels(table: Table) -> Iterator[str]:
+def _unmatched_labels(rows: Sequence[Row]) -> Iterator[str]:
     """Where equal("y~x") finds no unlabelled row of just that spelling; lavaan says nothing."""
-    names = {row.lhs + row.op + row.rhs for row in table.rows if not row.label}
-    for label in dict.fromkeys(row.label for row in table.rows):
+    names = {row.name for row in rows if not row.label}
+    for label in dict.fromkeys(row.label for row in rows):
         if label and "~" in label and label not in names:
             yield f'equal("{label}") names no row in lavaan 0.7; to tie rows, give them one label.'

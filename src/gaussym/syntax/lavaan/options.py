@@ -1,9 +1,11 @@
 """The arguments of lavaan's functions, and the defaults that they amount to."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
+from gaussym.arguments import as_list
 from gaussym.errors import ModelError, listing, unknown
 
 
@@ -27,6 +29,8 @@ class Options:
     auto_cov_y: bool = False
     composites: bool = True
     effect_coding: tuple[str, ...] = ()
+    group_equal: tuple[str, ...] = ()
+    group_partial: tuple[str, ...] = ()
     constraints: str = ""
 
 
@@ -50,8 +54,7 @@ REFUSED = {
     "ordered": _CONTINUOUS,
     "sample_th": _CONTINUOUS,
     "categorical": _CONTINUOUS,
-    "group": "a model is one distribution; delete it for the model of one group",
-    "group_w_free": "a model is one distribution; delete it for the model of one group",
+    "group_w_free": "the groups' sizes are fixed; delete it to treat them so",
     "cluster": "observations are independent; delete it to treat them so",
     "correlation": "it fixes the total variances; delete it for the model of the covariances",
     "aux": "it adds variables; delete it for the model without them",
@@ -59,16 +62,17 @@ REFUSED = {
 """What the arguments that change a model beyond this library's scope are refused with."""
 
 _SWITCHES = tuple(field.name for field in fields(Options) if field.type is bool)
-_IMPLYING = "missing mimic estimator se test sample_mean group_equal model_type conditional_x"
-RELEVANT = (*(field.name for field in fields(Options)), *_IMPLYING.split(), *REFUSED)
+_IMPLYING = "missing mimic estimator se test sample_mean model_type conditional_x"
+_GROUPING = ("groups", "group", "group_label", "sample_nobs")
+RELEVANT = (*(field.name for field in fields(Options)), *_IMPLYING.split(), *_GROUPING, *REFUSED)
 
 # The arguments of lavaan 0.6 and 0.7 that concern only the data, the estimates or what is refused.
 # fixed.x is among them because the predictors' moments are always parameters here.
 _IGNORED = """
-    model data sample_cov sample_nobs sampling_weights wls_v nacov ov_order fixed_x std_ov
+    model data sample_cov sampling_weights wls_v nacov ov_order fixed_x std_ov
     allow_empty_cell auto_delta auto_efa auto_th bad_marker_crit baseline bootstrap bounds
     cat_wls_w ceq_simple cl composites_cov control debug do_fit estimator_args fit_by_level
-    gls_v11_mplus gn_args group_label group_partial h1 implied information integration_ngh iseed
+    gls_v11_mplus gn_args h1 implied information integration_ngh iseed
     level_label likelihood link loglik monte_carlo ncpus observed_information parallel
     parameterization parser representation ridge rmsea_scaled_mplus rotation rstarts
     sample_cov_rescale sample_cov_robust sample_icov samplestats scaled_test se_def
@@ -80,6 +84,10 @@ _IGNORED_FAMILIES = re.compile(
 )
 _NAMES = (*RELEVANT, *_IGNORED.split())
 
+_EQUAL = (
+    *("loadings", "intercepts", "means", "regressions", "residuals", "residual.covariances"),
+    *("lv.variances", "lv.covariances", "composite.loadings", "composite.weights", "thresholds"),
+)
 _FULL_INFORMATION = ("ml", "fiml", "direct", "ml.x", "fiml.x", "direct.x")
 _TWO_STAGE = re.compile(r"(robust\.)?two\.?(stage|step)(\.robust)?")
 _COMPLETE_CASES = ("default", "listwise", "pairwise", "available.cases", "doubly.robust")
@@ -124,7 +132,9 @@ def refuse_unsupported(arguments: Mapping[str, object]) -> None:
             raise ModelError(f"{name.replace('_', '.')}= is not supported, as {reason}")
 
 
-def resolve(function: str, arguments: Mapping[str, object]) -> tuple[str, Options]:
+def resolve(
+    function: str, arguments: Mapping[str, object], is_grouped: bool = False
+) -> tuple[str, Options]:
     """The function whose defaults hold, and the options after what the arguments imply.
 
     >>> resolve("cfa", {"missing": "fiml"})[1].meanstructure
@@ -135,7 +145,7 @@ def resolve(function: str, arguments: Mapping[str, object]) -> tuple[str, Option
     called = function
     if function == "lavaan":
         function = _word(arguments, "model_type", "lavaan", *FUNCTIONS)
-    switches = {
+    switches: dict[str, Any] = {
         name: _switch(name, arguments[name])
         for name in _SWITCHES
         if name in arguments and (name, arguments[name]) != ("meanstructure", "default")
@@ -161,7 +171,18 @@ def resolve(function: str, arguments: Mapping[str, object]) -> tuple[str, Option
     frees_means = called == "lavaan" and (options.int_ov_free or options.int_lv_free)
     implied = _implies_means(arguments, switches.get("meanstructure"))
     means = options.meanstructure or implied or frees_means or function == "growth"
-    return function, replace(options, meanstructure=means)
+    if not is_grouped:
+        return function, replace(options, meanstructure=means)
+    # lavaan adds the means for `group=`, which a call with lists of covariances does not have.
+    has_column = "group" in arguments or "has_moments" not in arguments
+    return function, replace(
+        options,
+        meanstructure=means or (has_column and "meanstructure" not in arguments),
+        group_equal=_group_equal(arguments, switches.get("meanstructure")),
+        group_partial=tuple(
+            filter(None, ("".join(x.split()) for x in _strings(arguments, "group_partial")))
+        ),
+    )
 
 
 def call_text(function: str, options: Options) -> str:
@@ -176,9 +197,29 @@ def call_text(function: str, options: Options) -> str:
             continue
         if name == "effect_coding":
             value = True if len(value) == 2 else value[0]
-        text = str(value).upper() if isinstance(value, bool) else f'"{" ".join(value.split())}"'
-        parts.append(f"{name.replace('_', '.')} = {'...' if name == 'constraints' else text}")
+        parts.append(f"{name.replace('_', '.')} = {'...' if name == 'constraints' else _r(value)}")
     return f"{function}({', '.join([*parts, 'fixed.x = FALSE'])})"
+
+
+def _r(value: bool | str | tuple[str, ...]) -> str:
+    """A value as R writes it."""
+    if isinstance(value, tuple):
+        return f"c({', '.join(map(_r, value))})" if value[1:] else _r(value[0])
+    return str(value).upper() if isinstance(value, bool) else f'"{value}"'
+
+
+def _group_equal(arguments: Mapping[str, object], means: bool | None) -> tuple[str, ...]:
+    """The kinds of rows that are equal among groups. Mplus has defaults of its own."""
+    kinds = [x.lower().replace("_", ".") for x in _strings(arguments, "group_equal") if x]
+    for kind in kinds:
+        if kind not in (*_EQUAL, "all", "none"):
+            raise ModelError(unknown("group.equal value", kind, _EQUAL))
+    if not kinds and "".join(_strings(arguments, "mimic")).lower() == "mplus":
+        has_means = means is not False or "sample_mean" in arguments
+        return ("loadings", "intercepts") if has_means else ("loadings",)
+    if kinds[:1] == ["none"]:
+        return ()
+    return _EQUAL[:8] if "all" in kinds else tuple(kind for kind in _EQUAL if kind in kinds)
 
 
 def _is_conditional(arguments: Mapping[str, object]) -> bool:
@@ -206,7 +247,7 @@ def _implies_means(arguments: Mapping[str, object], asked: bool | None) -> bool:
         (missing in _FULL_INFORMATION and not (is_ml and robust.intersection(_ROBUST)))
         or (asked is None and mimic == "mplus")
         or "sample_mean" in arguments
-        or not {"intercepts", "means", "all"}.isdisjoint(_strings(arguments, "group_equal"))
+        or not {"intercepts", "means"}.isdisjoint(_group_equal(arguments, asked))
     )
 
 
@@ -220,7 +261,7 @@ def _switch(name: str, value: object) -> bool:
 
 def _strings(arguments: Mapping[str, object], name: str) -> list[str]:
     value = arguments.get(name, ())
-    items = list(value) if isinstance(value, list | tuple) else [value]
+    items = sorted(value, key=str) if isinstance(value, Set) else as_list(value)
     if not all(isinstance(item, str) for item in items):
         raise ModelError(f"{name} must be text, not {value!r:.40}")
     return list(map(str, items))

@@ -18,10 +18,9 @@ from gaussym.expressions.tree import (
     walk,
 )
 from gaussym.syntax.lavaan.grammar import Quoted, Relation, factors
+from gaussym.syntax.lavaan.vectors import MISSING, entry, is_missing
 
 ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
-_MISSING = ("NA", "NA_real_", "NaN")
-"""R's missing values, which free a parameter."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +28,8 @@ class Row:
     """A row of lavaan's parameter table. An intercept has the op ~1 and no rhs.
 
     `fixed` is its value if it has one, `freed` says that it was written with NA*, and `marker`
-    that an option fixed it to set a factor's scale. A default row has no position.
+    that an option fixed it to set a factor's scale. A default row has no position. `group` counts
+    from 0, and `named_in` is an earlier group if `group.equal` ties the row to that one's.
     """
 
     lhs: str
@@ -41,6 +41,18 @@ class Row:
     start: Node | None = None
     freed: bool = False
     marker: bool = False
+    group: int = 0
+    named_in: int = 0
+
+    @property
+    def compact(self) -> str:
+        """The row as lavaan spells it in `equal()` and `group.partial`."""
+        return self.lhs + self.op + self.rhs
+
+    @property
+    def name(self) -> str:
+        """The label, or else lavaan's own name, as in f=~x.g2. Rows of one name are equal."""
+        return self.label or self.compact + (f".g{self.named_in + 1}" if self.named_in else "")
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -52,11 +64,17 @@ class Row:
         return f"{self.lhs} ~ 1" if self.op == "~1" else f"{self.lhs} {self.op} {self.rhs}"
 
 
-def written_rows(relations: Iterable[Relation], pi_is_label: bool = False) -> Iterator[Row]:
+def written_rows(
+    relations: Iterable[Relation], pi_is_label: bool = False, group: int = 0
+) -> Iterator[Row]:
     """A row for each variable on the left and each on the right, as often as it is written."""
     for relation in relations:
         for lhs in dict.fromkeys(map(_left_variable, relation.left)):
-            yield from (_row(lhs, relation.op, term, pi_is_label) for term in relation.terms)
+            yield from (_row(lhs, relation.op, term, pi_is_label, group) for term in relation.terms)
+
+
+def has_intercept(relation: Relation) -> bool:
+    return relation.op == "~" and any(isinstance(factors(x)[-1], Number) for x in relation.terms)
 
 
 def merged(rows: Iterable[Row]) -> list[Row]:
@@ -71,7 +89,7 @@ def merged(rows: Iterable[Row]) -> list[Row]:
             value = row if row.fixed or row.freed else first
             found[row.key] = replace(
                 first,
-                label=row.label or first.label,
+                label=first.label if row.label is None else row.label,
                 start=row.start or first.start,
                 fixed=value.fixed,
                 freed=value.freed,
@@ -79,7 +97,7 @@ def merged(rows: Iterable[Row]) -> list[Row]:
     return list(found.values())
 
 
-def _row(lhs: str, op: str, term: Node, pi_is_label: bool) -> Row:
+def _row(lhs: str, op: str, term: Node, pi_is_label: bool, group: int) -> Row:
     if op == "=~" and term == ZERO:
         # lavaan's way to hold a factor without indicators, on which its defaults rest.
         return Row(lhs, "=~", lhs, term.position, fixed=ZERO)
@@ -87,6 +105,7 @@ def _row(lhs: str, op: str, term: Node, pi_is_label: bool) -> Row:
     op, rhs = _right_variable(last, op)
     if modifiers and modifiers[0] is MINUS_ONE:
         raise located(term.position, f"write a value in place of the sign, as in -1*{rhs}")
+    modifiers = [entry(modifier, group) for modifier in _with_quotients(modifiers)]
     if not pi_is_label:
         modifiers = list(map(with_pi, modifiers))
     row = _modified(Row(lhs, op, rhs, term.position), modifiers)
@@ -132,16 +151,16 @@ def _right_variable(node: Node, op: str) -> tuple[str, str]:
 
 
 def _variable(node: Node) -> str | None:
-    if isinstance(node, Symbol) and type(node.name) is str and node.name not in _MISSING:
+    if isinstance(node, Symbol) and type(node.name) is str and node.name not in MISSING:
         return node.name
     return None
 
 
 def _modified(row: Row, modifiers: list[Node]) -> Row:
     """The row with the modifiers of its term."""
-    for modifier in map(_single, _with_quotients(modifiers)):
+    for modifier in modifiers:
         match modifier:
-            case Symbol(name) if name in _MISSING and not isinstance(name, Quoted):
+            case Symbol() if is_missing(modifier):
                 row = replace(row, fixed=None, freed=True)
             case Symbol("Inf"):
                 raise located(modifier.position, "a value must be finite, not Inf")
@@ -152,7 +171,7 @@ def _modified(row: Row, modifiers: list[Node]) -> Row:
                         f"a term takes one label; for a product write k*{row.rhs or 1}, and "
                         f"k == {row.label}*{name} on a line of its own",
                     )
-                row = replace(row, label=str(name) or None)
+                row = replace(row, label=str(name))
             case CallNode("label" | "equal" as function):
                 raise located(
                     row.position, f'{function}() takes text in quotes, as in {function}("b")'
@@ -176,21 +195,6 @@ def _with_quotients(factors: list[Node]) -> list[Node]:
             factor = Product((modifiers.pop(), factor), factor.position)
         modifiers.append(factor)
     return modifiers
-
-
-def _single(modifier: Node) -> Node:
-    """A modifier without fixed(), and without c(), which holds an entry for each group."""
-    match modifier:
-        case CallNode("c" | "fixed" | "start" | "label" | "equal" as function, arguments):
-            if len(arguments) > 1:
-                raise located(
-                    modifier.position,
-                    f"groups are not supported, and {function}(…, …) has an entry for each; keep "
-                    "one group's entry, and write a decimal with a point, as in 0.5",
-                )
-            entry = _single(arguments[0])
-            return entry if function in ("c", "fixed") else replace(modifier, arguments=(entry,))
-    return modifier
 
 
 def _number(node: Node) -> Node:

@@ -6,10 +6,11 @@ Every step keeps the line and column of what it leaves.
 import re
 from collections.abc import Callable
 
-from gaussym.errors import ModelError
+from gaussym.errors import ModelError, TooLargeError
 from gaussym.expressions.grammar import cleaned
 from gaussym.expressions.tree import Position, located
 
+MAX_GROUPS = 1_000
 QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
 
 _PLAIN = str.maketrans("‘’‚“”„˜∼～\ufeff\u200b", "'''\"\"\"~~~  ")
@@ -28,15 +29,20 @@ _FILLER = re.compile(r"(?<![\w.])([0-9]+)L\b|\b(?:base|stats)::|\+(?=[\s;]*+\Z)"
 # or before a number that ends a term, as in "item 12".
 _SPACED_NAME = re.compile(rf"{_START}([^\W\d][\w.]*+(?: ++[\w.]++)++)(?= *+(?:[=<] *~|: *=))")
 _SPACED_NUMBER = r"[^\W\d][\w.]*+ ++[0-9]++(?= *+(?:[+~;\n]|\\\n|\Z))"
+# A group's name is the rest of its statement, or one word if a relation follows on the same line.
+_HEADER = re.compile(
+    rf"{_START}((?i:group) *:(?! *=) *+({QUOTED}|[^\n;~=<>:]++(?![^\n;])|[^\s;~=<>:]+))"
+)
 
 _EQUATIONS = "read equations with Model.parse or --syntax equations"
 _OUT_OF_SCOPE = {
     r"<-(?! *[0-9.])": "<- is no lavaan operator; write y ~ x for a regression",
     r"~ *\* *~": "scaling factors (~*~) are not supported, as all variables are continuous",
     r"\|": "thresholds (|) are not supported, as all variables are continuous",
-    r"%": "group weights (%) are not supported; give the model of one group",
-    rf"{_START}(?i:group|block|class) *:(?! *=)": (
-        "groups (group:) are not supported; give the model of one group at a time"
+    r"%": "group weights (%) are not supported, as sample sizes are fixed; delete this statement",
+    rf"{_START}(?i:group) *:(?! *=)": "this group has no name; write one, as in group: 1",
+    rf"{_START}(?i:block|class) *:(?! *=)": (
+        "blocks and classes are not supported; for groups that are observed, write group:"
     ),
     rf"{_START}(?i:level) *:(?! *=)": (
         "levels (level:) are not supported; give the model of one level at a time"
@@ -77,8 +83,8 @@ def prepared(text: str) -> str:
     >>> prepared("y ~ x  # and\n + z")
     'y ~ x  \\\n + z'
     """
-    text = re.sub(r"[^\S\n]", " ", cleaned(text).removeprefix("\ufeff").translate(_PLAIN))
-    text = re.sub(rf"({QUOTED})|[#!].*", lambda found: found[1] or "", text)
+    text = _without_comments(text)
+    text = _HEADER.sub(lambda found: " " * len(found[0]) if _is_header(found) else found[0], text)
     text = _outside_quotes(_FILLER, lambda found: (found[1] or "").ljust(len(found[0])), text)
     # First, or the bracket of a terminal's colour code would be taken for equation syntax.
     for offset, character in enumerate(_masked(text)):
@@ -99,6 +105,30 @@ def prepared(text: str) -> str:
     text = _outside_quotes(_WITHOUT_OPERATOR, lambda found: _joined(found[0]), text)
     _refuse(text, _MISTAKES)
     return text
+
+
+def group_headers(text: str) -> list[tuple[str, Position]]:
+    r"""The name and the place of each line that starts a group's block. `prepared` drops those.
+
+    >>> group_headers("group: MZ\ny ~ x")
+    [('MZ', Position(line=1, column=1))]
+    """
+    text = _without_comments(text)
+    headers = list(filter(_is_header, _HEADER.finditer(text)))
+    if len(headers) > MAX_GROUPS:
+        raise TooLargeError(f"the text has more group: lines than the limit of {MAX_GROUPS:,}")
+    return [(found[2].strip("\"' "), _position(text, found.start(1))) for found in headers]
+
+
+def _is_header(found: re.Match[str]) -> bool:
+    """After a line that ends in an operator, group:x is an interaction."""
+    before = found.string[max(0, found.start() - 1000) : found.start()].rstrip(" \n;")
+    return bool(found[2].strip("\"' ")) and not before.endswith(("+", "~", "*"))
+
+
+def _without_comments(text: str) -> str:
+    text = re.sub(r"[^\S\n]", " ", cleaned(text).removeprefix("\ufeff").translate(_PLAIN))
+    return re.sub(rf"({QUOTED})|[#!].*", lambda found: found[1] or "", text)
 
 
 def _without_spaces_in_names(text: str) -> str:

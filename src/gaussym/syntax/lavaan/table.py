@@ -24,35 +24,42 @@ class Table(NamedTuple):
     rows: list[Row]
 
 
-def complete_table(rows: list[Row], options: Options) -> Table:
-    """The table that some written rows begin.
+def complete_tables(
+    written: Iterable[list[Row]], options: Options, has_blocks: bool = False
+) -> list[Table]:
+    """The tables that the groups' written rows begin.
 
-    >>> [str(row) for row in complete_table([Row("y", "~", "x")], Options()).rows]
+    >>> [str(row) for row in complete_tables([[Row("y", "~", "x")]], Options())[0].rows]
     ['y ~ x', 'y ~~ y', 'x ~~ x']
     """
-    if not rows:
+    groups = [_without_composites(rows, options) for rows in written]
+    if not all(groups):
         raise ModelError("the lavaan text has no variables; write a statement such as y ~ x")
-    rows = _without_composites(rows, options)
-    latent = list(dict.fromkeys(_left(rows, "=~")))
+    if any(_left(rows, "~1") for rows in groups):
+        options = replace(options, meanstructure=True)
     # lavaan turns each covariance to put the earlier variable first, then orders them anew.
-    place = {name: i for i, name in enumerate(latent + _observed(rows, latent))}
-    rows = [
-        replace(row, lhs=row.rhs, rhs=row.lhs)
-        if row.op == "~~" and place[row.lhs] > place[row.rhs]
-        else row
-        for row in rows
-    ]
-    observed, written = _observed(rows, latent), {row.key for row in rows}
-    described = _left(rows, "~") + _left(rows, "~~") + _left(rows, "~1")
-    exogenous = _without(observed, described + _right(rows, "=~") + _right(rows, "~~"))
-    table = Table(observed, latent, exogenous, rows)
-    added = limited(row for row in _defaults(table, options) if row.key not in written)
-    return table._replace(rows=list(_scaled(rows + added, set(latent), options)))
+    names = [name for rows in groups for name in _left(rows, "=~")]
+    names += [name for rows in groups for name in _observed(rows, ())]
+    place = {name: i for i, name in enumerate(dict.fromkeys(names))}
+    tables, total = [], 0
+    for group, rows in enumerate(groups):
+        # The first group sets the factors' scales and origins, but each block stands alone.
+        inherited = options.group_equal if group and not has_blocks else ()
+        tables.append(_completed([_turned(row, place) for row in rows], options, inherited, total))
+        total += len(tables[-1].rows) - len(rows)
+    return tables
 
 
-def limited(rows: Iterable[Row]) -> list[Row]:
-    taken = list(islice(rows, MAX_ROWS + 1))
-    if len(taken) > MAX_ROWS:
+def regrouped(tables: Sequence[Table], rows: Iterable[Row]) -> list[Table]:
+    """The tables with these rows in the place of their own."""
+    remaining = iter(rows)
+    return [table._replace(rows=list(islice(remaining, len(table.rows)))) for table in tables]
+
+
+def limited(rows: Iterable[Row], earlier: int = 0) -> list[Row]:
+    """The rows, unless they pass the limit together with those of the `earlier` groups."""
+    taken = list(islice(rows, MAX_ROWS - earlier + 1))
+    if earlier + len(taken) > MAX_ROWS:
         raise TooLargeError(
             f"the model has more than the limit of {MAX_ROWS:,} written or default rows, counting "
             "a covariance for each pair of predictors and of outcomes; write it as equations"
@@ -66,12 +73,30 @@ def doubled(rows: Sequence[Row]) -> Iterator[tuple[int, int, bool]]:
     lavaan has one coefficient for the two. The later row sets it, and the earlier one is reported
     as 0. If nothing restricts either, their sum is the same model with all of lavaan's parameters.
     """
-    loadings = {(row.rhs, row.lhs): i for i, row in enumerate(rows) if row.op == "=~"}
-    uses = Counter(row.label for row in rows if row.label)
+    loadings = {(row.group, row.rhs, row.lhs): i for i, row in enumerate(rows) if row.op == "=~"}
+    uses = Counter(row.name for row in rows)
     for i, row in enumerate(rows):
-        if row.op == "~" and (j := loadings.get((row.lhs, row.rhs))) is not None:
-            is_restricted = any(x.fixed or uses[x.label or ""] > 1 for x in (row, rows[j]))
+        if row.op == "~" and (j := loadings.get((row.group, row.lhs, row.rhs))) is not None:
+            is_restricted = any(x.fixed or uses[x.name] > 1 for x in (row, rows[j]))
             yield min(i, j), max(i, j), not is_restricted
+
+
+def _turned(row: Row, place: dict[str, int]) -> Row:
+    is_reversed = row.op == "~~" and place[row.lhs] > place[row.rhs]
+    return replace(row, lhs=row.rhs, rhs=row.lhs) if is_reversed else row
+
+
+def _completed(rows: list[Row], options: Options, inherited: Sequence[str], earlier: int) -> Table:
+    """One group's table. It takes the `inherited` kinds of rows from the first group."""
+    latent = list(dict.fromkeys(_left(rows, "=~")))
+    observed, written = _observed(rows, latent), {row.key for row in rows}
+    described = _left(rows, "~") + _left(rows, "~~") + _left(rows, "~1")
+    exogenous = _without(observed, described + _right(rows, "=~") + _right(rows, "~~"))
+    table = Table(observed, latent, exogenous, rows)
+    if "intercepts" in inherited and "means" not in inherited:
+        options = replace(options, int_lv_free=True)
+    added = limited((x for x in _defaults(table, options) if x.key not in written), earlier)
+    return table._replace(rows=list(_scaled(rows + added, set(latent), options, inherited)))
 
 
 def _without_composites(rows: list[Row], options: Options) -> list[Row]:
@@ -124,7 +149,7 @@ def _defaults(table: Table, options: Options) -> Iterator[Row]:
     for x, y in combinations_with_replacement(exogenous, 2):
         yield Row(x, "~~", y, fixed=ZERO if x == y and not options.auto_var else None)
 
-    if options.meanstructure or _left(rows, "~1"):
+    if options.meanstructure:
         for names, is_free in ((observed, options.int_ov_free), (latent, options.int_lv_free)):
             yield from (Row(name, "~1", "", fixed=None if is_free else ZERO) for name in names)
 
@@ -138,19 +163,29 @@ def _without_error(rows: Sequence[Row], options: Options) -> set[str]:
     return formative | sole if options.auto_fix_single else formative
 
 
-def _scaled(rows: Sequence[Row], latent: set[str], options: Options) -> Iterator[Row]:
-    """Each factor's scale is set by its variance or by its first loading, unless that has NA*."""
+def _scaled(
+    rows: Sequence[Row], latent: set[str], options: Options, inherited: Sequence[str]
+) -> Iterator[Row]:
+    """Each factor's scale is set by its variance or by its first loading, unless that has NA*.
+
+    Where the loadings are the first group's, they set it. lavaan then frees the default variance,
+    or the first loading unless its indicator is the first of another factor too.
+    """
     by_loading = options.auto_fix_first and not (
         options.std_lv or "loadings" in options.effect_coding
     )
-    seen: set[str] = set()
+    firsts = {row.lhs: row for row in reversed(rows) if row.op == "=~"}
+    markers = Counter(row.rhs for row in firsts.values())
+    frees_variances = "loadings" in inherited and "lv.variances" not in inherited
     for row in rows:
         if row.op == "=~":
-            sets_scale = by_loading and row.lhs not in seen
-            seen.add(row.lhs)
+            is_freed = "loadings" in inherited and markers[row.rhs] == 1
+            sets_scale = by_loading and row is firsts[row.lhs] and not is_freed
         else:
             is_variance = row.op == "~~" and row.lhs == row.rhs
             sets_scale = options.std_lv and is_variance and row.lhs in latent
+            if sets_scale and frees_variances and not row.position:
+                row, sets_scale = replace(row, fixed=None), False
         if sets_scale and not (row.position and (row.fixed or row.freed)):
             row = replace(row, fixed=ONE, marker=True)
         # lavaan keeps a fixed value and a start value in one column, where the latter wins.

@@ -81,12 +81,14 @@ class Script:
         return value
 
     def _assign_part(self, target: Call, value: Value) -> None:
-        """models$a <- value sets an element of a known list. Other changes are not followed."""
+        """models$a <- value and names(models) <- value change a known list. No more is followed."""
         match target.function, target.arguments:
             case "[[", (Token("name", name), Token("string", key)) if isinstance(
                 old := self.values.get(name), List
             ):
                 self.values[name] = old.updated(key, value)
+            case "names", (Token("name", name),) if isinstance(old := self.values.get(name), List):
+                self.values[name] = old.named(value)
             case _:
                 self._forget(_root(target))
 

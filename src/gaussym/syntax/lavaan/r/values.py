@@ -38,6 +38,12 @@ class List:
             return List((*self.items, (key, value)))
         return List(tuple((name, value if name == key else old) for name, old in self.items))
 
+    def named(self, names: Value) -> List | Unknown:
+        """The list with other names."""
+        if not isinstance(names, tuple) or len(names) != len(self.items):
+            return UNKNOWN
+        return List(tuple((_text(k), x) for k, (_, x) in zip(names, self.items, strict=True)))
+
 
 @dataclass(frozen=True)
 class Fit:

@@ -1,0 +1,1 @@
+"""Models of independent samples that share parameters."""

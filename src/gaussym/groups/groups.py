@@ -1,0 +1,309 @@
+"""The facade: models by name, whose parameters of one name are one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic
+
+from gaussym.algebra import Backend, BackendLike, Matrix, Scalar, Value, accepting, substituted
+from gaussym.arguments import by_name
+from gaussym.errors import unknown
+from gaussym.expressions.formula import natural
+from gaussym.groups import questions
+from gaussym.groups.display import MAX_GROUPS_SHOWN, groups_latex, groups_text
+from gaussym.groups.members import (
+    Member,
+    UnknownGroupError,
+    joined_definitions,
+    read_definitions,
+    read_members,
+    within,
+    written_out,
+)
+from gaussym.groups.pooled import Pooled
+from gaussym.groups.sizes import Sizes, read_sizes, symbolic_sizes
+from gaussym.model.declarations import read_parameters
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.model import Model
+from gaussym.model.reading import Reading
+from gaussym.printing.display import Displayed
+from gaussym.printing.json import Document
+from gaussym.resources.budget import derivation
+
+if TYPE_CHECKING:
+    from gaussym.algebra.sympy_bridge import Expr
+    from gaussym.analysis.identification import Identification
+    from gaussym.output.diagram import Diagram
+
+
+class Groups(Displayed, Mapping[str, Member], Generic[Member]):
+    """Models of independent samples, by name. Parameters of one name are shared.
+
+    >>> treated, control = Model.parse("y = m + d + N(0, v)"), Model.parse("y = m + N(0, v)")
+    >>> trial = Groups({"treated": treated, "control": control})
+    >>> trial["control"].mean()["y"], trial.delta_variance("d", n=["k", "2*k"])
+    (m, 3*v/(2*k))
+
+    A group is a `Model` or any other `Gaussian`, with variables of its own. `sizes` holds the
+    sample size of each, which is the default for `n`; it is a symbol such as n_control unless it
+    was given. `defined_scalars` is `defined` with a `Scalar` for each value.
+    """
+
+    @derivation
+    def __init__(
+        self,
+        models: Mapping[Any, Member],
+        sizes: Sizes | None = None,
+        definitions: Mapping[Any, Value] | None = None,
+    ) -> None:
+        """`sizes` come by name or in order. `definitions` name functions of any parameters."""
+        self._members = read_members(models)
+        self.reading: Reading | None = None
+        own = joined_definitions(self._members)
+        more = {} if definitions is None else definitions
+        self.defined_scalars = read_definitions(more, own, self._members)
+        self.has_sizes = sizes is not None
+        taken = {*self._accepted, *self.defined_scalars}
+        self.sizes = symbolic_sizes(list(self), taken, self.backend)
+        self.sizes = self._sizes(sizes)
+
+    @staticmethod
+    def from_lavaan(
+        text: str,
+        backend: BackendLike = None,
+        *,
+        groups: int | Iterable[object] | None = None,
+        group_equal: Iterable[str] | None = None,
+        group_partial: Iterable[str] | None = None,
+        function: str | None = None,
+        fit: str | int | None = None,
+        **options: object,
+    ) -> Groups[Model]:
+        """The groups that lavaan fits to a model's text or in an R script.
+
+        `groups` is their count or their names, which are needed where the text does not tell.
+        `group_equal` and `group_partial` are lavaan's, and the rest is as for `Model.from_lavaan`.
+
+        >>> schools = Groups.from_lavaan("f =~ x + y + z", groups=2, group_equal=["loadings"])
+        >>> schools["2"].cov("x", "y"), schools.identify().degrees_of_freedom
+        (lambda_y*v_f_g2, 2)
+        """
+        from gaussym.syntax.lavaan import parse_groups
+
+        options |= {"groups": groups, "group_equal": group_equal, "group_partial": group_partial}
+        return Groups._of(*parse_groups(text, backend, function=function, fit=fit, **options))
+
+    @staticmethod
+    def from_json(text: str, backend: BackendLike = None) -> Groups[Any]:
+        """The groups that `to_json` saved.
+
+        >>> saved = Groups.from_lavaan("y ~ c(a, b)*x; gap := a - b").to_json()
+        >>> Groups.from_json(saved).defined
+        {'gap': a - b}
+        """
+        from gaussym.groups.json import groups_from_json
+
+        return Groups._of(*groups_from_json(text, backend))
+
+    def __getitem__(self, name: object) -> Member:
+        """A group by its name. Those that have none are called 1, 2, …, as in lavaan."""
+        if str(name) not in self._members:
+            raise UnknownGroupError(unknown("group", name, list(self)))
+        return self._members[str(name)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    @property
+    def backend(self) -> Backend[Any]:
+        """The engine that does the arithmetic."""
+        return next(iter(self.values())).backend
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """The names in the equations of any group.
+
+        >>> Groups.from_lavaan("y ~ c(a, a)*x; y ~~ v*y", meanstructure=False).parameters
+        ('a', 'v', 'v_x_g1', 'v_x_g2')
+        """
+        return tuple(sorted({x for model in self.values() for x in model.parameters}, key=natural))
+
+    @property
+    def defined(self) -> dict[str, Expr]:
+        """The functions of the parameters that `:=` has named, in one group or across them.
+
+        >>> Groups.from_lavaan("y ~ c(a, b)*x; gap := a - b").defined
+        {'gap': a - b}
+        """
+        return {name: value.to_sympy() for name, value in self.defined_scalars.items()}
+
+    @derivation
+    def subs(self, values: Mapping[Any, Value]) -> Groups[Any]:
+        """The groups with parameters replaced in all of them. A value may use defined names.
+
+        >>> "b" in Groups.from_lavaan("y ~ c(a, b)*x").subs({"b": "a"}).parameters
+        False
+        """
+        named = {
+            name: written_out(x, self.defined_scalars, self.parameters, self.backend)
+            for name, x in by_name(values, self._accepted).items()
+        }
+        changed = self.map(lambda x: x.subs({k: named[k] for k in named.keys() & x._accepted}))
+        changed.defined_scalars = {
+            name: substituted(x, named) for name, x in self.defined_scalars.items()
+        }
+        return changed
+
+    def with_known(self, names: object) -> Groups[Any]:
+        """The same, with these parameters as constants of the design in every group.
+
+        >>> Groups({"a": Model.parse("y = N(m, v/k)")}).with_known("k").identify().identified
+        ('m', 'v')
+        """
+        known = set(read_parameters(names, self._accepted))
+        return self.map(lambda model: model.with_known(known & model._accepted))
+
+    def with_positive(self, names: object) -> Groups[Any]:
+        """The same, with these parameters above 0 in every group.
+
+        >>> Groups({"a": Model.parse("y = N(0, s^2)")}).with_positive("s")["a"].positive
+        ('s',)
+        """
+        positive = set(read_parameters(names, self._accepted))
+        return self.map(lambda model: model.with_positive(positive & model._accepted))
+
+    def map(self, change: Callable[[Member], Gaussian]) -> Groups[Any]:
+        """The groups that a function makes of each, with the same sizes and definitions.
+
+        >>> Groups.from_lavaan("y ~ c(a, b)*x").map(lambda model: model.do("x"))["2"].cov("y", "y")
+        v_y_g2
+        """
+        members = {}
+        for name, model in self.items():
+            with within(name):
+                members[name] = change(model)
+        sizes = self.sizes if self.has_sizes else None
+        return Groups._of(members, self.defined_scalars, sizes, self.reading)
+
+    def jacobian(self) -> Matrix:
+        """∂(vech V, μ)/∂θ of each group, one below the other.
+
+        >>> Groups.from_lavaan("y ~ c(a, b)*x").jacobian()["cov(y, x) in 2", "b"]
+        v_x_g2
+        """
+        return questions.jacobian(self._pooled())
+
+    def identify(self, expressions: Value | Iterable[Value] = (), seed: int = 0) -> Identification:
+        """What the moments of all groups together determine. Those between groups do not count.
+
+        >>> found = Groups.from_lavaan("y ~ c(a, a)*x").identify()
+        >>> found.moments, found.degrees_of_freedom
+        (10, 1)
+        """
+        return questions.identify(self._pooled(), expressions, seed)
+
+    def fisher_information(
+        self, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
+    ) -> Matrix:
+        """I = Σ nᵢ Iᵢ: that of the whole sample, where Iᵢ is that of one draw from group i.
+
+        `n` has a number or a formula for each group, by name or in order; by default, `sizes`.
+
+        >>> groups = Groups({"a": Model.parse("y = N(m, 1)"), "b": Model.parse("y = N(m, 2)")})
+        >>> groups.fisher_information()["m", "m"], groups.fisher_information(n=[10, 20])["m", "m"]
+        (n_a + n_b/2, 20)
+        """
+        return questions.fisher_information(self._pooled(), at, self._sizes(n))
+
+    def delta_variance(
+        self, expression: Value, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
+    ) -> Expr:
+        """∇gᵀ (Σ nᵢ Iᵢ)⁻¹ ∇g: the large-sample variance of an expression or defined name g.
+
+        >>> groups = Groups({"a": Model.parse("y = N(p, v)"), "b": Model.parse("y = N(q, v)")})
+        >>> groups.delta_variance("p - q").expand()
+        v/n_b + v/n_a
+        """
+        variance = self.delta_variance_scalar(expression, at, n).to_sympy()
+        return variance if at is None else variance.evalf()
+
+    def delta_variance_scalar(
+        self, expression: Value, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
+    ) -> Scalar:
+        """`delta_variance` as a `Scalar`.
+
+        >>> groups = Groups({"a": Model.parse("y = N(p, v)"), "b": Model.parse("y = N(q, v)")})
+        >>> groups.delta_variance_scalar("p - q", n={"a": "k", "b": "k"})
+        2*v/k
+        """
+        return questions.delta_variance(self._pooled(), expression, at, self._sizes(n))
+
+    def standard_errors(
+        self,
+        at: Mapping[Any, Value],
+        n: Sizes | None = None,
+        of: Value | Iterable[Value] | None = None,
+    ) -> dict[str, float]:
+        """√(∇gᵀ (Σ nᵢ Iᵢ)⁻¹ ∇g) at some values; by default, for all parameters and defined names.
+
+        >>> groups = Groups({"a": Model.parse("y = N(m, 1)"), "b": Model.parse("y = N(m, 2)")})
+        >>> round(groups.standard_errors({"m": 0}, n={"a": 8, "b": 16})["m"], 6)
+        0.25
+        """
+        return questions.standard_errors(self._pooled(), at, self._sizes(n), of)
+
+    def diagram(self, *, variances: bool = True, intercepts: bool = True) -> Diagram:
+        """The path diagram of each group, in a frame with its name.
+
+        >>> "group 2" in Groups.from_lavaan("y ~ c(a, b)*x").diagram().source
+        True
+        """
+        from gaussym.groups.diagram import groups_diagram
+
+        return groups_diagram(self, variances, intercepts)
+
+    def to_dict(self) -> Document:
+        """Each group's equations and size, and the definitions. `from_json` reads them back."""
+        from gaussym.groups.json import groups_to_dict
+
+        return groups_to_dict(self)
+
+    def _text(self, full: bool) -> str:
+        return groups_text(self, full)
+
+    def _typeset(self) -> str:
+        return groups_latex(self)
+
+    def _notebook_latex(self) -> str | None:
+        """A notebook scrolls through long text more readily than through long formulas."""
+        is_long = sum(len(model.variables) for model in self.values()) > 30
+        return None if is_long or len(self) > MAX_GROUPS_SHOWN else self.latex()
+
+    @staticmethod
+    def _of(
+        models: Mapping[str, Any],
+        definitions: Mapping[str, Scalar],
+        sizes: Any,
+        reading: Reading | None,
+    ) -> Groups[Any]:
+        """The groups with just these definitions, which are checked already."""
+        groups = Groups(models, sizes)
+        names = groups._accepted
+        groups.defined_scalars = {name: accepting(x, names) for name, x in definitions.items()}
+        groups.reading = reading
+        return groups
+
+    @cached_property
+    def _accepted(self) -> frozenset[str]:
+        """What `subs` takes."""
+        return frozenset(name for model in self.values() for name in model._accepted)
+
+    def _pooled(self) -> Pooled:
+        return Pooled(self, self.defined_scalars, self.reading)
+
+    def _sizes(self, n: Sizes | None) -> dict[str, Scalar]:
+        return self.sizes if n is None else read_sizes(n, list(self), self.backend)

@@ -1,0 +1,107 @@
+"""Check the models that make up groups, and join what they define."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any, TypeVar
+
+from gaussym.algebra import BackendLike, Scalar, Value
+from gaussym.arguments import by_name, group_names, group_tags
+from gaussym.errors import ModelError, SingularMatrixError, listing, unknown
+from gaussym.expressions.formula import fresh_name
+from gaussym.expressions.tree import Symbol
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.model import Model
+
+Member = TypeVar("Member", bound=Gaussian)
+
+_EXAMPLE = 'as in Groups({"mz": first, "dz": second})'
+
+
+class UnknownGroupError(ModelError, KeyError):
+    """No group has this name. It is a `KeyError` too, as a mapping's must be."""
+
+    __str__ = ModelError.__str__
+
+
+def read_members(models: Mapping[Any, Member]) -> dict[str, Member]:
+    """The models by name, all on one backend."""
+    if not isinstance(models, Mapping) or not models:
+        raise ModelError(f"give the groups as a dictionary of names and models, {_EXAMPLE}")
+    members = dict(zip(group_names(models), models.values(), strict=True))
+    for name, model in members.items():
+        if not isinstance(model, Gaussian):
+            raise ModelError(
+                f"the group {name} is a {type(model).__name__}, not a model; build one with "
+                "Model.parse(text) or Model.from_lavaan(text)"
+            )
+    if len(backends := {model.backend.name for model in members.values()}) > 1:
+        raise ModelError(
+            f"the groups are on the backends {listing(sorted(backends))}; build them all with the "
+            "same backend="
+        )
+    return members
+
+
+def joined_definitions(members: Mapping[str, Gaussian]) -> dict[str, Scalar]:
+    """The models' definitions. Where they differ on a name, each gets its group's after it."""
+    meanings: dict[str, dict[str, Scalar]] = {}
+    for tag, model in zip(group_tags(list(members)), members.values(), strict=True):
+        for name, value in model.defined_scalars.items() if isinstance(model, Model) else ():
+            meanings.setdefault(name, {})[tag] = value
+    parameters = {name for model in members.values() for name in model.parameters}
+    joined: dict[str, Scalar] = {}
+    for name, values in meanings.items():
+        first, *others = values.values()
+        if all(value == first for value in others):
+            joined[name] = first
+            continue
+        for tag, value in values.items():
+            joined[fresh_name(f"{name}_{tag}", {*meanings, *joined, *parameters})] = value
+    return joined
+
+
+def read_definitions(
+    texts: Mapping[Any, Value], earlier: Mapping[str, Scalar], members: Mapping[str, Gaussian]
+) -> dict[str, Scalar]:
+    """The `earlier` definitions and some more, each of which may use those before it."""
+    backend = next(iter(members.values())).backend
+    parameters = {name for model in members.values() for name in model._accepted}
+    definitions = dict(earlier)
+    for name, text in by_name(texts).items():
+        if name in parameters:
+            raise ModelError(f"{name} is a parameter; give the definition another name")
+        known = sorted({*parameters, *definitions})
+        value = Scalar(Symbol(text) if isinstance(text, str) and text in known else text, backend)
+        for used in set(value.parameters).difference(known):
+            raise ModelError(f"in the definition of {name}, {unknown('parameter', used, known)}")
+        definitions[name] = Scalar(written_out(value, definitions, parameters, backend), backend)
+    return definitions
+
+
+def written_out(
+    value: Value,
+    definitions: Mapping[str, Scalar],
+    parameters: Collection[str],
+    backend: BackendLike,
+) -> Value:
+    """The value with each defined name replaced by its formula."""
+    if not definitions or isinstance(value, Real):
+        return value
+    x = Scalar(value, backend)
+    used = [name for name in x.parameters if name in definitions and name not in parameters]
+    return x.subs({name: definitions[name] for name in used})
+
+
+def in_group(name: str, group: str) -> str:
+    """What a variable or a moment is called beside those of the other groups."""
+    return f"{name} in {group}"
+
+
+@contextmanager
+def within(group: str) -> Iterator[None]:
+    """Say in which group a fault is."""
+    try:
+        yield
+    except (ModelError, SingularMatrixError) as error:
+        raise type(error)(f"in the group {group}, {error}") from None

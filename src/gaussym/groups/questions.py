@@ -1,0 +1,141 @@
+"""Identification, information and the delta method for groups."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from functools import reduce
+from operator import add
+from typing import Any
+
+from gaussym.algebra import Matrix, Scalar, Value, congruence, inverse_congruence, zeros
+from gaussym.analysis.delta import estimand_gradient, roots, variances_at
+from gaussym.analysis.exact_relations import exact_relations
+from gaussym.analysis.identification import Identification, identification
+from gaussym.analysis.information import advising_values, information_at
+from gaussym.analysis.row_space import basis_at
+from gaussym.analysis.slopes import gradients
+from gaussym.analysis.variance_formula import variance_formula
+from gaussym.arguments import as_list
+from gaussym.errors import ModelError, listing
+from gaussym.groups.blocks import stacked, widened
+from gaussym.groups.members import in_group, within
+from gaussym.groups.pooled import Pooled, PooledEstimates, PooledFormulas
+from gaussym.groups.sizes import advice
+from gaussym.model.system import ALL
+from gaussym.resources.budget import derivation
+
+Values = Mapping[Any, Value]
+
+
+@derivation
+def identify(pooled: Pooled, expressions: Value | Iterable[Value], seed: int) -> Identification:
+    return replace(identification(pooled, expressions, seed), moments=pooled.free_moments)
+
+
+@derivation
+def jacobian(pooled: Pooled) -> Matrix:
+    """The groups' Jacobians, one below the other."""
+    parts, labels = [], []
+    for group, member in pooled.members.items():
+        own = member.gaussian.jacobian()
+        parts.append(widened(own, member.parameters, pooled.parameters))
+        labels += [in_group(label, group) for label in own.row_names or ()]
+        if pooled.has_means and not member.has_means:
+            parts.append(zeros(len(member.variables), len(pooled.parameters), pooled.backend))
+            labels += [in_group(f"mean({name})", group) for name in member.variables]
+    return pooled.by_parameter(stacked(parts), labels)
+
+
+@derivation
+def fisher_information(pooled: Pooled, at: Values | None, sizes: Mapping[str, Scalar]) -> Matrix:
+    """Σ nᵢ Iᵢ, in which each group's information has zeros for the parameters that it lacks."""
+    _check_apart(pooled, sizes)
+    parts = {}
+    for group, member in pooled.members.items():
+        with within(group):
+            parts[group] = member.gaussian.fisher_information(at)
+    return pooled.by_parameter(_weighted_sum(pooled, parts, sizes), pooled.parameters)
+
+
+@derivation
+def delta_variance(
+    pooled: Pooled, expression: Value, at: Values | None, sizes: Mapping[str, Scalar]
+) -> Scalar:
+    """A formula or, at some values, a rounded function of the sizes."""
+    _check_apart(pooled, sizes)
+    # A factor that all sizes have, as in n and 2*n, stays out of the information.
+    unit = next(iter(sizes.values()))
+    ratios = {group: size / unit for group, size in sizes.items()}
+    are_numbers = not any(ratio.parameters for ratio in ratios.values())
+    if not are_numbers:
+        unit, ratios = Scalar(1, pooled.backend), dict(sizes)
+    if at is None:
+        basis, gradient = estimand_gradient(pooled, expression)
+        with advising_values():
+            formulas = PooledFormulas(pooled, basis, ratios)
+            return variance_formula(pooled, formulas, gradient, exact_relations(pooled)) / unit
+    if not are_numbers:
+        return _variance_in_sizes(pooled, expression, at, sizes)
+    (variance,) = _variances(pooled, [expression], at, ratios)
+    return Scalar(Fraction(variance), pooled.backend) / unit
+
+
+@derivation
+def standard_errors(
+    pooled: Pooled, at: Values, sizes: Mapping[str, Scalar], of: Value | Iterable[Value] | None
+) -> dict[str, float]:
+    """The roots of the variances, by the text of each expression."""
+    if symbols := [size for size in sizes.values() if size.parameters]:
+        raise ModelError(
+            f"standard errors need sample sizes, not {listing(symbols)}; {advice(list(sizes))}"
+        )
+    asked = [*pooled.parameters, *pooled.definitions] if of is None else as_list(of)
+    total = reduce(add, sizes.values())
+    variances = _variances(pooled, asked, at, {group: n / total for group, n in sizes.items()})
+    return roots(dict(zip(map(str, asked), variances, strict=True)), total)
+
+
+def _variances(
+    pooled: Pooled, expressions: list[Value], at: Values, weights: Mapping[str, Scalar]
+) -> list[Decimal]:
+    estimates = PooledEstimates(pooled, at, weights)
+    return variances_at(pooled, expressions, estimates, exact_relations(pooled))
+
+
+def _variance_in_sizes(
+    pooled: Pooled, expression: Value, at: Values, sizes: Mapping[str, Scalar]
+) -> Scalar:
+    """The variance at numbers for the parameters, as a formula in the sizes."""
+    relations = exact_relations(pooled)
+    estimates = PooledEstimates(pooled, at, dict.fromkeys(sizes, Scalar(1, pooled.backend)))
+    variances_at(pooled, [expression], estimates, relations)  # this refuses where none exists
+    parts = {
+        group: information_at(member, pooled.relations[group].free, at)
+        for group, member in pooled.members.items()
+    }
+    basis = basis_at(pooled, estimates)
+    places = [pooled.parameters.index(name) for name in basis]
+    directions = estimates.put_in(relations.slopes.take(ALL, places)).null_space()
+    gradient = gradients([pooled.expression(expression)], basis, pooled.backend)
+    information = _weighted_sum(pooled, parts, sizes).take(places, places)
+    return inverse_congruence(
+        estimates.put_in(gradient) @ directions, congruence(directions.T, information)
+    ).scalar(0, 0)
+
+
+def _weighted_sum(
+    pooled: Pooled, parts: Mapping[str, Matrix], sizes: Mapping[str, Scalar]
+) -> Matrix:
+    """Each part has a row and a column for each parameter of its group."""
+    names, terms = pooled.parameters, []
+    for group, member in pooled.members.items():
+        wide = widened(parts[group] * sizes[group], member.parameters, names)
+        terms.append(widened(wide.T, member.parameters, names))
+    return reduce(add, terms)
+
+
+def _check_apart(pooled: Pooled, sizes: Mapping[str, Scalar]) -> None:
+    for name in (name for size in sizes.values() for name in size.parameters):
+        if name in pooled.parameters:
+            raise ModelError(f"{name} is a parameter; give the sample size another name")
