@@ -103,9 +103,12 @@ class Search:
             return found
         if not (shift := self._shifted(x)):
             return self._in_these_variables(x, effort)
+        form = self._form(shift.value, effort)
+        self.work.spend((10 + len(shift.sums)) * form.size())
+        if shift.has_zero(form):
+            return self._in_these_variables(x, effort)
         sums = {variable: self._form(Factored.of(q), effort) for variable, q in shift.sums.items()}
-        self.work.spend(20 * len(sums) ** 2)
-        form = changes.with_sums(self._form(shift.value, effort), sums)
+        form = changes.with_sums(form, sums)
         if self._is_far_shorter(form, x, _FAR**2):
             return form
         return min(form, self._in_these_variables(x, effort), key=_cost)
@@ -148,7 +151,9 @@ class Search:
         elif sources:
             return options[0]
         options += self._as_sums(x, effort)
-        best = min(options or [forms.expanded(p)], key=_cost)
+        best = min(options, key=_cost, default=None)
+        if best is None or best.cost > NAME * self._sums.size(p):
+            best = min([*options, forms.expanded(p)], key=_cost)
         if effort and (variables := self._usual_variables(x)):
             form = self._in_reciprocals(x, variables, effort)
             return form if form.cost < _FALSE_POLE * best.cost else best

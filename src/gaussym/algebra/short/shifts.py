@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from math import prod
+from random import Random
 from typing import NamedTuple
 
 from gaussym.algebra.short import monomials, polynomials, splits
 from gaussym.algebra.short.factors import Factorizer, mergers
+from gaussym.algebra.short.forms import Form
 from gaussym.algebra.short.monomials import Packed
 from gaussym.algebra.short.polynomials import Polynomial
 from gaussym.algebra.short.products import Factored, Ratio
@@ -18,11 +21,42 @@ _RAREST = 2
 """How many variables' weights are looked at for such sums."""
 
 
+_PRIME = 2**61 - 1
+_POINT = Random(0).sample(range(1, _PRIME), monomials.MAX_VARIABLES)
+
+
 class Shifted(NamedTuple):
-    """A value in new variables, and the sum that each stands for."""
+    """A value in new variables, the sum that each stands for, and the variables that gave way."""
 
     value: Factored
     sums: dict[int, Polynomial]
+    replaced: Packed = 0
+
+    def has_zero(self, form: Form) -> bool:
+        """Whether a bracket of the form is 0 once the sums are put in.
+
+        It can be, because with u for 1 − a² the first power of a remains a variable.
+        """
+        point = list(_POINT)
+
+        def term(m: Packed, c: int) -> int:
+            return c * prod(pow(point[v], k, _PRIME) for v, k in monomials.exponents(m))
+
+        def value(x: Form) -> int:
+            result = term(x.ratio.up, x.ratio.top)
+            result *= pow(term(x.ratio.down, x.ratio.bottom), -1, _PRIME)
+            for bracket, k in x.brackets:
+                total = sum(map(value, bracket.terms))
+                result *= pow(pow(total, -1, _PRIME), -k, _PRIME)
+            return result % _PRIME
+
+        for variable, q in self.sums.items():
+            point[variable] = sum(term(m, c) for m, c in q)
+        try:
+            value(form)
+        except ValueError:  # 0 has no inverse
+            return True
+        return False
 
 
 def shifted(x: Factored, factor: Factorizer) -> Shifted | None:
@@ -47,13 +81,13 @@ def shifted(x: Factored, factor: Factorizer) -> Shifted | None:
         for q, lone in useless:
             new = _with_variable(new, q, lone, work)
         best = min(best, new, key=lambda result: _terms(result.value))
-    x, sums = best
+    x = best.value
     if 2 * _terms(x) > before:
         return None
     value = Factored(x.ratio)
     for p, k in x.sums:
         value = value.times(factor(p).power(k))
-    return Shifted(value, sums)
+    return best._replace(value=value)
 
 
 def _terms(x: Factored) -> int:
@@ -111,7 +145,9 @@ def _lone_term(q: Polynomial, uses: Counter[int]) -> tuple[Packed, int] | None:
 
 def _with_variable(old: Shifted, q: Polynomial, lone: tuple[Packed, int], work: Work) -> Shifted:
     """The value with one more variable, for q; or as it was, if that is out of reach."""
-    x, sums = old
+    x, sums, replaced = old
+    if polynomials.present(q) & replaced:
+        return old  # it would bring back a variable that is gone
     used = x.ratio.up | x.ratio.down | sum(map(monomials.power, sums))
     for p in [*(p for p, _ in x.sums), *sums.values(), q]:
         used |= polynomials.occurring(p)
@@ -119,7 +155,9 @@ def _with_variable(old: Shifted, q: Polynomial, lone: tuple[Packed, int], work: 
     if variable == monomials.MAX_VARIABLES or not work.affords(4 * _terms(x)):
         return old
     new = _substituted(x, q, lone, variable, work)
-    return Shifted(new, {**sums, variable: q}) if new else old
+    return (
+        Shifted(new, {**sums, variable: q}, replaced | monomials.support(lone[0])) if new else old
+    )
 
 
 def _substituted(
@@ -131,11 +169,14 @@ def _substituted(
     image = polynomials.scaled(
         polynomials.add(((monomials.power(variable), 1),), rest, -1), 0, lone[1]
     )
-    result = Factored(x.ratio)
+    result, height_of_q = Factored(x.ratio), monomials.largest(polynomials.occurring(q))
+    room = polynomials.MAX_DEGREE - monomials.largest(x.ratio.up + x.ratio.down)
     for p, k in x.sums:
         groups = polynomials.by_degree(p, old)
         highest = max(groups) // degree
-        if highest * monomials.largest(polynomials.occurring(q)) > polynomials.MAX_DEGREE:
+        # No exponent of the result, multiplied out, may outgrow its field.
+        room -= abs(k) * (monomials.largest(polynomials.occurring(p)) + highest * height_of_q)
+        if room < 0:
             return None
         # By Horner's rule, in the powers of the lone term.
         total: Polynomial = ()
