@@ -162,6 +162,25 @@ class Model(Gaussian):
         """
         return {name: value.to_sympy() for name, value in self.defined_scalars.items()}
 
+    def express(self, x: Any) -> Any:
+        """A formula or matrix in the names that `:=` defines, where they make it shorter.
+
+        The result is SymPy's, in the short form. With `defined` put back in, it equals x.
+
+        >>> model = Model.parse("T = N(0, t); x = T + N(0, e); y = b*T + N(0, v); rel := t/(t + e)")
+        >>> model.express(model.cov("x", "y") / model.cov("x", "x"))
+        b*rel
+        """
+        from gaussym.model.express import express
+
+        return express(x, self._free_definitions, self.backend)
+
+    @property
+    def _free_definitions(self) -> dict[str, Scalar]:
+        """The definitions whose names mean nothing else."""
+        taken = {*self.parameters, *self.variables}
+        return {name: x for name, x in self.defined_scalars.items() if name not in taken}
+
     @cached_property
     def labels(self) -> Labels:
         """For gaussym's own use: the cells that the definitions name."""
@@ -348,7 +367,7 @@ class Model(Gaussian):
     def _written_out(self, values: Mapping[str, Value]) -> dict[str, Value]:
         """The values with each defined name replaced by its formula."""
         result = dict(values)
-        defined = self.defined_scalars.keys() - {*self.parameters, *self.variables}
+        defined = set(self._free_definitions)
         for key, value in values.items():
             if defined and not (value is None or isinstance(value, Real) or is_infinite(value)):
                 x = Scalar(value, self.backend)
