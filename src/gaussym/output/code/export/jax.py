@@ -21,7 +21,7 @@ JAX = Language(
 )
 
 # JAX traces and compiles each operation that is written out, but the body of a loop only once.
-MOST_STEPS_WRITTEN_OUT = 400
+MOST_STEPS_WRITTEN_OUT = 200
 
 _OPENING = '''\
 """`evaluate` is a matrix as a function of its parameters, for `jax.grad`, `jit` and `vmap`.
@@ -107,8 +107,10 @@ def _stacked(given):
             given.setdefault(name, given[keyword])
         if name not in given:
             raise ValueError(f"no number is given for {name!r}; add it to the values")
-    arrays = jnp.broadcast_arrays(*(jnp.asarray(given[name], float) for name in PARAMETERS))
-    return jnp.stack(arrays, axis=-1) if arrays else jnp.zeros(0)''')
+    point = [given[name] for name in PARAMETERS]
+    if all(isinstance(x, (int, float)) for x in point):
+        return np.array(point, float)
+    return jnp.stack(jnp.broadcast_arrays(*(jnp.asarray(x, float) for x in point)), axis=-1)''')
 
 
 def jax_code(routine: Routine) -> str:

@@ -13,6 +13,7 @@ STAN = Language(1, {"is_finite": "(abs({}) < positive_infinity())", "nan": "not_
 
 # Each operation is a template in C++, so a long function takes far longer to build than to run.
 MOST_STEPS_WRITTEN_OUT = 1000
+LONGEST_LITERAL = 4000  # stanc recurses on an array's items
 
 _OPENING = """\
 matrix evaluate(vector p) takes the parameters in the order below.
@@ -91,10 +92,7 @@ def _loop(routine: Routine) -> Iterator[str]:
     yield _integers("  ", "steps", [k for row in table.rows for k in row])
     yield f"  array[{table.size}] real work;"
     yield f"  work[1:{count}] = to_array_1d(p);"
-    if table.numbers:
-        yield enclosed(
-            f"  work[{count + 1}:{count + len(table.numbers)}] = {{", table.numbers, "};"
-        )
+    yield from _filled("  work", table.numbers, start=count)
     yield f"  for (k in 1:{len(table.rows)}) {{"
     yield "    int operation = steps[4 * k - 3], place = steps[4 * k];"
     yield "    real x = work[steps[4 * k - 2]], y = work[steps[4 * k - 1]];"
@@ -102,11 +100,22 @@ def _loop(routine: Routine) -> Iterator[str]:
         yield f"    {'else ' if number > 1 else ''}if (operation == {number}) work[place] = {code};"
     yield "  }"
     for name, places in table.outputs.items():
-        if places:
-            yield enclosed(f"  {name} = work[{{", places, "}];")
+        yield from _filled(f"  {name}", places, taken_from="work")
 
 
 def _integers(margin: str, name: str, items: Sequence[int]) -> str:
     declaration = f"{margin}array[{len(items)}] int {name}"
-    # Stan has no literal for an empty array.
-    return enclosed(f"{declaration} = {{", items, "};") if items else f"{declaration};"
+    if 0 < len(items) <= LONGEST_LITERAL:
+        return enclosed(f"{declaration} = {{", items, "};")
+    return "\n".join([f"{declaration};", *_filled(margin + name, items)])
+
+
+def _filled(
+    array: str, items: Sequence[object], start: int = 0, taken_from: str = ""
+) -> Iterator[str]:
+    """Statements that put items into an array after `start`, or another's entries at them."""
+    opening, closing = (f"{taken_from}[{{", "}];") if taken_from else ("{", "};")
+    for k in range(0, len(items), LONGEST_LITERAL):
+        part = items[k : k + LONGEST_LITERAL]
+        places = f"{start + k + 1}:{start + k + len(part)}"
+        yield enclosed(f"{array}[{places}] = {opening}", part, closing)
