@@ -57,8 +57,9 @@ def test_the_result(options, expected, form, tmp_path):
     assert result.tolist() == [pytest.approx(row) for row in expected]
 
 
-def test_the_note_on_a_lavaan_model_is_a_comment(tmp_path):
+def test_the_note_on_a_lavaan_model_is_a_comment(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "20")  # so that the note has several lines
     code = run("- --syntax lavaan --keep x --language c", stdin="f =~ x + y + z")
-    assert code.splitlines()[-1].startswith("// ")
+    assert [line[:3] for line in code.splitlines()[-2:]] == ["// ", "// "]
     job = exported.Job(code, (1, 1), ("v_f", "v_x"), [[2.0, 3.0]])
     assert exported.run("c", [job], tmp_path) == [[[5]]]

@@ -265,6 +265,9 @@ def test_r_reads_and_gives_names(tmp_path):
         names <- list(c("x", "y\\u0000"), c("1", "\"", "\u03c3"))
         stopifnot(identical(evaluate(values), matrix(c(3, 0, 2, 1, 0, 4), 2, dimnames = names)))
         stopifnot(identical(evaluate(unlist(values[1:3])), evaluate(values)))
+        invisible(Sys.setlocale("LC_CTYPE", "C"))
+        typed <- replace(names(values), 3, rawToChar(as.raw(c(0xcf, 0x83))))
+        stopifnot(identical(evaluate(setNames(values, typed)), evaluate(values)))
         for (bad in list(values[-1], c(values, a = 2), replace(values, "a", list(1:2)))) {
           cat(tryCatch(evaluate(bad), error = conditionMessage), "\n", sep = "")
         }

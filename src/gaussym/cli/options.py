@@ -21,8 +21,8 @@ from gaussym.resources.progress import reporting
 
 Command: TypeAlias = Callable[..., Any]
 
-_COMMENTS = {"diagram": "// ", "compile": "# "}
-"""What starts a comment in the output of the commands that print code."""
+_COMMENTS = {"diagram": "// "}
+"""What starts a comment in the output of the commands that print code and add no note."""
 
 
 def listed(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> list[str]:
@@ -210,7 +210,7 @@ def _with_reading(text: str, source: Source, arguments: dict[str, Any]) -> str:
     style = arguments.get("style")
     if not (reading := source.reading) or style == "json":  # there, it is a key
         return text
-    if any("\n".join(reading_lines(reading, mark)) in text for mark in ("", "# ")):
+    if any("\n".join(reading_lines(reading, mark)) in text for mark in ("", "# ", "// ")):
         return text
     if style == "latex":
         return noted(text, reading, "% ")

@@ -37,13 +37,17 @@ $exponents
 _FUNCTION = Template("""\
   read <- function(given) {
     given <- as.list(given)
-    found <- match(parameters, names(given))
+    keys <- as.character(names(given))
+    # In the C locale, R does not know that a script's names are in UTF-8.
+    as_utf8 <- iconv(keys, "UTF-8", "UTF-8")
+    keys <- ifelse(as_utf8 %in% parameters & !keys %in% parameters, as_utf8, keys)
+    found <- match(parameters, keys)
     refuse <- function(is_bad, problem) {
       shown <- toString(encodeString(parameters[is_bad], quote = '"'), width = 200)
       if (any(is_bad)) stop(sprintf(problem, shown), call. = FALSE)
     }
     refuse(is.na(found), "no number is given for %s; add it to the list")
-    refuse(parameters %in% names(given)[duplicated(names(given))], "%s is given twice; keep one")
+    refuse(parameters %in% keys[duplicated(keys)], "%s is given twice; keep one")
     is_number <- function(x) is.numeric(x) && length(x) == 1 && is.finite(x)
     refuse(!vapply(given[found], is_number, NA), "the value of %s must be one finite number")
     vapply(given[found], as.double, 0, USE.NAMES = FALSE)
