@@ -54,6 +54,9 @@ class Writer(ABC):
     def __init__(self, model: Model, notation: Notation, most: int | None) -> None:
         self.model, self.notation, self.most = model, notation, most
         self.system = model.system.normalized()
+        # People write short coefficients, but the variances that gaussym solves for can be long.
+        if len(model.variables) <= MAX_ITEMS:
+            notation.prepare(self.system.finite_errors.entries().values())
 
     @abstractmethod
     def variable(self, i: int) -> str: ...
