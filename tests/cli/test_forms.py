@@ -1,88 +1,64 @@
-"""The options that choose how formulas look."""
+"""The command shows steps where it is asked to, and where a result is too large."""
+
+import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from gaussym.cli import cli
 
-MODEL = "x = N(0, 1); y = (p + q)^2*x + N(0, 1)"
-
-
-def invoke(line):
-    return CliRunner().invoke(cli, line.split(), input=MODEL, env={"COLUMNS": "80"})
-
-
-def run(line):
-    result = invoke(line)
-    assert result.exit_code == 0, result.output
-    return result.stdout
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "derive -",
-        "derive - --show model",
-        "explain - x y",
-        "standardize -",
-        "information -",
-        "diagram -",
-    ],
+HOLZINGER = str(Path(__file__).parents[1] / "data" / "lavaan" / "cfa_holzinger.lav")
+SCORES = ["derive", HOLZINGER, "--given", "x1,x2,x3,x4,x5,x6,x7,x8,x9", "--show", "mean"]
+COMPLETE_DAG = "\n".join(
+    f"x{i} = " + "".join(f"b{i}_{j}*x{j} + " for j in range(i)) + f"N(0, v{i})" for i in range(40)
 )
-def test_every_command_that_prints_formulas_has_both_forms(line):
-    assert "(p + q)^2" in run(line)
-    assert run(line) == run(f"{line} --form short")
-    assert "(p + q)" not in run(f"{line} --form expanded")
 
 
-def test_json_is_in_lowest_terms_in_any_form():
-    assert run("derive - -f json") == run("derive - -f json --form expanded")
+def run(*arguments, text=None):
+    return CliRunner().invoke(cli, arguments, input=text)
 
 
-def test_the_first_example_fits_a_small_screen():
-    lines = run("derive dlm -n 3").splitlines()
-    assert len(lines) <= 24
-    assert max(map(len, lines)) <= 80
-    defined = [line[6:].split(" = ")[0] for line in lines if " = " in line]
-    assert len(defined) == len(set(defined)) > 1  # K and V share no name
+def test_steps_on_request():
+    result = run("derive", "ar1", "-n", "2", "--given", "x0", "--show", "mean,L", "--form", "steps")
+    assert "belongs to a model's equations" in result.stderr
+    result = run("derive", "ar1", "-n", "2", "--given", "x0", "--show", "mean", "--form", "steps")
+    assert result.stdout == "mean\nt1 = a*x0\nmean[x1] = t1\nmean[x2] = a*t1\n"
+    assert not result.stderr
 
 
-def test_the_layout_can_be_plain():
-    assert "1/v2 times" in run("derive ar1 -n 2")
-    assert "times" not in run("derive ar1 -n 2 --plain")
-    assert " . " not in run("derive ar1 -n 2 --plain") + run("derive ar1 -n 2 --no-dots")
-    assert r"K = \frac{1}{v_{2}}\,\left[" in run("derive ar1 -n 2 -f latex --compact")
+def test_steps_as_json_and_latex():
+    arguments = ["derive", "ar1", "-n", "1", "--show", "V", "--form", "steps", "-f"]
+    assert json.loads(run(*arguments, "json").stdout)["V"]["definitions"] == [["t1", "a*v2"]]
+    assert r"t_{1} & = a\,v^2" in run(*arguments, "latex", "--squares").stdout
 
 
-def test_symbols_may_hold_commas_and_go_with_squares():
-    latex = run(r"derive dlm -n 1 -f latex --squares --symbol b=\beta_{y,x} --symbol w2=\tau")
-    assert r"\beta_{y,x}" in latex
-    assert "v^2" in latex
-    assert "w^2" not in latex
-    assert "v^2" in run("derive ar1 -f latex --squares")
+def test_a_result_too_large_to_read_is_shown_in_steps():
+    result = run(*SCORES)
+    assert "too large to read, so it is shown in steps" in result.stderr
+    assert "mean[visual] = " in result.stdout
+    assert len(result.stdout) < 2_500
 
 
-def test_a_symbol_for_an_unknown_name_gets_a_note():
-    result = invoke("derive ar1 -n 1 -f latex --squares --symbol v3=u")
+@pytest.mark.parametrize("options", [["--form", "expanded"], ["--full"], ["-f", "json"]])
+def test_a_form_that_was_asked_for_is_kept(options):
+    result = run(*SCORES, *options)
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "t1 =" not in result.stdout
+
+
+def test_a_result_too_large_to_expand_is_shown_in_steps():
+    result = run("derive", "-", "--show", "V", text=COMPLETE_DAG)
+    assert "too large to expand, so it is shown in steps" in result.stderr
+    assert "--form steps --full shows them all" in " ".join(result.stdout.split())
+
+
+def test_a_delta_variance_too_large_to_expand_is_shown_in_steps():
+    result = run("information", HOLZINGER, "-e", "lambda_x2")
     assert result.exit_code == 0
-    assert result.stderr == "Note: --symbol has an unknown name 'v3'; did you mean 'v2'?\n"
+    assert "Var(lambda_x2) is too large to expand" in result.stderr
+    assert "\nvariance = " in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("bad", "words", "mended"),
-    [
-        ("--squares", "add --format latex", "--squares --format latex"),
-        ("-f latex --symbol v2", "'v2=v^2'", "-f latex --symbol v2=v^2"),
-        ("-f latex --symbol v2=v^{2", "pair each", "-f latex --symbol v2=v^{2}"),
-        (
-            "-f latex --squares --compact --form expanded",
-            "leave out",
-            "-f latex --squares --compact",
-        ),
-    ],
-)
-def test_each_remedy_works(bad, words, mended):
-    refused = invoke(f"derive ar1 -n 1 {bad}")
-    assert refused.exit_code
-    assert words in refused.stderr
-    assert "v^" in run(f"derive ar1 -n 1 {mended}")
+def test_formulas_for_every_size_have_no_steps():
+    assert "give a size" in run("derive", "ar1", "--form", "steps").stderr

@@ -1,14 +1,16 @@
 """`gaussym derive`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gaussym.algebra import Matrix, get_backend
 from gaussym.bayes.normal import general_posterior
+from gaussym.cli.forms import chosen_form, steps_option
 from gaussym.cli.options import (
-    form_option,
     format_option,
     full_option,
     on_model,
@@ -20,9 +22,10 @@ from gaussym.cli.results import (
     QUANTITIES,
     Quantity,
     as_json,
-    compute,
     distribution,
+    in_best_form,
     quantity_key,
+    titled,
 )
 from gaussym.cli.sources import Source
 from gaussym.errors import ImproperError, ModelError, SingularMatrixError, unknown
@@ -36,13 +39,16 @@ from gaussym.printing.reading import reading_to_dict
 from gaussym.printing.style import SQUARES, current_style
 from gaussym.printing.text import matrix_text
 
+if TYPE_CHECKING:
+    from gaussym.steps.result import Steps
+
 
 @click.command()
 @on_model
 @several("--show", metavar="WHAT,…", help=f"Of {', '.join(QUANTITIES)}, model.  [default: K,V]")
 @view_options
 @format_option("latex", "json")
-@form_option
+@steps_option
 @full_option
 @click.option(
     "--compact/--plain",
@@ -74,12 +80,14 @@ def derive(
             raise ModelError(
                 "formulas for every n are of K, V and mean alone; give a size, as in -n 3"
             )
+        if chosen_form() == "steps":
+            raise ModelError("formulas for every n have no steps; give a size, as in -n 3")
         return _shown(_general(source, keys), style, full)
     gaussian = distribution(source, given, keep)
     _note_unknown_symbols(gaussian)
-    results: Mapping[str, Displayed]
+    results: Mapping[str, Matrix | Steps | Gaussian]
     if keys:
-        results = {key: gaussian if key == "model" else compute(gaussian, key) for key in keys}
+        results = {key: gaussian if key == "model" else in_best_form(gaussian, key) for key in keys}
     else:
         results = _usual(gaussian, source)
     if style == "json":
@@ -87,9 +95,9 @@ def derive(
         documents = {key: result.to_dict() | reading for key, result in results.items()}
         return as_json(documents["model"] if keys == ["model"] else documents)
     return "\n\n".join(
-        _matrix(QUANTITIES[key], x, style, full, position, **layout)
-        if isinstance(x, Matrix)
-        else _shown(x, style, full)
+        _shown(x, style, full)
+        if isinstance(x, Gaussian)
+        else _matrix(QUANTITIES[key], x, style, full, position, **layout)
         for position, (key, x) in enumerate(results.items())
     )
 
@@ -112,29 +120,30 @@ def _note_unknown_symbols(gaussian: Gaussian) -> None:
             click.echo(printable(f"Note: --symbol has an {unknown('name', name, known)}"), err=True)
 
 
-def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix]:
+def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix | Steps]:
     """K and V where they exist, and the mean unless it is 0."""
     results = {}
     if source.name != "posterior":
         try:
-            results["K"] = gaussian.precision()
+            results["K"] = in_best_form(gaussian, "K")
         except SingularMatrixError as error:
             click.echo(f"Note: {printable(str(error))}", err=True)
     try:
-        results["V"] = gaussian.covariance()
+        results["V"] = in_best_form(gaussian, "V")
     except ImproperError as error:
         if not results:
             raise
         click.echo(f"Note: {printable(str(error))}", err=True)
         return results
-    if (mean := gaussian.mean()).nonzero():
+    mean = in_best_form(gaussian, "mean")
+    if mean.nonzero() if isinstance(mean, Matrix) else mean.graph.results:
         results["mean"] = mean
     return results
 
 
 def _matrix(
     quantity: Quantity,
-    matrix: Matrix,
+    matrix: Matrix | Steps,
     style: str,
     full: bool,
     position: int,
@@ -144,6 +153,12 @@ def _matrix(
     factor: bool,
     labels: bool,
 ) -> str:
+    if not isinstance(matrix, Matrix):
+        return (
+            _shown(matrix, style, full)
+            if style == "latex"
+            else titled(quantity.title, matrix, full)
+        )
     if style == "latex":
         latex = matrix_latex(
             matrix,

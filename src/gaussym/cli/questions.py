@@ -1,10 +1,12 @@
 """The commands that answer a question about a model."""
 
+from functools import partial
 from typing import Any
 
 import click
 
 from gaussym.algebra import Matrix, Scalar, accepted
+from gaussym.cli.forms import in_form, steps_option
 from gaussym.cli.options import (
     form_option,
     format_option,
@@ -13,7 +15,7 @@ from gaussym.cli.options import (
     parameter_values,
     several,
 )
-from gaussym.cli.results import QUANTITIES, as_json, titled
+from gaussym.cli.results import QUANTITIES, as_json, in_best_form, titled
 from gaussym.cli.sources import Source
 from gaussym.errors import ImproperError, ModelError, UndecidableError
 from gaussym.expressions.arrays import spread
@@ -94,7 +96,7 @@ def standardize(source: Source, full: bool) -> str:
 )
 @click.option("--observations", metavar="N", help="The sample size.  [default: the symbol n]")
 @expression_option
-@form_option
+@steps_option
 @full_option
 def information(
     source: Source,
@@ -120,13 +122,26 @@ def information(
         floats = {name: Scalar(x, model.backend).to_float() for name, x in at.items()}
         matrix = f"{title}\n{_decimals_text(model.fisher_information(floats), full)}"
     else:
-        matrix = titled(title, model.fisher_information(at or None), full)
+        matrix = titled(
+            title, model.fisher_information(at) if at else in_best_form(model, "information"), full
+        )
     rows = {f"Var({x})": _UNIDENTIFIED for x in wanted}
+    in_steps, size = [], observations or "n"
     for x in _estimable(model, wanted):
-        variance = model.delta_variance_scalar(x, at or None, observations or "n")
-        most = None if full else MAX_TERMS
-        rows[f"Var({x})"] = _rounded(variance) if at else formula_text(variance, most)
-    return "\n\n".join([matrix, "\n".join(text_table(rows.items()))]) if rows else matrix
+        label = f"Var({x})"
+        if at:
+            rows[label] = _rounded(model.delta_variance_scalar(x, at, size))
+            continue
+        exact = partial(model.delta_variance_scalar, x, n=size)
+        variance = in_form(
+            printable(label), exact, partial(model.steps.delta_variance, x, n=size), 1
+        )
+        if isinstance(variance, Scalar):
+            rows[label] = formula_text(variance, None if full else MAX_TERMS)
+        else:
+            del rows[label]
+            in_steps.append(titled(printable(label), variance, full))
+    return "\n\n".join(filter(None, [matrix, "\n".join(text_table(rows.items())), *in_steps]))
 
 
 def _estimable(model: Gaussian, expressions: list[str]) -> list[str]:

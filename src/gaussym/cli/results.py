@@ -1,11 +1,15 @@
 """The matrices that `--show` can name, and how they are printed."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from gaussym.algebra import Matrix, Scalar, Value, accepted, substituted
+from gaussym.cli.forms import in_form, steps_shown
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.arrays import spread
@@ -14,6 +18,9 @@ from gaussym.model.reading import Reading
 from gaussym.printing.json import Document, dumps
 from gaussym.printing.reading import reading_to_dict
 from gaussym.printing.text import matrix_text
+
+if TYPE_CHECKING:
+    from gaussym.steps.result import Steps
 
 
 class Quantity(NamedTuple):
@@ -36,6 +43,7 @@ QUANTITIES = {
     "jacobian": Quantity("jacobian", "Jacobian of the observed moments", "J"),
     "information": Quantity("fisher_information", "Fisher information", r"\mathcal{I}"),
 }
+_STATED = ("L", "B", "omega", "intercepts")
 
 
 def quantity_key(word: str, extra: Iterable[str] = ()) -> str:
@@ -83,7 +91,24 @@ def compute(gaussian: Gaussian, key: str) -> Matrix:
     return method()
 
 
-def titled(title: str, matrix: Matrix, full: bool, dots: bool = False) -> str:
+def steps_method(gaussian: Gaussian, key: str) -> Callable[[], Steps] | None:
+    """L, B, Ω and the intercepts are stated and not derived, so they have no steps."""
+    name = QUANTITIES[key].method.removesuffix("_matrix")
+    # The steps are reached only when they are called for, since they load NumPy.
+    return None if key in _STATED else lambda: getattr(gaussian.steps, name)()
+
+
+def in_best_form(gaussian: Gaussian, key: str) -> Matrix | Steps:
+    """A result in lowest terms or as steps, by `--form` and by its size."""
+    if (steps := steps_method(gaussian, key)) is None:
+        return compute(gaussian, key)
+    cells = len(gaussian.variables) ** 2
+    return in_form(key, partial(compute, gaussian, key), steps, cells)
+
+
+def titled(title: str, matrix: Matrix | Steps, full: bool, dots: bool = False) -> str:
+    if not isinstance(matrix, Matrix):
+        return f"{title}\n{steps_shown(matrix, full)}"
     return f"{title}\n{matrix_text(matrix, full=full, dots=dots, hint='--full')}"
 
 

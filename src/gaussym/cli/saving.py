@@ -6,23 +6,17 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from gaussym.algebra import Matrix
 from gaussym.cli.model_file import ModelFile
 from gaussym.cli.options import form_option, on_model, view_options
-from gaussym.cli.results import QUANTITIES, compute, distribution, quantity_key
+from gaussym.cli.results import compute, distribution, quantity_key, steps_method
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError
-from gaussym.model.gaussian import Gaussian
 from gaussym.model.undirected_model import UndirectedModel
 from gaussym.output.files import NEUTRAL_SUFFIXES, check_destination, write_file
 from gaussym.printing.reading import noted
-
-if TYPE_CHECKING:
-    from gaussym.steps.result import Steps
 
 SUFFIXES = {
     "python": (".py", ".pyw"),
@@ -102,7 +96,9 @@ def compile_command(
     check_output(output, source)
     language = _language(output or "", language)
     key = quantity_key(show)
-    code = _result(distribution(source, given, keep), key, form).code(language)
+    gaussian = distribution(source, given, keep)
+    steps = steps_method(gaussian, key) if form == "steps" else None
+    code = (steps() if steps else compute(gaussian, key)).code(language)
     if output is None:
         return noted(code.rstrip(), source.reading, "// " if language in ("c", "stan") else "# ")
     write_file(output, code.encode())
@@ -126,12 +122,3 @@ def _language(path: str, chosen: str | None) -> str:
     if suffix.lower() == ".stanfunctions":
         return "stanfunctions"
     return chosen or ("jax" if name.endswith(".jax.py") else next(iter(fits), "python"))
-
-
-def _result(gaussian: Gaussian, key: str, form: str) -> Matrix | Steps:
-    """L, B, Ω and the intercepts are stated and not derived, so they have no steps."""
-    method = QUANTITIES[key].method.removesuffix("_matrix")
-    if form == "expanded" or not hasattr(gaussian.steps, method):
-        return compute(gaussian, key)
-    steps: Steps = getattr(gaussian.steps, method)()
-    return steps

@@ -77,12 +77,12 @@ class StepDomain(Domain[int]):
         )
         if (known := self._by_residue.get(residue := total % self._prime)) is not None:
             return known
-        if x < 0 and y < 0:
+        if x < 0:
             return -self.add(-x, -y)
         if x == y:
             return self.multiply(self.number(2), x)
-        if abs(x) in self._numbers and abs(y) in self._numbers:
-            return self._folded(self._constant(x) + self._constant(y), ("+", (x, y)), residue)
+        if x in self._numbers and abs(y) in self._numbers:
+            return self._folded(self._numbers[x] + self._constant(y), ("+", (x, y)), residue)
         return self._record(("+", (x, y)), residue)
 
     def negate(self, x: int) -> int:

@@ -13,7 +13,8 @@ Step: TypeAlias = tuple[str | Node, tuple[int, ...]]
 """`+`, `*`, `/` or a function's name, with its operands; or a number, a name or π, with none.
 
 An operand is the position of an earlier step, and −k stands for the negative of step k. So a minus
-sign costs no step. Step 0 is the number 0. Products and quotients hold no negative operands.
+sign costs no step. Step 0 is the number 0. In arithmetic, only a sum's second operand may be
+negative.
 """
 
 ARITHMETIC = ("+", "*", "/")

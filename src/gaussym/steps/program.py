@@ -64,8 +64,7 @@ class StepProgram:
         values = self._values
         match self._steps[k]:
             case "+", (x, y):
-                first, second = (y, x) if x < 0 else (x, y)
-                return self.function("+" if second > 0 else "-", values[first], values[abs(second)])
+                return self.function("+" if y > 0 else "-", values[x], values[abs(y)])
             case ("*" | "/") as operation, (x, y):
                 return self.function(operation, values[x], values[y])
             case Number(value), _:

@@ -20,7 +20,6 @@ from gaussym.model.density.likelihood import score_parameters
 from gaussym.model.density.problem import density_problem
 from gaussym.model.fixed import value_symbols
 from gaussym.model.gaussian import Gaussian
-from gaussym.model.moments import Moments
 from gaussym.model.query import Query
 from gaussym.model.system import ALL
 from gaussym.model.variables import Variables
@@ -28,6 +27,7 @@ from gaussym.resources.budget import derivation
 from gaussym.steps.density import log_density
 from gaussym.steps.derivatives import gradient
 from gaussym.steps.graph import Derivation
+from gaussym.steps.moments import StepMoments
 from gaussym.steps.reading import Reader
 from gaussym.steps.result import Steps
 from gaussym.steps.sensitivity import Sensitivity
@@ -63,7 +63,7 @@ class StepQueries:
         with self._reading() as reader:
             query.require_proper()
             inputs = query.matrices[2], gaussian.evidence.informative.values
-            mean = _moments(reader, query).mean(*map(reader.matrix, inputs))
+            mean = StepMoments.of(reader, query).mean(*map(reader.matrix, inputs))
             return self._result(reader, "mean", mean, gaussian.variables)
 
     @derivation
@@ -88,7 +88,7 @@ class StepQueries:
         query = self._query()
         query.require_free([*query.kept, *query.given], "there is no precision matrix")
         with self._reading() as reader:
-            precision = _moments(reader, query).precision()
+            precision = StepMoments.of(reader, query).precision()
             reader.cancelling.update(_diagonal(precision))
             return self._symmetric(reader, "K", precision)
 
@@ -125,7 +125,7 @@ class StepQueries:
         query.require_free(query.given, "the slopes are not determined")
         query.require_proper()
         with self._reading() as reader:
-            slopes = _moments(reader, query).slopes(len(predictors))
+            slopes = StepMoments.of(reader, query).slopes(len(predictors))
             return self._result(reader, "slope", slopes.T, predictors, outcomes)
 
     @derivation
@@ -252,21 +252,9 @@ class StepQueries:
         )
 
 
-class _Moments(Moments[int]):
-    @property
-    def _suits_covariances(self) -> bool:
-        """K is sparse, and its fractions cost steps nothing, so little evidence is no reason."""
-        return self._has_dense_numbers
-
-
-def _moments(reader: Reader, query: Query) -> Moments[int]:
-    structure, errors = reader.matrix(query.matrices[0]), reader.covariance(query.matrices[1])
-    return _Moments(structure, errors, query.kept, query.given, query.flat, query.inverted)
-
-
 def _covariance(reader: Reader, query: Query) -> DomainMatrix[int]:
     query.require_proper()
-    covariance = _moments(reader, query).covariance()
+    covariance = StepMoments.of(reader, query).covariance()
     if query.given or query.inverted:
         reader.cancelling.update(_diagonal(covariance))
     return covariance
