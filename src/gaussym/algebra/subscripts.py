@@ -1,5 +1,6 @@
 """Read a matrix's rows, labels and subscripts, as users give them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -7,6 +8,7 @@ from typing import Any, TypeAlias
 from gaussym.algebra.rational.reading import Value
 from gaussym.arguments import Names, as_list, is_sequence, name_of, read_names
 from gaussym.errors import ModelError, listing, unknown
+from gaussym.expressions.families import read_member
 
 FrameLabels: TypeAlias = tuple[Any, ...]
 """The labels along one axis of a data frame, which need not be strings or distinct."""
@@ -119,6 +121,16 @@ def _position(key: Any, place: dict[str, int], count: int, kind: str) -> int:
         if not -count <= int(key) < count:
             raise ModelError(f"there is no {kind} {key}: the matrix has {count} {kind}s")
         return int(key) % count
-    if (name := name_of(key, kind)) not in place:
+    is_formula = hasattr(key, "free_symbols") and not hasattr(key, "name") and key.free_symbols
+    name = str(key) if is_formula else name_of(key, kind)
+    if name in place:
+        return place[name]
+    # A query takes y[2] for y2, and an expression with any spaces, so its result does too.
+    alike = [x for x in place if x == read_member(name) or _unspaced(x) == _unspaced(name)]
+    if len(alike) != 1:
         raise ModelError(unknown(f"{kind} name", name, list(place)))
-    return place[name]
+    return place[alike[0]]
+
+
+def _unspaced(text: str) -> str:
+    return "".join(part.strip() for part in re.split(r"([-+*/^,()\[\]])", text))

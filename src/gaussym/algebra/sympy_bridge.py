@@ -20,7 +20,19 @@ from gaussym.expressions.formula import (
     Terms,
 )
 from gaussym.expressions.functions import FUNCTIONS, SPELLED
-from gaussym.expressions.tree import MAX_DEPTH, CallNode, Node, Number, Power, Product, Sum, Symbol
+from gaussym.expressions.tree import (
+    MAX_DEPTH,
+    Aggregate,
+    CallNode,
+    Indexed,
+    Node,
+    Number,
+    Power,
+    Product,
+    Range,
+    Sum,
+    Symbol,
+)
 
 Expr: TypeAlias = sympy.Expr
 
@@ -64,7 +76,23 @@ def from_sympy(expression: Expr, depth: int = 0) -> Node:
         return CallNode("pi", ())
     if expression is sympy.E:
         return CallNode("exp", (Number(Fraction(1)),))
+    if isinstance(expression, sympy.Indexed | sympy.Idx | sympy.Sum):
+        return _with_indices(expression, depth + 1)
     return _compound(expression, depth)
+
+
+def _with_indices(expression: Expr, depth: int) -> Node:
+    if isinstance(expression, sympy.Idx):
+        return from_sympy(expression.label, depth)
+    if isinstance(expression, sympy.Indexed):
+        indices = tuple(from_sympy(index, depth) for index in expression.indices)
+        return Indexed(str(expression.base.name), indices)
+    # SymPy lists the innermost range first.
+    ranges = tuple(
+        Range(str(index), from_sympy(first, depth), from_sympy(last, depth))
+        for index, first, last in reversed(expression.limits)
+    )
+    return Aggregate("sum", from_sympy(expression.function, depth), ranges)
 
 
 def _foreign(expression: Expr, depth: int) -> Node:

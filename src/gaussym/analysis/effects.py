@@ -18,11 +18,13 @@ from gaussym.algebra import (
 )
 from gaussym.analysis.answer import Answer, Line
 from gaussym.errors import ModelError, SingularMatrixError, listing, unknown
+from gaussym.model.combinations import weights_of, with_expressions
 from gaussym.model.fixed import read_fixed
 from gaussym.model.model import Model
+from gaussym.model.pairs import read_pair
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
-from gaussym.model.variables import Variables, read_variables
+from gaussym.model.variables import Variables, read_single, read_variables
 from gaussym.printing.json import Document, header, scalar_texts
 from gaussym.printing.notation import printable
 from gaussym.printing.reading import noted, reading_to_dict
@@ -186,37 +188,61 @@ def effect(
     """Each part is a difference of two slopes, with more or fewer variables held fixed."""
     if part not in PARTS:
         raise ModelError(unknown("part", part, PARTS))
-    system, pair = model.system, read_variables(model, [cause, outcome])
+    system, (pair, weights) = model.system, _read_ends(model, cause, outcome)
+
+    def slope(held: Collection[str] = ()) -> Scalar:
+        return _weighted_slope(system, pair[0], weights, held)
+
     if through is None:
-        others = [name for name in model.variables if name not in pair]
-        held = [] if part == "total" else others
-        slope = _slope(system, pair, held)
-        return _slope(system, pair) - slope if part == "indirect" else slope
+        value = slope(() if part == "total" else model.variables)
+        return slope() - value if part == "indirect" else value
     mediators = read_variables(model, through)
     if part == "direct":
         raise ModelError("a direct effect passes no mediator; leave out `through` or `part`")
     if ends := [name for name in mediators if name in pair]:
         raise ModelError(f"{ends[0]} is the cause or the outcome; take it out of the mediators")
     _require_equations(system, mediators)
-    return _slope(system, pair) - _slope(system, pair, mediators)
+    return slope() - slope(mediators)
 
 
 @derivation
 def effects(model: Model, cause: object, outcome: object) -> Effects:
     """The total effect with all its parts."""
-    system, pair = model.system, read_variables(model, [cause, outcome])
+    system, (pair, weights) = model.system, _read_ends(model, cause, outcome)
+
+    def slope(held: Collection[str] = ()) -> Scalar:
+        return _weighted_slope(system, pair[0], weights, held)
+
     others = [name for name in model.variables if name not in pair]
-    total, direct = _slope(system, pair), _slope(system, pair, others)
-    before = set(dependencies(system.structure, [system.index[pair[1]]]))
+    total, direct = slope(), slope(others)
+    before = set(dependencies(system.structure, [system.index[name] for name in weights]))
     after = set(dependencies(system.structure.T, [system.index[pair[0]]]))
     between = before & after
     mediators = [name for name in others if system.index[name] in between]
     _require_equations(system, mediators)
-    mediated = {
-        name: total - _slope(system, pair, [name]) for name in steps(mediators, "mediators")
-    }
+    mediated = {name: total - slope([name]) for name in steps(mediators, "mediators")}
     through = {name: x for name, x in mediated.items() if x}
-    return Effects(pair[0], pair[1], total, direct, total - direct, through, model)
+    wider, _ = with_expressions(model, [outcome])
+    return Effects(pair[0], pair[1], total, direct, total - direct, through, wider)
+
+
+def _read_ends(
+    model: Model, cause: object, outcome: object
+) -> tuple[tuple[str, str], dict[str, Scalar]]:
+    """The names of the cause and the outcome, and the weights of the variables in the outcome."""
+    wider, pair = read_pair(model, read_single(model, cause), outcome)
+    return pair, weights_of(wider, pair[1])
+
+
+def _weighted_slope(
+    system: System, cause: str, weights: Mapping[str, Scalar], held: Collection[str]
+) -> Scalar:
+    """Σ weights[y]·(the slope of y), where y itself is never among those that are held fixed."""
+    terms = (
+        weight * _slope(system, (cause, y), [name for name in held if name not in (cause, y)])
+        for y, weight in weights.items()
+    )
+    return sum(terms, Scalar(0, system.structure.backend))
 
 
 def _slope(system: System, pair: tuple[str, ...], held: Collection[str] = ()) -> Scalar:

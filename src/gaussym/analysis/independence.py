@@ -18,6 +18,7 @@ from gaussym.analysis.points import Point
 from gaussym.analysis.restricted import with_unit_priors
 from gaussym.analysis.separation import EquationGraph
 from gaussym.errors import ImproperError, ModelError, TooLargeError, UndecidableError
+from gaussym.model.combinations import with_expressions
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.variables import Variables, read_variables
 from gaussym.printing.json import Document
@@ -81,10 +82,8 @@ def independent(
     Only if neither speaks is the formula derived. Where a flat prior leaves no covariance, the
     question is whether the density is a product.
     """
-    groups = [
-        tuple(dict.fromkeys(read_variables(gaussian, v)))
-        for v in (x, y, () if given is None else given)
-    ]
+    gaussian, named = with_expressions(gaussian, x, y, () if given is None else given)
+    groups = [tuple(dict.fromkeys(read_variables(gaussian, names))) for names in named]
     if twice := [name for name in groups[0] + groups[1] if name in groups[2]]:
         raise ModelError(f"{twice[0]} is both asked about and given; take it out of `given`")
     groups.append((*groups[2], *gaussian.evidence.names))

@@ -23,8 +23,8 @@ from gaussym.errors import TooLargeError
 from gaussym.model.equations import covariance
 from gaussym.model.flat import require_proper
 from gaussym.model.model import Model
+from gaussym.model.pairs import read_pair
 from gaussym.model.system import System
-from gaussym.model.variables import read_variables
 from gaussym.printing.json import Document, header, scalar_text
 from gaussym.printing.notation import Notation, printable
 from gaussym.printing.reading import noted, reading_to_dict
@@ -107,9 +107,9 @@ class Treks(Listing[Trek]):
     """
 
     def __init__(self, model: Model, x: object, y: object) -> None:
-        self.x, self.y = read_variables(model, [x, y])
+        wider, (self.x, self.y) = read_pair(model, x, y)
         self.reading = model.reading
-        system = model.system.ancestral([self.x, self.y])
+        system = wider.system.ancestral([self.x, self.y])
         self._wright = WrightsRules.of(system)
         system = self._wright.system if self._wright else system
         self._paths, self._ends = _Paths(system), (system.index[self.x], system.index[self.y])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gaussym.cli.lavaan import flag
+from gaussym.cli.lists import nested
 from gaussym.errors import ModelError, listing
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
@@ -76,7 +77,8 @@ class Source(ABC):
         if self.unit_variances:
             gaussian = self._with_equations(gaussian).with_variances(1)
         gaussian = self._declared(gaussian)
-        return self._with_equations(gaussian).do(self.do) if self.do else gaussian
+        values = {name: x and nested(x) for name, x in self.do.items()}
+        return self._with_equations(gaussian).do(values) if values else gaussian
 
     def model(self) -> Model:
         """The model with its equations, after `--do` and `--set`."""

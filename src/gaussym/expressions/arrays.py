@@ -21,13 +21,18 @@ def spread(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
     result: dict[str, Any] = {}
     for key, value in values.items():
         pairs = [(key if key in names else read_member(key), value)]
-        if _is_array(value) and (family := members(key, names)):
-            pairs = list(_Family(key, family, _depth(value)).assign(value))
+        if is_array(value) and (family := members(key, names)):
+            pairs = list(member_values(key, family, value).items())
         for name, x in pairs:
             if name in result:
                 raise ModelError(f"{name} is given twice, once through its family; give it once")
             result[name] = x
     return result
+
+
+def member_values(name: str, family: Members, array: Any) -> dict[str, Any]:
+    """The value that an array gives each member of the family of this name."""
+    return dict(_Family(name, family, _depth(array)).assign(array))
 
 
 class _Family:
@@ -49,7 +54,7 @@ class _Family:
 
     def assign(self, array: Any) -> Iterator[tuple[str, Any]]:
         if self.rank == 1 and _depth(array) == 2:
-            rows = [_items(row)[1] if _is_array(row) else [row] for row in _items(array)[1]]
+            rows = [_items(row)[1] if is_array(row) else [row] for row in _items(array)[1]]
             if len(rows) == 1 or all(len(row) == 1 for row in rows):
                 array = [x for row in rows for x in row]
         return self._assign(array, list(self.members), 0)
@@ -58,7 +63,7 @@ class _Family:
         self, array: Any, chosen: list[tuple[int, ...]], axis: int
     ) -> Iterator[tuple[str, Any]]:
         """The values of the chosen members, whose indices before `axis` are the same."""
-        if _is_array(array) != (axis < self.rank):
+        if is_array(array) != (axis < self.rank):
             indices = "one index" if self.rank == 1 else f"{self.rank} indices"
             shape = "a flat list" if self.rank == 1 else f"lists nested {self.rank} deep"
             raise ModelError(f"{self.name} has {indices}, so its values must be {shape}")
@@ -97,13 +102,13 @@ class _Family:
         )
 
 
-def _is_array(value: Any) -> bool:
+def is_array(value: Any) -> bool:
     return type(value) in (list, tuple, range) or bool(getattr(value, "shape", ()))
 
 
 def _depth(value: Any) -> int:
     depth = 0
-    while _is_array(value) and depth < 64:  # a list may hold itself
+    while is_array(value) and depth < 64:  # a list may hold itself
         value, depth = next(iter(_items(value)[1]), None), depth + 1
     return depth
 

@@ -7,12 +7,14 @@ from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any, cast
 
 from gaussym.algebra import Matrix, Scalar, Value
-from gaussym.arguments import by_name
+from gaussym.arguments import name_of
 from gaussym.errors import ModelError, listing
+from gaussym.expressions.arrays import is_array, member_values
 from gaussym.expressions.formula import fresh_name
 from gaussym.expressions.tree import Symbol
+from gaussym.model.combinations import G, symbol_for, with_expressions
 from gaussym.model.evidence import Evidence
-from gaussym.model.variables import Variables, read_variables
+from gaussym.model.variables import Variables, family_of, is_family, read_single, read_variables
 
 if TYPE_CHECKING:
     from gaussym.model.gaussian import Gaussian
@@ -22,12 +24,9 @@ def read_fixed(
     gaussian: Gaussian, values: Variables | Mapping[Any, Value], replacing: bool
 ) -> Evidence:
     """The argument of `given` or `do`, as values in parameters and symbols alone."""
-    supplied: dict[str, Value] = {}
-    if hasattr(values, "items"):  # a dictionary, or a pandas series
-        supplied = by_name(cast("Mapping[Any, Value]", values))
-        values = list(supplied)
-    names = read_variables(gaussian, values, distinct=True)
-    symbols = value_symbols(gaussian, (name for name in names if supplied.get(name) is None))
+    supplied = values_by_variable(gaussian, values)
+    names = tuple(supplied)
+    symbols = value_symbols(gaussian, (name for name in names if supplied[name] is None))
     supplied |= {name: Symbol(symbol) for name, symbol in symbols.items()}
     cells = {(i, 0): supplied[name] for i, name in enumerate(names)}
     column = Matrix.from_entries((len(names), 1), cells, gaussian.backend)
@@ -36,12 +35,61 @@ def read_fixed(
     return Evidence(names, column, frozenset(symbols.values()))
 
 
+def with_given_expressions(
+    gaussian: G, values: Variables | Mapping[Any, Any]
+) -> tuple[G, dict[str, Any]]:
+    """The Gaussian with a variable for each expression among the keys, and each one's value."""
+    if not hasattr(values, "items"):
+        wider, (names,) = with_expressions(gaussian, values)
+        return wider, values_by_variable(wider, names)
+    pairs = list(cast("Mapping[Any, Any]", values).items())
+    wider, (names,) = with_expressions(gaussian, [key for key, _ in pairs])
+    return wider, _spread(wider, [(name, x) for name, (_, x) in zip(names, pairs, strict=True)])
+
+
+def values_by_variable(gaussian: Gaussian, values: Variables | Mapping[Any, Any]) -> dict[str, Any]:
+    """Each variable that is named, with its value, or None if it has none."""
+    if hasattr(values, "items"):  # a dictionary, or a pandas series
+        return _spread(gaussian, list(cast("Mapping[Any, Any]", values).items()))
+    return dict.fromkeys(read_variables(gaussian, values, distinct=True))
+
+
+def _spread(gaussian: Gaussian, pairs: list[tuple[object, Any]]) -> dict[str, Any]:
+    """A family takes an array, or one value for all. A member's own value takes its place."""
+    own, result, direct = set(gaussian.variables), {}, {}
+    for key, value in pairs:
+        if not is_family(gaussian, key):
+            name = key if isinstance(key, str) and key in own else read_single(gaussian, key)
+            if name in direct:
+                raise ModelError(f"the variable {name} is given twice; give it once")
+            result[name] = direct[name] = value
+        elif is_array(value):
+            result |= member_values(name_of(key), _by_index(gaussian, name_of(key)), value)
+        else:
+            result |= dict.fromkeys(read_variables(gaussian, [key]), value)
+    return result | direct
+
+
+def _by_index(gaussian: Gaussian, name: str) -> dict[tuple[int, ...], str]:
+    """The members of a family that can still be fixed. `observed` and `latent` count from 1."""
+    members = read_variables(gaussian, name)
+    if not members:
+        raise ModelError(f"the model has no {name} variables; leave {name} out")
+    indices = {x: index for index, x in family_of(gaussian.system, name).items()}
+    if len(set(map(len, indices.values()))) > 1:
+        raise ModelError(f"the members of {name} differ in their indices; give each its own value")
+    return {indices.get(x, (k,)): x for k, x in enumerate(members, start=1)}
+
+
 def value_symbols(gaussian: Gaussian, names: Iterable[str]) -> dict[str, str]:
     """For each variable, the name of the symbol for its value, which no parameter has."""
     parameters = _all_parameters(gaussian)
     used, symbols = {*parameters, *gaussian.system.names}, {}
     for name in names:
-        symbols[name] = fresh_name(name, used, "_obs") if name in parameters else name
+        if name in gaussian.system.declarations.expressions:
+            symbols[name] = fresh_name(symbol_for(name), used, "_obs")
+        else:
+            symbols[name] = fresh_name(name, used, "_obs") if name in parameters else name
         used.add(symbols[name])
     return symbols
 

@@ -23,6 +23,8 @@ from gaussym.algebra import (
 from gaussym.arguments import by_name
 from gaussym.errors import ModelError
 from gaussym.expressions.formula import natural
+from gaussym.model import pairs
+from gaussym.model.combinations import defined_at, with_expressions
 from gaussym.model.correlation import correlation
 from gaussym.model.declarations import read_parameters
 from gaussym.model.display.distribution import (
@@ -31,7 +33,7 @@ from gaussym.model.display.distribution import (
     notebook_latex,
 )
 from gaussym.model.evidence import Evidence
-from gaussym.model.fixed import read_fixed
+from gaussym.model.fixed import read_fixed, with_given_expressions
 from gaussym.model.infinite import finite_values, read_covariance
 from gaussym.model.query import Query
 from gaussym.model.reading import Reading
@@ -85,6 +87,7 @@ class Gaussian(Displayed):
             evidence = Evidence((), zeros(0, 1, system.structure.backend))
         self.evidence = evidence.checked(system)
         self.reading = reading
+        self._definitions: Mapping[str, Scalar] = {}
 
     @staticmethod
     def from_moments(
@@ -210,14 +213,34 @@ class Gaussian(Displayed):
         """
         return self._symmetric(self._query().precision())
 
-    def cov(self, x: object, y: object) -> Expr:
+    def var(self, x: object) -> Expr | Matrix:
+        """Var(x) of a variable or a linear expression; the `Matrix` V[x, x] of a family or a list.
+
+        >>> import gaussym as gs
+        >>> gs.ar1(2).var("x[2] - a*x[1]")
+        v2
+        """
+        return self.cov(x, x)
+
+    def var_scalar(self, x: object) -> Scalar:
+        """`var` of one variable or expression, as a `Scalar`.
+
+        >>> import gaussym as gs
+        >>> gs.ar1(3, a=0).var_scalar("mean(x)")
+        v2/4
+        """
+        return self.cov_scalar(x, x)
+
+    def cov(self, x: object, y: object) -> Expr | Matrix:
         """Cov(x, y) = V[x, y], without deriving the other entries.
+
+        Each may be a linear expression. If either is a family or a list, this is a `Matrix`.
 
         >>> import gaussym as gs
         >>> gs.ar1(100).cov("x0", "x100")
         a**100*v2
         """
-        return self.cov_scalar(x, y).to_sympy()
+        return pairs.covariance_of(self, x, y)
 
     def cov_scalar(self, x: object, y: object) -> Scalar:
         """`cov` as a `Scalar`.
@@ -226,18 +249,17 @@ class Gaussian(Displayed):
         >>> gs.ar1(2).cov_scalar("x0", "x2")
         a^2*v2
         """
-        pair = read_variables(self, [x, y])
-        return self.marginal(dict.fromkeys(pair).keys()).covariance().scalar(*pair)
+        return pairs.pair_covariance(self, x, y)
 
     def marginal(self, names: Variables) -> Gaussian:
-        """These variables alone, in this order: N(μ[names], V[names, names]).
+        """These variables or expressions alone, in this order: N(μ[names], V[names, names]).
 
         >>> import gaussym as gs
         >>> gs.ar1(2).marginal(["x0", "x2"]).precision()["x2", "x2"]
         1/(a**2*v2 + v2)
         """
-        kept = read_variables(self, names, distinct=True)
-        result = Gaussian(self.system, kept, reading=self.reading)
+        wider, (listed,) = with_expressions(self, names)
+        result = self._view(wider.system, read_variables(wider, listed, distinct=True))
         result.evidence = self.evidence  # it is checked already
         return result
 
@@ -247,12 +269,14 @@ class Gaussian(Displayed):
 
         A value that is not supplied is a symbol with the variable's name, or `name_obs` if a
         parameter has that name. A value may name variables that are fixed here or were earlier.
+        A key may be a linear expression, or a family with an array of values.
 
         >>> import gaussym as gs
         >>> gs.ar1(1).given({"x1": 2}).mean()["x0"]
         2*a/(a**2 + 1)
         """
-        new = read_fixed(self, values, replacing=False)
+        wider, named = with_given_expressions(self, values)
+        new = read_fixed(wider, named, replacing=False)
         evidence = Evidence(
             self.evidence.names + new.names,
             block([[self.evidence.values], [new.values]]),
@@ -260,7 +284,7 @@ class Gaussian(Displayed):
         )
         dropped = set(new.names)
         kept = tuple(v for v in self.variables if v not in dropped)
-        return Gaussian(self.system, kept, evidence, self.reading)
+        return self._view(wider.system, kept, evidence)
 
     @derivation
     def subs(self, values: Mapping[Any, Value]) -> Gaussian:
@@ -275,7 +299,9 @@ class Gaussian(Displayed):
         named = by_name(values, self._accepted)
         finite = finite_values(named, self.system.finite_errors, self.evidence.values)
         system, evidence = self.system.subs(named), self.evidence.subs(finite)
-        return Gaussian(system, self.variables, evidence, self.reading)
+        result = Gaussian(system, self.variables, evidence, self.reading)
+        result._definitions = defined_at(self._definitions, finite)
+        return result
 
     @derivation
     def with_known(self, names: Variables) -> Self:
@@ -330,9 +356,7 @@ class Gaussian(Displayed):
         >>> gs.ar1(2).partial_correlation_scalar("x1", "x2")
         a/sqrt(1 + a^2)
         """
-        pair = read_variables(self, [x, y])
-        others = [v for v in self.variables if v not in pair] if given is None else given
-        return self.given(others).marginal(dict.fromkeys(pair).keys()).correlation().scalar(*pair)
+        return pairs.partial_correlation(self, x, y, given)
 
     @derivation
     def regression(self, y: Variables, on: Variables) -> Matrix:
@@ -541,7 +565,17 @@ class Gaussian(Displayed):
 
     def _over(self, system: System) -> Self:
         """The same view of another system with these variables."""
-        return type(self)(system, self.variables, self.evidence, self.reading)
+        result = type(self)(system, self.variables, self.evidence, self.reading)
+        result._definitions = self._definitions
+        return result
+
+    def _view(
+        self, system: System, variables: tuple[str, ...], evidence: Evidence | None = None
+    ) -> Gaussian:
+        """Some variables of a system, whose expressions may still use this one's := names."""
+        result = Gaussian(system, variables, evidence, self.reading)
+        result._definitions = self._definitions
+        return result
 
     def _query(self) -> Query:
         return Query.of(self.system, self.variables, self.evidence.informative.names)
@@ -549,13 +583,11 @@ class Gaussian(Displayed):
     def _regression_query(
         self, y: Variables, on: Variables
     ) -> tuple[Query, tuple[str, ...], tuple[str, ...]]:
-        outcomes, predictors = (
-            read_variables(self, y, distinct=True),
-            read_variables(self, on, distinct=True),
-        )
+        wider, groups = with_expressions(self, y, on)
+        outcomes, predictors = (read_variables(wider, group, distinct=True) for group in groups)
         if shared := [name for name in outcomes if name in predictors]:
             raise ModelError(f"{shared[0]} cannot be regressed on itself; take it out of `on`")
-        query = Query.of(self.system, outcomes, predictors + self.evidence.informative.names)
+        query = Query.of(wider.system, outcomes, predictors + self.evidence.informative.names)
         return query, outcomes, predictors
 
     def _symmetric(self, matrix: Matrix) -> Matrix:

@@ -76,6 +76,7 @@ class Model(Gaussian):
             name: assuming_positive(accepting(x, self._accepted), system.declarations.positive)
             for name, x in (definitions or {}).items()
         }
+        self._definitions = self.defined_scalars
         self.defaults = frozenset(defaults)
         self._labels = labels
 
@@ -270,7 +271,8 @@ class Model(Gaussian):
         """The slope of E[outcome] under do(cause); or its "direct", "indirect" or mediated part.
 
         The direct part is what is left with all other variables held fixed, and the indirect part
-        is the rest. The part `through` some mediators is what holding them fixed takes away.
+        is the rest. The part `through` some mediators is what holding them fixed takes away. The
+        effect on a linear expression is that expression of the effects.
 
         >>> model = Model.parse("x = N(0, u); m = a*x + N(0, v); y = c*x + b*m + N(0, w)")
         >>> model.effect("x", "y"), model.effect("x", "y", through="m")

@@ -6,7 +6,8 @@ docs/output.md describes the format.
 from typing import Any
 
 from gaussym.algebra import BackendLike, Matrix, Scalar, accepting, get_backend
-from gaussym.arguments import read_size
+from gaussym.arguments import read_names, read_size
+from gaussym.errors import ModelError, unknown
 from gaussym.expressions.formula import natural
 from gaussym.model.declarations import Declarations
 from gaussym.model.evidence import Evidence
@@ -15,7 +16,6 @@ from gaussym.model.labels import Cell, Labels
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.model.undirected_model import UndirectedModel
-from gaussym.model.variables import read_variables
 from gaussym.output.documents import (
     GAUSSIAN,
     MATRIX,
@@ -29,6 +29,7 @@ from gaussym.output.documents import (
 )
 from gaussym.output.stored import FormulaReader
 from gaussym.output.stored_markup import markup_from_dict, markup_to_dict
+from gaussym.output.stored_variables import families_from_dict, variables_to_dict
 from gaussym.printing.json import (
     Document,
     entry_list,
@@ -82,6 +83,7 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
         **parameter_lists(*system.matrices, evidence.values),
         **_matrices_to_dict(system),
         **_declarations_to_dict(system.declarations),
+        **variables_to_dict(system),
         **reading_to_dict(gaussian.reading),
     }
     if isinstance(gaussian, Model):
@@ -97,6 +99,7 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
         "variables": list(gaussian.variables),
         "given": {x: scalar_text(evidence.values.scalar(i)) for i, x in enumerate(evidence.names)},
         "placeholders": sorted(evidence.placeholders),
+        **({"definitions": scalar_texts(gaussian._definitions)} if gaussian._definitions else {}),
     }
 
 
@@ -145,14 +148,20 @@ def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
         return model_from_dict(document, backend)
     system, read = _system(document, backend), FormulaReader(backend)
     variables, given = names_in(document, "variables"), field(document, "given", dict)
-    read_variables(Gaussian(system), [*variables, *given], distinct=True)
+    read_names([*variables, *given], len(variables) + len(given), "variable")
+    for name in sorted({*variables, *given}.difference(system.names)):
+        raise ModelError(unknown("variable", name, system.names))
     cells = {(i, 0): read(text) for i, text in enumerate(given.values())}
     values = Matrix.from_entries((len(given), 1), cells, system.structure.backend)
     placeholders = frozenset(names_in(document, "placeholders"))
     evidence = Evidence(tuple(given), values, placeholders)
     if system.undirected and variables == system.names:
         return UndirectedModel(system)
-    return Gaussian(system, variables, evidence, read_reading(document))
+    gaussian = Gaussian(system, variables, evidence, read_reading(document))
+    if "definitions" in document:
+        texts = field(document, "definitions", dict)
+        gaussian._definitions = {k: Scalar(read(x), gaussian.backend) for k, x in texts.items()}
+    return gaussian
 
 
 def _cell(cell: Any, key: str, system: System) -> Cell:
@@ -202,12 +211,13 @@ def _declarations_to_dict(declarations: Declarations) -> Document:
 
 
 def _declarations(document: Document, backend: BackendLike) -> Declarations:
-    known, positive = (
+    known, positive, expressions = (
         frozenset(names_in(document, key) if key in document else ())
-        for key in ("known", "positive")
+        for key in ("known", "positive", "expressions")
     )
     try:
         markup = markup_from_dict(document, set(names_in(document, "names")))
+        families = families_from_dict(document)
     except ValueError as error:
         raise damaged(str(error)) from None
     totals = field(document, "total_variances", dict) if "total_variances" in document else {}
@@ -215,7 +225,9 @@ def _declarations(document: Document, backend: BackendLike) -> Declarations:
         raise damaged(f"{name!r:.60} in 'total_variances' is no variable")
     read = FormulaReader(backend)
     variances = {name: Scalar(read(text), get_backend(backend)) for name, text in totals.items()}
-    return Declarations(known, variances=variances, markup=markup).adding(positive=positive)
+    return Declarations(
+        known, variances=variances, markup=markup, families=families, expressions=expressions
+    ).adding(positive=positive)
 
 
 def _matrix(document: Document, key: str, height: int, width: int, backend: BackendLike) -> Matrix:

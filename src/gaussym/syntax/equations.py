@@ -1,6 +1,7 @@
 """Build the model that some equations describe."""
 
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TypeAlias
 
@@ -68,7 +69,10 @@ def build_model(
         builder.names.variables, slopes, errors, intercepts, builder.backend, stored=bool(totals)
     )
     latent, definitions = builder.latent(), builder.definitions()
-    declarations = Declarations(builder.declared("known"), builder.declared("positive"))
+    system = replace(system, declarations=Declarations(families=builder.names.indexed()))
+    declarations = system.declarations.adding(
+        builder.declared("known"), builder.declared("positive")
+    )
     model = Model(system.declaring(declarations), latent, definitions)
     if not totals:
         return model

@@ -21,6 +21,7 @@ from gaussym.expressions.tree import (
     located,
     rewritten,
 )
+from gaussym.model.declarations import Family
 from gaussym.syntax.statements import Equation, Reference, Statement
 
 
@@ -86,6 +87,14 @@ class Namespace:
         if isinstance(reference, Symbol) and self.is_variable(reference):
             return [self._rows[member] for member in self.families[str(reference.name)]]
         return [self.row(reference, scope)]
+
+    def indexed(self) -> dict[str, Family]:
+        """The variables that have indices, by their family and in the order of their indices."""
+        return {
+            name: {x.indices: self.variables[self._rows[x]] for x in sorted(members) if x.indices}
+            for name, members in self.families.items()
+            if any(x.indices for x in members)
+        }
 
     def members(self, family: Symbol) -> list[Node]:
         """A reference to each variable of a family."""
