@@ -1,16 +1,13 @@
 """Linear expressions, members and families in queries, against dense NumPy algebra."""
 
-import json
 from random import Random
 
 import numpy as np
 import pytest
 import sympy
-from click.testing import CliRunner
 
 import fuzzing
 import gaussym as gs
-from gaussym.cli import cli
 
 TEXT = """
 x = m + N(0, u)

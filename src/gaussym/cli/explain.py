@@ -27,7 +27,7 @@ def explain(source: Source, x: str | None, y: str | None, given: list[str], full
     adjusted and selected variables.
     """
     model = source.model()
-    marks = model.system.declarations.markup
+    marks = model.markup
     pairs = list(product(marks.exposure if x is None else [x], marks.outcome if y is None else [y]))
     if not pairs:
         raise ModelError(

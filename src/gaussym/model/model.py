@@ -27,6 +27,7 @@ from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.infinite import finite_values, is_infinite, read_covariance, showing_infinite
 from gaussym.model.labels import Cell, Labels, find_labels
+from gaussym.model.markup import Markup
 from gaussym.model.reading import Reading
 from gaussym.model.scaling import with_variances
 from gaussym.model.system import System
@@ -49,9 +50,9 @@ class Model(Gaussian):
     >>> model.cov("y", "y")
     b**2*u + v
 
-    One comes from `parse`, `from_lavaan`, `from_matrices` or a builder such as `gs.ar1`. `latent`
-    and `observed` hold the two kinds of names. `defined_scalars` is `defined` with a `Scalar` for
-    each value.
+    One comes from `parse`, `from_lavaan`, `from_dagitty`, `from_matrices` or a builder such as
+    `gs.ar1`. `latent` and `observed` hold the two kinds of names. `defined_scalars` is `defined`
+    with a `Scalar` for each value.
     """
 
     def __init__(
@@ -144,6 +145,20 @@ class Model(Gaussian):
         return parse_lavaan(text, backend, function=function, fit=fit, **options)
 
     @staticmethod
+    def from_dagitty(text: str, backend: BackendLike = None) -> Model:
+        """The linear model of a causal graph in dagitty's syntax, or in a pasted R call.
+
+        x -> y has the coefficient b_y_x, x <-> y the error covariance c_x_y, and x the error
+        variance v_x, unless `beta` or `eps` gives another value.
+
+        >>> Model.from_dagitty("dag { x -> y [beta=2]  x <-> y }").cov("x", "y")
+        c_x_y + 2*v_x
+        """
+        from gaussym.syntax.dagitty import parse_dagitty
+
+        return parse_dagitty(text, backend)
+
+    @staticmethod
     def from_json(text: str, backend: BackendLike = None) -> Model:
         """The model that `to_json` saved.
 
@@ -181,6 +196,15 @@ class Model(Gaussian):
         """The definitions whose names mean nothing else."""
         taken = {*self.parameters, *self.variables}
         return {name: x for name, x in self.defined_scalars.items() if name not in taken}
+
+    @property
+    def markup(self) -> Markup:
+        """The roles and positions that a dagitty graph gives its variables.
+
+        >>> Model.from_dagitty("dag { x [exposure]  x -> y }").markup.exposure
+        ('x',)
+        """
+        return self.system.declarations.markup
 
     @cached_property
     def labels(self) -> Labels:

@@ -93,7 +93,7 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
             "labels": {label: list(cell) for label, cell in gaussian.labels.cells.items()},
             "label_definitions": scalar_texts(gaussian.labels.definitions),
             "defaults": sorted(map(list, gaussian.defaults)),
-            **markup_to_dict(system.declarations.markup),
+            **markup_to_dict(gaussian.markup),
         }
     return document | {
         "variables": list(gaussian.variables),

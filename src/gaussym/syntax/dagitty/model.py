@@ -17,7 +17,7 @@ from gaussym.syntax.dagitty.attributes import check_keys, formula, is_marked, po
 from gaussym.syntax.dagitty.grammar import Document, parse_graph
 from gaussym.syntax.dagitty.graph import Graph
 from gaussym.syntax.dagitty.script import graph_text
-from gaussym.syntax.lavaan.naming import _distinct, _name
+from gaussym.syntax.lavaan.naming import made_name, numbered_apart
 from gaussym.syntax.lavaan.rows import Row
 from gaussym.syntax.recognition import refuse_other_syntax
 
@@ -89,7 +89,7 @@ def _named(values: dict[Link, Node | None], variables: set[str]) -> dict[Link, N
         for x, arrow, y in free
     )
     taken = variables.union(symbols(*given.values()))
-    names = _distinct([_name(row, False) for row in rows], taken)
+    names = numbered_apart([made_name(row, False) for row in rows], taken)
     return given | {link: Symbol(name) for link, name in zip(free, names, strict=True)}
 
 

@@ -12,6 +12,7 @@ from gaussym.syntax.lavaan import options
 from gaussym.syntax.lavaan.r.pasted import code_in, unwrapped
 from gaussym.syntax.lavaan.r.script import Script, is_model
 from gaussym.syntax.lavaan.r.values import Fit, List, Literal, Value
+from gaussym.syntax.recognition import refuse_other_syntax
 
 _R_CODE = re.compile(
     r"""\A[\s;\ufeff]*+[rR]?["'‘’‚“”„]
@@ -45,6 +46,7 @@ def request(
             f"a lavaan model must be text, not {type(text).__name__}; read the file first"
         )
     text, keywords = code_in(cleaned(text)), options.keywords(keywords)
+    refuse_other_syntax(text, "lavaan", "equations")  # the lavaan reader names equations itself
     if not _is_r(text):
         if fit is not None and text.strip():
             raise ModelError("the text is no R script, so it has no fits; leave out fit= or --fit")

@@ -46,7 +46,7 @@ def row_values(
             values |= dict.fromkeys(equal, value)
         else:
             source = next((row for row in members if not row.label), members[0])
-            wanted[equal] = _name(source, loads[source.rhs] > 1)
+            wanted[equal] = made_name(source, loads[source.rhs] > 1)
             if groups[1:] and all(row.group == source.group for row in members):
                 wanted[equal] += endings[source.group]
     if len(wanted) + len({x for x in values.values() if isinstance(x, Symbol)}) > MAX_PARAMETERS:
@@ -56,7 +56,7 @@ def row_values(
         )
     variables = (name for table in tables for name in (*table.observed, *table.latent))
     taken = {*reserved, *variables, *(row.label or "" for row in rows)}
-    for equal, name in zip(wanted, _distinct(list(wanted.values()), taken), strict=True):
+    for equal, name in zip(wanted, numbered_apart(list(wanted.values()), taken), strict=True):
         values |= dict.fromkeys(equal, Symbol(name))
     return [values[i] for i in range(len(rows))]
 
@@ -82,10 +82,10 @@ def _is_name(text: str) -> bool:
         return False
 
 
-def _name(row: Row, loads_twice: bool) -> str:
+def made_name(row: Row, loads_twice: bool) -> str:
     """A letter for the kind of row, then the variables as its subscript, the affected one first.
 
-    >>> _name(Row("f", "=~", "x"), False), _name(Row("y", "~", "x"), False)
+    >>> made_name(Row("f", "=~", "x"), False), made_name(Row("y", "~", "x"), False)
     ('lambda_x', 'b_y_x')
     """
     match row.op:
@@ -101,10 +101,10 @@ def _name(row: Row, loads_twice: bool) -> str:
     return re.sub(r"\.(?![^\W_])", "", name)
 
 
-def _distinct(names: Sequence[str], taken: set[str]) -> Iterator[str]:
+def numbered_apart(names: Sequence[str], taken: set[str]) -> Iterator[str]:
     """The names, with a number after each that is taken.
 
-    >>> list(_distinct(["v", "w", "w", "w_2"], {"v"}))
+    >>> list(numbered_apart(["v", "w", "w", "w_2"], {"v"}))
     ['v_2', 'w', 'w_3', 'w_2']
     """
     spoken_for = taken.union(names)
