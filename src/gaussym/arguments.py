@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
 from gaussym.errors import ModelError, TooLargeError, listing, unknown
+from gaussym.expressions.arrays import spread
 from gaussym.expressions.formula import Formula, natural
 
 T = TypeVar("T")
@@ -89,13 +90,19 @@ def name_of(key: object, kind: str = "parameter") -> str:
 
 
 def by_name(values: Mapping[Any, T], known: frozenset[str] | None = None) -> dict[str, T]:
-    """The values keyed by plain names, which must be among the `known` ones if those are given."""
+    """The values keyed by plain names, which must be among the `known` ones if those are given.
+
+    An array for a family of known names is spread over its members.
+    """
     if not hasattr(values, "items"):
         raise ModelError(
             f"give the values as a dictionary such as {{'a': 0.5}}, not {values!r:.60}"
         )
     named = {name_of(key): value for key, value in values.items()}
+    if known is None:
+        return named
+    named = spread(named, known)
     for name in named:
-        if known is not None and name not in known:
+        if name not in known:
             raise ModelError(unknown("parameter", name, sorted(known, key=natural)))
     return named
