@@ -150,6 +150,8 @@ def test_totals_are_printed_saved_and_drawn(backend):
     model = gs.Model.parse(text, backend=backend)
     for again in gs.Model.parse(model.text()), gs.Model.from_json(model.to_json(), backend):
         assert again.text() == model.text()
+        assert again.identify().moments == 4
+        assert again.subs({"g": 1}).identify().moments == 3
     assert "var(x) = g" in model.text()
     assert r"\mathrm{Var}(x) &= g" in model.latex()
     assert "1 - a^2*g" in model.diagram().source
@@ -159,6 +161,7 @@ def test_totals_are_printed_saved_and_drawn(backend):
 def test_a_saved_model_of_version_2_loads():
     text = (SAVED / "total-variances-2.json").read_text(encoding="utf-8")
     model = gs.Model.from_json(text)
+    assert model.delta_variance_scalar("r") == "(1 - r^2)^2/n"
     assert model.to_json() + "\n" == text
 
 
@@ -172,6 +175,7 @@ def test_a_saved_model_of_version_2_loads():
         ("x = 0", [1], "or a dictionary such as"),
         ("x = y/2; y = -2*x", 1, "do not determine their errors' variances"),
         ("x = N(0, v); y = b*x + N(0, v); d := v", 1, "v has no one value"),
+        ("x = N(0, inf); y = x", {"y": 1}, "flat prior"),
     ],
 )
 def test_refusals(text, variances, message):
@@ -199,4 +203,5 @@ def test_the_command_line():
         return result.output
 
     assert "x → y  r" in run("explain x y --unit-variances")
+    assert "0.075" in run("information --unit-variances --at r=0.5 --observations 100")
     assert "3/4" in run("derive --unit-variances --do x=1 --set r=0.5 --show V")

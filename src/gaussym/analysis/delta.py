@@ -66,7 +66,7 @@ def standard_errors(
     if (size := sample_size(observation, n)).parameters:
         raise ModelError(f"standard errors need a number for n, not {size}")
     if of is None:
-        of = [*observation.parameters, *observation.definitions]
+        of = [*observation.own_parameters, *observation.definitions]
     asked = as_list(of)
     return roots(dict(zip(map(str, asked), _variances(observation, asked, at), strict=True)), size)
 
@@ -124,7 +124,7 @@ def _basis(observation: Observation, expressions: list[Value]) -> tuple[str, ...
             f"no variance exists for {listing(loose)}, which the observed moments are not known to "
             "identify; see identify(), and fix a parameter or ask only for what is identified"
         )
-    return found.basis
+    return (*observation.scales, *found.basis)
 
 
 def _variances(

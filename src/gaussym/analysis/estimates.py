@@ -34,12 +34,12 @@ class Estimates:
     def __init__(
         self, observation: Observation, at: Mapping[Any, Value], variables: Sequence[str]
     ) -> None:
-        names = [*observation.parameters, *observation.constants]
+        names = [*observation.own_parameters, *observation.constants]
         given = spread(by_name(at), accepted(*observation.gaussian.system.matrices).union(names))
         if missing := [name for name in names if name not in given]:
             raise ModelError(f"no number is given for {listing(missing)}; add it to the values")
         self.values = {name: given[name] for name in names}
-        self._count = len(observation.parameters)
+        self._count, self._scales = len(observation.parameters), len(observation.scales)
         self._cells = slopes(observation)
         column = {(k, 0): cell.value for k, cell in enumerate(self._cells)}
         self.slopes = self.put_in(
@@ -87,6 +87,17 @@ class Estimates:
         starts = np.searchsorted(owner, range(self._count))
         summed = np.add.reduceat(np.add.reduceat(arithmetic.shaken(pairs), starts), starts, axis=1)
         return arithmetic.joined(summed + summed.T, 2 * (below * under) ** 2)
+
+    def own_information(self, arithmetic: Arithmetic) -> Array:
+        """What the scales s leave of the information: I[θ, θ] − I[θ, s] I[s, s]⁻¹ I[s, θ]."""
+        whole, k = self.information(arithmetic), self._scales
+        if not k:
+            return whole
+        whitening, pivots = arithmetic.whitening(whole[:k, :k])
+        cross = arithmetic.shaken(sparse_product(whitening, whole[:k, k:]))
+        lost = sparse_product(cross.T / pivots, cross)
+        left: Array = whole[k:, k:] - (lost + lost.T) / 2
+        return left
 
     def _solved(self, arithmetic: Arithmetic) -> Array:
         """L⁻¹, block by block. No pivots are chosen, so the variables' units do not matter."""

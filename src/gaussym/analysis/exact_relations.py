@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gaussym.algebra import Matrix, block
-from gaussym.analysis.observation import Observation
+from gaussym.analysis.observation import Observation, determined
 from gaussym.analysis.points import Point
 from gaussym.analysis.slopes import gradients
 from gaussym.errors import UndecidableError
@@ -34,13 +34,7 @@ def exact_relations(observation: Observation) -> ExactRelations:
             names, (), (), gradients([], observation.parameters, observation.backend)
         )
     weights, constants = system.relations(positions)
-    # Of the variables in a relation, the last one without an error counts as determined.
-    involved = {j for _, j in weights.nonzero()}
-    noisy = {i for i, _ in system.errors.nonzero()}
-    chosen: list[int] = []
-    for j in sorted(involved, key=lambda j: (positions[j] in noisy, -j)):
-        if len(chosen) < weights.shape[0] and weights.take(ALL, [*chosen, j]).rank() > len(chosen):
-            chosen.append(j)
+    chosen = determined(system, positions, weights)
     varying, unknown = [], set(observation.parameters)
     if chosen:
         solved = weights.take(ALL, chosen).solve(block([[weights, constants]]))

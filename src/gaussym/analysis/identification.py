@@ -38,7 +38,7 @@ class Identification(Answer):
 
     parameters: tuple[str, ...]
     moments: int
-    """Those that can vary: a variable that is an exact function of the others adds none."""
+    """Those that can vary: no fixed total variance, and none of an exact function of the others."""
     means: bool
     """Whether the means count among the moments."""
     basis: tuple[str, ...]
@@ -192,10 +192,12 @@ def identification(
         with suppress(UndecidableError):
             verdicts[text] = _is_identified(observation, values[text], seed)
             bound = None
-    basis = tuple(names[k] for k in found.basis)
-    tradeoffs = tuple(tuple(names[k] for k in group) for group in groups)
+    # The scales come first, so each is in the basis, where it uses up its variable's variance.
+    scales = len(observation.scales)
+    basis = tuple(names[k] for k in found.basis if k >= scales)
+    tradeoffs = tuple(tuple(names[k] for k in group if k >= scales) for group in groups)
     return Identification(
-        names,
+        observation.own_parameters,
         _free_moments(observation),
         observation.has_means,
         basis,
@@ -215,7 +217,8 @@ def _is_identified(observation: Observation, expression: Scalar, seed: int) -> b
 def _free_moments(observation: Observation) -> int:
     """The moments of the free variables, and one for each way that the exact relations can vary."""
     relations = exact_relations(observation)
-    return observation.moments(len(relations.free)) + relations.slopes.rank()
+    moments = observation.moments(len(relations.free)) - len(observation.scales)
+    return moments + relations.slopes.rank()
 
 
 def _has_calls(formula: Formula) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gaussym.algebra import Matrix, Value, block, zeros
+from gaussym.algebra import Matrix, Value, block, inverse_congruence, zeros
 from gaussym.algebra.evaluation.decimals import Array, precision
 from gaussym.analysis.arrays import EXACT, attempts, is_small, too_few_digits
 from gaussym.analysis.estimates import Estimates
@@ -33,7 +33,7 @@ _NEGLIGIBLE = 12  # digits
 def fisher_information(gaussian: Gaussian, at: Mapping[Any, Value] | None = None) -> Matrix:
     """The information as formulas, or at some values: exactly, unless one of them is a float."""
     observation = Observation(gaussian)
-    names, relations = observation.parameters, exact_relations(observation)
+    names, relations = observation.own_parameters, exact_relations(observation)
     require_finite_information(relations)
     if at is None:
         with advising_values():
@@ -47,9 +47,9 @@ def information_at(
     observation: Observation, variables: Sequence[str], at: Mapping[Any, Value]
 ) -> Matrix:
     """The information in these variables at some values."""
-    estimates, size = Estimates(observation, at, variables), len(observation.parameters)
+    estimates, size = Estimates(observation, at, variables), len(observation.own_parameters)
     is_exact = estimates.is_rational and not any(map(_is_float, estimates.values.values()))
-    array = estimates.information(EXACT) if is_exact else _rounded(estimates)
+    array = estimates.own_information(EXACT) if is_exact else _rounded(estimates)
     cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
     return Matrix.from_entries((size, size), cells, observation.backend)
 
@@ -79,9 +79,17 @@ def advising_values() -> Iterator[None]:
 
 
 def information_formulas(observation: Observation, variables: Sequence[str]) -> Matrix:
-    """The information in these variables, about all the parameters."""
+    """The information in these variables, about all the model's own parameters θ.
+
+    Beside estimated scales s, that is I[θ, θ] − I[θ, s] I[s, s]⁻¹ I[s, θ].
+    """
     names = observation.parameters
-    return InformationFormulas(observation, variables, names).rows(range(len(names)))
+    whole = InformationFormulas(observation, variables, names).rows(range(len(names)))
+    if not observation.scales:
+        return whole
+    scales, own = slice(len(observation.scales)), slice(len(observation.scales), None)
+    lost = inverse_congruence(whole.take(own, scales), whole.take(scales, scales))
+    return whole.take(own, own) - lost
 
 
 class InformationFormulas:
@@ -97,13 +105,16 @@ class InformationFormulas:
             observed = observation.gaussian.marginal(variables)
             self.covariance, self.precision = observed.covariance(), observed.precision()
             mean = observed.mean()
-        self.covariance_slopes = derivatives(half_vector(self.covariance), parameters)
-        self.mean_slopes = derivatives(mean, parameters)
+        self._scaled = {name: variables.index(x) for name, x in observation.scales.items()}
+        pairs, singles = triangle(len(variables)), [(i,) for i in range(len(variables))]
+        self.covariance_slopes = self._slopes(half_vector(self.covariance), pairs, parameters)
+        self.mean_slopes = self._slopes(mean, singles, parameters)
 
     def rows(self, places: Sequence[int]) -> Matrix:
         """I[places, :]. ∂K = −K ∂V K, so the trace is −½ tr(∂ₚK ∂_qV)."""
         names = [self.parameters[k] for k in places]
-        weights = derivatives(half_vector(self.precision, off_diagonal=2), names)
+        column = half_vector(self.precision, off_diagonal=2)
+        weights = self._slopes(column, triangle(self.precision.shape[0]), names, power=-1)
         pulls = self.mean_slopes.take(ALL, places).T @ self.precision
         return weights.T @ self.covariance_slopes / -2 + pulls @ self.mean_slopes
 
@@ -136,6 +147,21 @@ class InformationFormulas:
             touched = {k for _, k in parts[-1].nonzero()}
         return places, block([[part] for part in parts]).take(ALL, places)
 
+    def _slopes(
+        self, column: Matrix, cells: Sequence[tuple[int, ...]], names: Sequence[str], power: int = 1
+    ) -> Matrix:
+        """The derivatives of a column. Its entries are in these variables' units, to this power."""
+        slopes = derivatives(column, names)
+        scales = {self._scaled[name]: k for k, name in enumerate(names) if name in self._scaled}
+        if not scales:
+            return slopes
+        by_scale = {
+            (row, scales[i]): x * (power * cells[row].count(i))
+            for (row, _), x in column.entries().items()
+            for i in scales.keys() & cells[row]
+        }
+        return slopes + Matrix.from_entries(slopes.shape, by_scale, slopes.backend)
+
 
 def _rounded(estimates: Estimates) -> Array:
     """The information to nine digits.
@@ -145,10 +171,10 @@ def _rounded(estimates: Estimates) -> Array:
     """
     can_be_exact = estimates.is_rational and len(estimates.system.names) <= _FEW_VARIABLES
     with precision(17), np.errstate(all="ignore"):
-        for array, error in attempts(estimates.information):
+        for array, error in attempts(estimates.own_information):
             holds = is_small(error, array)
             if not holds.all() and can_be_exact:
-                return _shortened(estimates.information(EXACT))
+                return _shortened(estimates.own_information(EXACT))
             # A diagonal entry that is all rounding counts as 0 once it is below every float.
             least: Any = Decimal("1e-330") if array.dtype == object else 0
             scale = np.sqrt(abs(array.diagonal()) + least)

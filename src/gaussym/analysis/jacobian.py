@@ -21,7 +21,7 @@ def jacobian(gaussian: Gaussian) -> Matrix:
     column = half_vector(observed.covariance())
     if observation.has_means:
         column = block([[column], [observed.mean()]])
-    slopes = derivatives(column, observation.parameters)
+    slopes = derivatives(column, observation.own_parameters)
     return observation.by_parameter(slopes, moment_labels(observation))
 
 

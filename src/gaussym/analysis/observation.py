@@ -23,7 +23,7 @@ from gaussym.expressions.tree import Symbol
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
-from gaussym.model.system import System
+from gaussym.model.system import ALL, System
 
 
 class Observation:
@@ -33,9 +33,14 @@ class Observation:
     known or stand only in given values, so nothing is differentiated in them. `joint` holds the
     equations of the variables, of the given ones, and of their ancestors. Under flat priors, the
     `gaussian` is that of the error contrasts.
+
+    A fixed total variance only chooses a variable's unit, which data must estimate as well. So the
+    `parameters` begin with the `scales`, the logarithms of factors on such variables, which are 0
+    here. Results show only the model's `own_parameters`. A `tag` tells one sample's scales from
+    another's.
     """
 
-    def __init__(self, gaussian: Gaussian) -> None:
+    def __init__(self, gaussian: Gaussian, tag: str = "") -> None:
         model = gaussian if isinstance(gaussian, Model) else None
         self.variables = model.observed if model else gaussian.variables
         gaussian = restricted(gaussian, self.variables)
@@ -45,11 +50,16 @@ class Observation:
         self.joint = gaussian.system.ancestral([*gaussian.variables, *gaussian.evidence.names])
         names = {name for matrix in self.joint.matrices for name in matrix.parameters}
         known = self.joint.declarations.known
-        self.parameters = tuple(sorted(names - known, key=natural))
+        self.own_parameters = tuple(sorted(names - known, key=natural))
+        self.scales = {fresh_name(f"the scale of {x}{tag}", names): x for x in self._rescaled()}
         given = set(gaussian.evidence.informative.values.parameters)
         defining = {name for x in self.definitions.values() for name in x.parameters}
         constants = (given - names) | (known & (names | defining))
         self.constants = tuple(sorted(constants, key=natural))
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return (*self.scales, *self.own_parameters)
 
     @cached_property
     def system(self) -> System:
@@ -81,7 +91,7 @@ class Observation:
 
     def expression(self, expression: Value) -> Scalar:
         """A function of the parameters, in which constants and defined names may stand."""
-        symbols = [*self.parameters, *self.constants]
+        symbols = [*self.own_parameters, *self.constants]
         known = [*symbols, *self.definitions]
         if isinstance(expression, str) and expression in known:
             expression = Symbol(expression)
@@ -99,7 +109,29 @@ class Observation:
         """A result with a column for each parameter, whose `subs` takes all the model's names."""
         sources = (*self.gaussian.system.matrices, self.gaussian.evidence.values)
         known = accepted(*sources)
-        return accepting(matrix.named(rows, self.parameters), known)
+        return accepting(matrix.named(rows, self.own_parameters), known)
+
+    def _rescaled(self) -> list[str]:
+        """The variables with a fixed total variance, but for exact functions of the others."""
+        declared = self.joint.declarations
+        fixed = {name for name, total in declared.variances.items() if declared.is_fixed(total)}
+        if fixed.isdisjoint(self.variables):
+            return []
+        weights, _ = self.system.relations(self.positions)
+        fixed -= {self.variables[j] for j in determined(self.system, self.positions, weights)}
+        return [name for name in self.variables if name in fixed]
+
+
+def determined(system: System, positions: Sequence[int], weights: Matrix) -> list[int]:
+    """For each exact relation among some variables, the place of one that the others give."""
+    # Of the variables in a relation, the last one without an error counts as determined.
+    involved = {j for _, j in weights.nonzero()}
+    noisy = {i for i, _ in system.errors.nonzero()}
+    chosen: list[int] = []
+    for j in sorted(involved, key=lambda j: (positions[j] in noisy, -j)):
+        if len(chosen) < weights.shape[0] and weights.take(ALL, [*chosen, j]).rank() > len(chosen):
+            chosen.append(j)
+    return chosen
 
 
 def _conditioned(system: System, evidence: Evidence) -> System:

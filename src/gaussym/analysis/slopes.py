@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gaussym.algebra import BackendLike, Matrix, Scalar
 from gaussym.analysis.observation import Observation
-from gaussym.expressions.formula import ONE, Formula
+from gaussym.expressions.formula import ONE, Formula, negated
 
 
 class Part(IntEnum):
@@ -42,6 +42,13 @@ def slopes(observation: Observation) -> list[Slope]:
         for part, cells in zip(Part, observation.equations.cells, strict=True)
         for (i, j), formula in cells.items()
         for k, value in gradient(formula)
+    ]
+    # A factor exp(s) on xⱼ divides column j of L.
+    columns = {observation.system.index[x]: place[name] for name, x in observation.scales.items()}
+    found += [
+        Slope(columns[j], Part.STRUCTURE, i, j, Formula(negated(x.numerator), x.denominator))
+        for (i, j), x in observation.equations.cells[Part.STRUCTURE].items()
+        if j in columns
     ]
     return sorted(found, key=lambda slope: slope.parameter)
 

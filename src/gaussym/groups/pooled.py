@@ -38,9 +38,14 @@ class Pooled(Observation):
         definitions: Mapping[str, Scalar],
         reading: Reading | None,
     ) -> None:
-        self.members = {name: Observation(gaussian) for name, gaussian in groups.items()}
+        self.members = {name: Observation(x, tag=f" in {name}") for name, x in groups.items()}
         super().__init__(side_by_side(self.members))
         self.definitions, self.reading = dict(definitions), reading
+        self.scales = {
+            scale: in_group(variable, group)
+            for group, member in self.members.items()
+            for scale, variable in member.scales.items()
+        }
         estimated = {name for member in self.members.values() for name in member.parameters}
         constants = {name: group for group, x in self.members.items() for name in x.constants}
         for name in estimated.intersection(constants):
@@ -63,7 +68,8 @@ class Pooled(Observation):
     @property
     def free_moments(self) -> int:
         """The sum of the groups' counts. If one has a mean structure, the means of all count."""
-        return sum(self.moments(len(x.free)) + x.slopes.rank() for x in self.relations.values())
+        counts = (self.moments(len(x.free)) + x.slopes.rank() for x in self.relations.values())
+        return sum(counts) - len(self.scales)
 
 
 def side_by_side(members: Mapping[str, Observation]) -> Gaussian:

@@ -39,10 +39,10 @@ def jacobian(pooled: Pooled) -> Matrix:
     parts, labels = [], []
     for group, member in pooled.members.items():
         own = member.gaussian.jacobian()
-        parts.append(widened(own, member.parameters, pooled.parameters))
+        parts.append(widened(own, member.own_parameters, pooled.own_parameters))
         labels += [in_group(label, group) for label in own.row_names or ()]
         if pooled.has_means and not member.has_means:
-            parts.append(zeros(len(member.variables), len(pooled.parameters), pooled.backend))
+            parts.append(zeros(len(member.variables), len(pooled.own_parameters), pooled.backend))
             labels += [in_group(f"mean({name})", group) for name in member.variables]
     return pooled.by_parameter(stacked(parts), labels)
 
@@ -55,7 +55,7 @@ def fisher_information(pooled: Pooled, at: Values | None, sizes: Mapping[str, Sc
     for group, member in pooled.members.items():
         with within(group):
             parts[group] = member.gaussian.fisher_information(at)
-    return pooled.by_parameter(_weighted_sum(pooled, parts, sizes), pooled.parameters)
+    return pooled.by_parameter(_weighted_sum(pooled, parts, sizes), pooled.own_parameters)
 
 
 @derivation
@@ -90,7 +90,7 @@ def standard_errors(
         raise ModelError(
             f"standard errors need sample sizes, not {listing(symbols)}; {advice(list(sizes))}"
         )
-    asked = [*pooled.parameters, *pooled.definitions] if of is None else as_list(of)
+    asked = [*pooled.own_parameters, *pooled.definitions] if of is None else as_list(of)
     total = reduce(add, sizes.values())
     variances = _variances(pooled, asked, at, {group: n / total for group, n in sizes.items()})
     return roots(dict(zip(map(str, asked), variances, strict=True)), total)
@@ -114,11 +114,12 @@ def _variance_in_sizes(
         group: information_at(member, pooled.relations[group].free, at)
         for group, member in pooled.members.items()
     }
-    basis = basis_at(pooled, estimates)
+    basis = [name for name in basis_at(pooled, estimates) if name not in pooled.scales]
     places = [pooled.parameters.index(name) for name in basis]
     directions = estimates.put_in(relations.slopes.take(ALL, places)).null_space()
     gradient = gradients([pooled.expression(expression)], basis, pooled.backend)
-    information = _weighted_sum(pooled, parts, sizes).take(places, places)
+    own = [pooled.own_parameters.index(name) for name in basis]
+    information = _weighted_sum(pooled, parts, sizes).take(own, own)
     return inverse_congruence(
         estimates.put_in(gradient) @ directions, congruence(directions.T, information)
     ).scalar(0, 0)
@@ -128,10 +129,10 @@ def _weighted_sum(
     pooled: Pooled, parts: Mapping[str, Matrix], sizes: Mapping[str, Scalar]
 ) -> Matrix:
     """Each part has a row and a column for each parameter of its group."""
-    names, terms = pooled.parameters, []
+    names, terms = pooled.own_parameters, []
     for group, member in pooled.members.items():
-        wide = widened(parts[group] * sizes[group], member.parameters, names)
-        terms.append(widened(wide.T, member.parameters, names))
+        wide = widened(parts[group] * sizes[group], member.own_parameters, names)
+        terms.append(widened(wide.T, member.own_parameters, names))
     return reduce(add, terms)
 
 

@@ -160,7 +160,7 @@ class StepQueries:
         """
         require_moments(self._gaussian, "moments to differentiate")
         observation = Observation(self._gaussian)
-        names = observation.parameters
+        names = observation.own_parameters
         with self._reading() as reader:
             sensitivity = Sensitivity(reader, observation, observation.variables, names)
             jacobian = sensitivity.jacobian(observation.has_means)
@@ -178,7 +178,10 @@ class StepQueries:
         require_finite_information(relations)
         with self._reading() as reader:
             sensitivity = Sensitivity(reader, observation, relations.free, names, _putting_in(at))
-            return self._result(reader, "I", sensitivity.information(), names, names)
+            information, scales = sensitivity.information(), len(observation.scales)
+            if scales:
+                information = information.schur_complement(range(scales, len(names)), range(scales))
+            return self._result(reader, "I", information, names[scales:], names[scales:])
 
     @derivation
     def delta_variance(
