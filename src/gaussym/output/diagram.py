@@ -125,11 +125,11 @@ def draw(
                 "intercepts, and both the rows and the columns of the error covariance"
             )
         for j, coefficient in row.parents.items():
-            diagram.edge(nodes[j], nodes[i], _formula(coefficient))
+            diagram.edge(nodes[j], nodes[i], formula_label(coefficient))
         if variances and row.variance:
-            diagram.edge(nodes[i], nodes[i], _formula(row.variance), dir="both", **GRAY)
+            diagram.edge(nodes[i], nodes[i], formula_label(row.variance), dir="both", **GRAY)
         if intercepts and row.intercept:
-            diagram.edge(constant, nodes[i], _formula(row.intercept))
+            diagram.edge(constant, nodes[i], formula_label(row.intercept))
     _draw_covariances(diagram, system, nodes, rows)
 
 
@@ -139,7 +139,7 @@ def _draw_covariances(
     """Each arc goes round a side that has no arrows, if there is one."""
     causes, bottom = {j for row in rows for j in row.parents}, set[int]()
     for i, j in equations.correlated(system):
-        label = _formula(equations.covariance(system, i, j))
+        label = formula_label(equations.covariance(system, i, j))
         exogenous = not (rows[i].parents or rows[j].parents)
         if exogenous or i in causes or j in causes:
             port = ":n" if exogenous else ""  # north, the top of the node
@@ -158,7 +158,7 @@ def _draw_covariances(
                 row.edge(nodes[i], nodes[j], style="invis")
 
 
-def _formula(value: Scalar) -> str:
+def formula_label(value: Scalar) -> str:
     return escaped(f" {formula_text(value, MAX_LABEL_TERMS)} ")
 
 

@@ -4,7 +4,7 @@ import graphviz
 
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.undirected_model import UndirectedModel
-from gaussym.output.diagram import Diagram, _formula, escaped
+from gaussym.output.diagram import Diagram, escaped, formula_label
 from gaussym.printing.notation import is_plain
 from gaussym.resources.budget import derivation
 
@@ -34,8 +34,8 @@ def draw_undirected(
     nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
     nodes = [prefix + node for node in nodes]
     for i, (node, name) in enumerate(zip(nodes, model.variables, strict=True)):
-        own = _formula(entries[i, i]) if variances and (i, i) in entries else None
+        own = formula_label(entries[i, i]) if variances and (i, i) in entries else None
         diagram.node(node, escaped(name), xlabel=own)
     for (i, j), x in entries.items():
         if i < j:
-            diagram.edge(nodes[i], nodes[j], _formula(x))
+            diagram.edge(nodes[i], nodes[j], formula_label(x))
