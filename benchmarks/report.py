@@ -224,6 +224,8 @@ SECTIONS = {
     "operations": ("After the derivation", operations),
     "to_sympy": ("One entry to SymPy", side_by_side),
     "compile": ("Compiled covariances", partial(against, "lambdify")),
+    "steps": ("A log density as steps, and in CasADi", side_by_side),
+    "steps of": ("Deriving steps", side_by_side),
     "start-up": ("Start-up", side_by_side),
     "analysis": ("Identification and information", backends),
     "formulas": ("Time series and Bayes, with exactly equal results", backends),
