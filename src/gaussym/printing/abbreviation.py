@@ -16,7 +16,7 @@ from gaussym.resources.progress import steps
 if TYPE_CHECKING:
     from gaussym.algebra import Matrix, Scalar
 
-MAX_SHOWN_TERMS = 5_000
+MAX_SHOWN_TERMS = 1_500
 BYTES_PER_TERM = 100
 GLIMPSE_TERMS = 2
 GLIMPSE_CHARACTERS = 40
