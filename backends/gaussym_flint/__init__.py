@@ -13,11 +13,20 @@ from flint.utils.flint_exceptions import DomainError
 
 from gaussym.algebra.backend import Powers, Rows, Term, trial_point
 from gaussym.algebra.dense import DenseIntegerBackend, Table, has_long_integers
-from gaussym_flint.conversion import WIDE, context, from_rationals, from_terms, monomials, value_at
+from gaussym_flint.conversion import (
+    WIDE,
+    context,
+    from_rationals,
+    from_terms,
+    monomials,
+    partly_at,
+    value_at,
+)
 
 # project_to_context multiplies each term by a matrix with a cell for each pair of generators.
 _LARGEST_PROJECTION = 128 * 128
 _FEW_TERMS = 16
+_LOW_DEGREE = 16
 _LONG_NUMBER = 256  # bits
 _LARGEST_FACTORED = 512  # in total degree
 
@@ -175,6 +184,8 @@ class FlintBackend(DenseIntegerBackend[Any]):
             elif point is not None and (len(p) > 3 or generators <= WIDE):
                 value = fmpq_mpoly(p)(*point)
                 results.append((ring.constant(value.p), int(value.q)))
+            elif generators > WIDE and len(p) > _FEW_TERMS * len(exact) and _is_low(p, exact):
+                results.append(partly_at(p, exact))
             elif generators > WIDE:
                 results += super().specialize([p], values, generators)
             else:
@@ -196,3 +207,9 @@ class FlintBackend(DenseIntegerBackend[Any]):
             place = {i: k for k, i in enumerate(used)}
             (p,) = self.embed([p], [place.get(i, -1) for i in range(generators)], len(used))
         return fmpq_mpoly(p).factor()[1]
+
+
+def _is_low(p: Any, generators: Iterable[int]) -> bool:
+    """Whether p has a low degree in each of these generators."""
+    degrees = p.degrees()
+    return all(degrees[i] <= _LOW_DEGREE for i in generators)

@@ -4,7 +4,7 @@ python-flint passes a Python object for each generator of the context in each te
 so contexts of many generators take other ways. Printing would be one, but `str` leaks memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, compress
 from math import lcm, prod
@@ -69,6 +69,26 @@ def value_at(p: Any, point: Sequence[Any]) -> tuple[Any, Any]:
         total = total * fmpz(common) ** (exponent - degree) + coefficients[exponent]
         degree = exponent
     return total, fmpz(common) ** degree
+
+
+def partly_at(p: Any, values: Mapping[int, Any]) -> tuple[Any, int]:
+    """p at rational values of some generators, as a polynomial over a positive integer.
+
+    For x = n/q, Σ pₖ·xᵏ is Σ pₖ·nᵏ·qᵈ⁻ᵏ over qᵈ. The pₖ are split off without listing any terms.
+    """
+    ring, scale = p.context(), 1
+    for i, value in values.items():
+        if value.q == 1:
+            p = p.subs({i: value.p})
+            continue
+        total, power = p.subs({i: 0}), fmpz(1)
+        rest = (p - total) / ring.gen(i)
+        while rest:
+            part, power = rest.subs({i: 0}), power * value.p
+            total, rest = total * value.q + part * power, (rest - part) / ring.gen(i)
+            scale *= int(value.q)
+        p = total
+    return p, scale
 
 
 def monomials(p: Any) -> list[Powers]:

@@ -71,3 +71,14 @@ def test_what_is_left_to_a_program(formula, a):
 def test_substitution_in_a_long_sum(a, backend):
     x = gs.Scalar("(a + 2*b - 1)^7*a^2", backend)
     assert x.subs({"a": a, "b": "1/3"}).constant == (a - Fraction(1, 3)) ** 7 * a**2
+
+
+@pytest.mark.parametrize("value", [0, 3, Fraction(-2, 7)])
+def test_some_values_in_a_long_sum_of_many_parameters(value):
+    wide = " + ".join(f"x{i}" for i in range(30))
+    x = gs.Scalar(f"(a^3 - 2*a*b + b^2 + 5)*({wide})^3/(1 + a + x1)")
+    found = x.subs({"a": value, "b": "5/3"})
+    point = {f"x{i}": Fraction(i + 2, 3) for i in range(30)}
+    assert found.parameters == tuple(point)
+    expected = fraction(x.formula(), point | {"a": value, "b": Fraction(5, 3)})
+    assert fraction(found.formula(), point) == expected

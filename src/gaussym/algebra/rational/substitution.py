@@ -20,6 +20,8 @@ from gaussym.expressions.formula import Call, Formula, Generator, Positive
 from gaussym.expressions.generators import gathered, is_steep, tree
 from gaussym.expressions.tree import CallNode, Power
 
+_MANY_GENERATORS, _MANY_TERMS = 24, 10_000
+
 
 def substitute(
     field: Field, entries: Sequence[Entry], values: Mapping[str, Value]
@@ -93,6 +95,10 @@ def _at_once(
     numbers = {i: v for i, x in replaced.items() if (v := source.constant(x)) is not None}
     polynomials = list({id(p): p for p in field.polynomials(entries)}.values())
     if len(numbers) == len(replaced):
+        # Moving a term to a ring of many generators costs more than the substitution itself.
+        is_long = len(kept) > _MANY_GENERATORS and sum(map(field.size, polynomials)) > _MANY_TERMS
+        if is_long and not field.calls:
+            target = field
         values_of = _specialize(field, polynomials, numbers, target)
     else:
         moved = dict(zip(replaced, move(images, source, target), strict=True))
