@@ -78,3 +78,28 @@ def test_least_variance_with_a_redundant_column(backend):
     assert found.subs(point).constant == expected
     with pytest.raises(gs.SingularMatrixError, match="no variance exists"):
         least_variance(gs.Matrix([[1, 0, 0]], backend), design, spread)
+
+
+def test_a_free_intercept_has_the_variance_of_a_sample_mean():
+    text = "f =~ a + b + c + d\ng =~ e + h + i + j\nk =~ l + m + o + p"
+    model = gs.Model.from_lavaan(text, meanstructure=True)
+    with gs.budget(0.1):
+        assert model.delta_variance_scalar("m_b", n=1) == gs.Scalar("lambda_b^2*v_f + v_b")
+
+
+def test_too_much_work_is_refused_and_each_remedy_helps():
+    model = gs.Model.from_lavaan("f =~ a + b + c + d + e + h")
+    point = {p: 1 + Fraction(k, 3) for k, p in enumerate(model.parameters)}
+    with gs.budget(0.008):
+        with pytest.raises(gs.TooLargeError, match=r"400,000 products.*at=.*raise the budget"):
+            model.delta_variance("v_f")
+        expected = model.delta_variance_scalar("v_f", at=point, n=1).to_float()
+        assert model.subs(dict.fromkeys(model.parameters[:8], 1)).delta_variance_scalar("v_f")
+    assert model.delta_variance_scalar("v_f", n=1).to_float(point) == pytest.approx(expected)
+
+
+def test_a_slope_among_many_predecessors():
+    lines = (f"x{i} ~ " + " + ".join(f"x{j}" for j in range(i)) for i in range(1, 9))
+    model = gs.Model.from_lavaan("\n".join(lines))
+    # The last predecessor's variance given the others is that of its error.
+    assert model.delta_variance_scalar("b_x8_x7", n=1) == gs.Scalar("v_x8/v_x7")

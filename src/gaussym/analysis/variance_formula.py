@@ -18,8 +18,10 @@ from gaussym.analysis.exact_relations import ExactRelations
 from gaussym.analysis.information import InformationFormulas
 from gaussym.analysis.observation import Observation
 from gaussym.model.system import ALL
+from gaussym.resources.budget import limited_work
 
 
+@limited_work()
 def variance_formula(
     observation: Observation,
     formulas: InformationFormulas,
@@ -51,24 +53,29 @@ def _share(
     If the model has fewer constraints than the block has parameters, the dual form is the smaller.
     """
     own = gradient.take(ALL, places)
-    with_means = bool(formulas.mean_slopes.take(ALL, places).nonzero())
-    design = formulas.covariance_slopes
-    if with_means:
-        design = block([[design], [formulas.mean_slopes]])
+    # The moments that do not depend on these parameters tell nothing about them.
+    kinds = [
+        (slopes, spread)
+        for slopes, spread in (
+            (formulas.covariance_slopes, formulas.covariances_spread),
+            (formulas.mean_slopes, formulas.means_spread),
+        )
+        if slopes.take(ALL, places).nonzero()
+    ]
+    if all(x.denominator.size == 1 for x in information.entries().values()):
+        return inverse_congruence(own, information).scalar(0, 0)
+    design = block([[slopes] for slopes, _ in kinds])
     constraints = design.shape[0] - len({k for _, k in design.nonzero()})
-    is_polynomial = all(x.denominator.size == 1 for x in information.entries().values())
-    if is_polynomial or constraints > len(places):
+    if constraints > len(places):
         return inverse_congruence(own, information).scalar(0, 0)
     cells = {(0, places[k]): x for (_, k), x in own.entries().items()}
     padded = Matrix.from_entries(gradient.shape, cells, gradient.backend)
-    return least_variance(padded, design, _moment_covariance(formulas, with_means))
+    return least_variance(padded, design, _apart(*(spread() for _, spread in kinds)))
 
 
-def _moment_covariance(formulas: InformationFormulas, with_means: bool) -> Matrix:
-    """n times the covariance of the sample's covariances, and then of its means."""
-    spread = formulas.covariances_spread()
-    if not with_means:
-        return spread
-    means = formulas.means_spread()
-    apart = zeros(spread.shape[0], means.shape[0], spread.backend)
-    return block([[spread, apart], [apart.T, means]])
+def _apart(first: Matrix, second: Matrix | None = None) -> Matrix:
+    """The covariance of one kind of moments, or of two kinds that are independent."""
+    if second is None:
+        return first
+    between = zeros(first.shape[0], second.shape[0], first.backend)
+    return block([[first, between], [between.T, second]])

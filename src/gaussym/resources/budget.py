@@ -28,6 +28,9 @@ _LEAST_BYTES = 1_000_000  # however little is left, a small result is worth tryi
 _WORKING_COPIES = 8
 _LEAST_PART_BYTES = 128_000_000
 
+_PRODUCTS_PER_GIGABYTE = 50_000_000  # a few seconds
+
+_RAISE_THE_BUDGET = "raise the budget with gs.budget(gigabytes), --budget or GAUSSYM_BUDGET"
 _ASK_FOR_LESS = (
     "Ask for fewer variables with cov(x, y), marginal(names) or --keep, "
     "put numbers in first with subs(...) or --set"
@@ -41,9 +44,15 @@ class _Meter:
     """How many bytes of the budget each byte stands for."""
 
 
+@dataclass
+class _Work:
+    products: float = 0
+
+
 _gigabytes: ContextVar[float | None] = ContextVar("gigabytes", default=None)
 _meter: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 _part: ContextVar[_Meter | None] = ContextVar("part", default=None)
+_work: ContextVar[_Work | None] = ContextVar("work", default=None)
 
 
 @contextmanager
@@ -105,6 +114,31 @@ def one_of(copies: float) -> Iterator[None]:
         _part.reset(token)
 
 
+@contextmanager
+def limited_work() -> Iterator[None]:
+    """Let the budget also bound the products of terms in this block.
+
+    It is for eliminations that multiply long formulas only to cancel most of the product, and so
+    would run for hours before they fill the memory.
+    """
+    token = _work.set(_Work())
+    try:
+        yield
+    finally:
+        _work.reset(token)
+
+
+def spend(products: int) -> None:
+    """Refuse to go on if work is limited, and so many more products of terms pass the limit."""
+    if work := _work.get():
+        work.products += products
+        if work.products > (most := setting() * _PRODUCTS_PER_GIGABYTE):
+            raise TooLargeError(
+                f"the formula would take more than the {most:,.0f} products of terms that a "
+                f"budget of {setting():g} GB allows. {_ASK_FOR_LESS}, or {_RAISE_THE_BUDGET}"
+            )
+
+
 def remaining() -> float:
     """The bytes that the running derivation may still take."""
     return _tightest().room
@@ -143,7 +177,7 @@ def _tightest() -> Bound:
     return Bound(
         room,
         f"the memory budget of {setting():g} GB",
-        "raise the budget with gs.budget(gigabytes), --budget or GAUSSYM_BUDGET",
+        _RAISE_THE_BUDGET,
     )
 
 

@@ -33,6 +33,7 @@ _Products: TypeAlias = dict[int, tuple[list[Polynomial], list[Polynomial]]]
 
 _MINORS_PER_GENERATOR = 4
 _MOST_MINORS = 20_000
+_LONG_ENTRY = 16  # terms
 _ALWAYS_FEW = 4  # rows, which have at most six minors of one size
 
 
@@ -46,6 +47,8 @@ def expansion_order(field: Field, matrix: Rows[Entry]) -> list[int] | None:
         return None
     if len(matrix) <= _ALWAYS_FEW:
         return list(range(len(matrix)))
+    if _unwinds(field, matrix):
+        return None
     generators = len(field.occurring_positions(entries))
     limit = _MINORS_PER_GENERATOR * generators
     if sum(map(field.size, stored_entries(matrix))) <= 4 * generators:
@@ -58,6 +61,26 @@ def expansion_order(field: Field, matrix: Rows[Entry]) -> list[int] | None:
         if len(level) > limit:
             return None
     return order
+
+
+def _unwinds(field: Field, matrix: Rows[Entry]) -> bool:
+    """Whether a pivot of one term takes terms out of the longest diagonal entry.
+
+    The covariance of a recursive model is like that: each pivot leaves the covariance of a smaller
+    model, whereas its minors are sums of long products that nearly all cancel.
+    """
+    diagonal = {i: field.size(row[i]) for i, row in enumerate(matrix) if i in row}
+    if not diagonal:
+        return False
+    short, long = min(diagonal, key=diagonal.__getitem__), max(diagonal, key=diagonal.__getitem__)
+    across, down = matrix[short].get(long), matrix[long].get(short)
+    if diagonal[short] > 1 or diagonal[long] < _LONG_ENTRY or across is None or down is None:
+        return False
+    if field.size(across) * field.size(down) > _LONG_ENTRY * diagonal[long]:
+        return False
+    explained = field.divide(field.multiply(across, down), matrix[short][short])
+    rest = field.subtract(matrix[long][long], explained)
+    return field.size(rest) + field.size(explained) <= diagonal[long]
 
 
 class Minors:

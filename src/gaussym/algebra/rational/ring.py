@@ -15,7 +15,7 @@ from gaussym.algebra.backend import Backend, P, Term
 from gaussym.algebra.domain import Row, Rows
 from gaussym.algebra.rational.cofactors import terms_by_gaps, terms_by_images
 from gaussym.errors import TooLargeError
-from gaussym.resources.budget import remaining, reserve
+from gaussym.resources.budget import remaining, reserve, spend
 
 Polynomial = NewType("Polynomial", object)
 """An engine's own polynomial: only its backend looks inside."""
@@ -28,6 +28,8 @@ _LOW_DEGREE = 256  # up to here, the length of a quotient's coefficients is left
 _SAMPLED_TERMS = 200
 _LISTED_TERM_BYTES = 1000  # a term as Python objects
 _LONG_LIST_BYTES = 200_000_000
+_DIVISION_WORK, _GCD_WORK = 40, 200  # for each term, in products of terms that take as long
+_FEW_GENERATORS = 6
 _OVERHEAD = 16  # in terms, for each result: its object, and a coefficient that may be long
 
 
@@ -155,6 +157,7 @@ class Ring(Generic[P]):
         """
         if self.size(q) == 1 or not self.size(p):
             return self.backend.divide(p, q)
+        self._spend(_DIVISION_WORK * self.size(p))
         if degree is None:
             degree = int(max(self.backend.highest(p, self.generators)))
         if not self._ends_soon(p, q, degree):
@@ -169,6 +172,7 @@ class Ring(Generic[P]):
         """The gcd of non-zero p and q. An engine finds both cofactors on the way to it."""
         small = self._is_plainly_small
         if self.size(p) > 1 and self.size(q) > 1 and not (small(p, q) and small(q, p)):
+            self._spend(_GCD_WORK * (self.size(p) + self.size(q)))
             self._reserve_cofactors(p, q)
         return self.backend.gcd(p, q)
 
@@ -214,6 +218,7 @@ class Ring(Generic[P]):
 
         If the bound does not fit, multiply by as many terms at a time as do fit.
         """
+        self._spend(self.size(short) * self.size(long))
         term_bytes = self._term_bytes
         if self.size(short) > 16:
             term_bytes += (self._norm(short) * self._norm(long)).bit_length() // 8
@@ -269,10 +274,16 @@ class Ring(Generic[P]):
     def _norm(self, p: P) -> int:
         return sum(map(abs, self.backend.coefficients(p)))
 
+    def _spend(self, products: int) -> None:
+        """In a few generators, formulas grow slowly and engines multiply them as dense arrays."""
+        if self.generators > _FEW_GENERATORS:
+            spend(products)
+
     def _charge(self, terms: int, results: int = 1) -> None:
         self._credit -= terms + _OVERHEAD * results
         if self._credit < 0:
-            self._credit = self._allowance
+            used, self._credit = self._allowance - self._credit, self._allowance
+            self._spend(used)
             reserve(terms * self._term_bytes)
 
 
