@@ -131,6 +131,8 @@ def test_the_means_of_all_groups_count_if_one_has_any():
     jacobian = groups.jacobian()
     assert jacobian == [[0, 1], [0, 0], [0, 1], [1, 0]]
     assert jacobian.row_names[1] == "mean(y) in control"
+    # lavaan() fixes the intercepts at 0, and counts the means all the same.
+    assert gs.Groups.from_lavaan("y ~~ y", groups=2, function="lavaan").identify().moments == 4
 
 
 @pytest.mark.parametrize(

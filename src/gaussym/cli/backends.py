@@ -8,6 +8,7 @@ import click
 
 from gaussym.algebra import available_backends, default_name, get_backend
 from gaussym.cli import options
+from gaussym.cli.groups import side_by_side_distribution
 from gaussym.cli.progress import progress_bar
 from gaussym.cli.results import QUANTITIES, distribution, quantity_key
 from gaussym.cli.saving import check_output
@@ -87,6 +88,8 @@ def compare(
 
     def build(n: int, backend: str) -> Gaussian:
         sized = replace(source, n=n if has_size else None, backend=backend)
+        if groups := sized.groups:
+            return side_by_side_distribution(sized, groups, given, keep)
         return distribution(sized, given, keep)
 
     build.__name__ = printable(source.name)

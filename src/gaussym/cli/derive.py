@@ -10,6 +10,7 @@ import click
 from gaussym.algebra import Matrix, get_backend
 from gaussym.bayes.normal import general_posterior
 from gaussym.cli.forms import chosen_form, steps_option
+from gaussym.cli.groups import refuse_steps
 from gaussym.cli.options import (
     format_option,
     full_option,
@@ -22,6 +23,7 @@ from gaussym.cli.results import (
     QUANTITIES,
     Quantity,
     as_json,
+    compute,
     distribution,
     in_best_form,
     quantity_key,
@@ -40,6 +42,7 @@ from gaussym.printing.style import SQUARES, current_style
 from gaussym.printing.text import matrix_text
 
 if TYPE_CHECKING:
+    from gaussym.groups.groups import Groups
     from gaussym.steps.result import Steps
 
 
@@ -83,23 +86,30 @@ def derive(
         if chosen_form() == "steps":
             raise ModelError("formulas for every n have no steps; give a size, as in -n 3")
         return _shown(_general(source, keys), style, full)
-    gaussian = distribution(source, given, keep)
-    _note_unknown_symbols(gaussian)
-    results: Mapping[str, Matrix | Steps | Gaussian]
-    if keys:
-        results = {key: gaussian if key == "model" else in_best_form(gaussian, key) for key in keys}
-    else:
-        results = _usual(gaussian, source)
+    results = _results(source, keys, given, keep)
     if style == "json":
         reading = reading_to_dict(source.reading)
         documents = {key: result.to_dict() | reading for key, result in results.items()}
         return as_json(documents["model"] if keys == ["model"] else documents)
     return "\n\n".join(
         _shown(x, style, full)
-        if isinstance(x, Gaussian)
+        if isinstance(x, Gaussian | Mapping)
         else _matrix(QUANTITIES[key], x, style, full, position, **layout)
         for position, (key, x) in enumerate(results.items())
     )
+
+
+def _results(
+    source: Source, keys: list[str], given: dict[str, str | None], keep: list[str]
+) -> Mapping[str, Matrix | Steps | Gaussian | Groups[Any]]:
+    if groups := source.together():
+        refuse_steps()
+        return {key: groups if key == "model" else compute(groups, key) for key in keys}
+    gaussian = distribution(source, given, keep)
+    _note_unknown_symbols(gaussian)
+    if not keys:
+        return _usual(gaussian, source)
+    return {key: gaussian if key == "model" else in_best_form(gaussian, key) for key in keys}
 
 
 def _general(source: Source, keys: list[str]) -> Displayed:
@@ -185,4 +195,4 @@ def _shown(result: Displayed, style: str, full: bool) -> str:
         return f"\\[\n{result.latex()}\n\\]"
     if isinstance(result, Model):
         return model_text(result, full=full, hint="--full")
-    return result.text(full=full)
+    return result.text(full=full).replace("text(full=True)", "--full")

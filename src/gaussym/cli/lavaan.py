@@ -1,5 +1,6 @@
 """lavaan's options on the command line."""
 
+import re
 from typing import Any
 
 import click
@@ -28,6 +29,11 @@ _VALUES = {
     "mimic": ("PROGRAM", "Mplus adds the intercepts."),
     "constraints": ("TEXT", "further == and := statements."),
 }
+GROUP_LISTS = {
+    "groups": ("COUNT|NAME,…", "how many groups there are, or their names."),
+    "group_equal": ("KIND,…", "what is equal in all groups: loadings, intercepts, residuals, …"),
+    "group_partial": ("ROW,…", "rows that stay free, such as 'f =~ x2'."),
+}
 _BOTH = "loadings,intercepts"
 
 
@@ -39,6 +45,10 @@ OPTIONS = (
     *(
         click.option(flag(key), metavar=metavar, help=f"lavaan: {text}")
         for key, (metavar, text) in _VALUES.items()
+    ),
+    *(
+        click.option(flag(key), metavar=metavar, multiple=True, help=f"lavaan: {text}")
+        for key, (metavar, text) in GROUP_LISTS.items()
     ),
     click.option(
         "--effect-coding",
@@ -59,4 +69,14 @@ def take_options(arguments: dict[str, Any]) -> dict[str, Any]:
     given = {key: arguments.pop(key) for key in (*_VALUES, *_SWITCHES, "effect_coding")}
     if given["effect_coding"] is not None:
         given["effect_coding"] = given["effect_coding"].split(",")
+    for key in GROUP_LISTS:
+        given[key] = [x.strip() for value in arguments.pop(key) for x in value.split(",")] or None
+    match given["groups"]:
+        case [count] if re.fullmatch(r"-?[0-9]{1,9}", count):
+            given["groups"] = int(count)
+        case [name]:
+            raise click.BadParameter(
+                f"{name!r} is one name; give the count, as in 2, or every group's name, as in a,b",
+                param_hint="--groups",
+            )
     return {key: value for key, value in given.items() if value is not None}

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import gaussym
+from gaussym.algebra import Scalar
 from gaussym.cli.built_in import BUILT_IN
+from gaussym.cli.lavaan import GROUP_LISTS
 from gaussym.cli.sources import Source
 from gaussym.cli.streams import read_input
 from gaussym.errors import ModelError, unknown
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.model.reading import Reading
+from gaussym.printing.json import scalar_text
 from gaussym.syntax import files
 
 if TYPE_CHECKING:
+    from gaussym.groups.groups import Groups
     from gaussym.timeseries.process import Process
 
+_SAVED_GROUPS = re.compile(r'"format"\s*:\s*"gaussym\.groups"')
 _SUFFIXES = {
     ".eq": "equations",
     ".json": "json",
@@ -43,7 +51,13 @@ class ModelFile(Source):
 
     @property
     def reading(self) -> Reading | None:
-        return None if self.language == "equations" else self._without_size.reading
+        return None if self.language == "equations" else self._parsed.reading
+
+    @property
+    def groups(self) -> Groups[Any] | None:
+        if self.language == "equations" or self.in_group is not None:
+            return None
+        return None if isinstance(self._parsed, Gaussian) else self._parsed
 
     @property
     def has_size(self) -> bool:
@@ -56,6 +70,30 @@ class ModelFile(Source):
     def loaded(self) -> Source:
         return replace(self, contents=self._text)
 
+    def together(self) -> Groups[Any] | None:
+        if self.groups is None:
+            return None
+        from gaussym.groups.members import accepting_all
+
+        self.member(next(iter(self.groups)))._at_size()  # this refuses a size
+        names = self.groups._accepted
+        groups = self.groups.map(lambda member: self._prepared(accepting_all(member, names)))
+        return groups.subs(self.values) if self.values else groups
+
+    def member(self, group: str) -> Source:
+        if (groups := self.groups) is None:
+            return super().member(group)
+        from gaussym.groups.members import written_out
+
+        # A value may use the definitions of any group.
+        values = dict(self.values)
+        for name, value in self.values.items():
+            x = written_out(value, groups.defined_scalars, groups.parameters, groups.backend)
+            values[name] = scalar_text(x) if isinstance(x, Scalar) else value
+        member = replace(self, contents=self._text, in_group=group, values=values)
+        vars(member)["_parsed"] = groups  # so that the file is parsed once
+        return member
+
     def _at_size(self) -> Gaussian:
         if self.stationary:
             return self._unrolled()
@@ -64,7 +102,11 @@ class ModelFile(Source):
             return Model.parse(self._text, sizes, self.backend)
         if sizes:
             raise ModelError(f"a {self.language} model has no size; leave out -n and --size")
-        return self._without_size
+        if isinstance(parsed := self._parsed, Gaussian):
+            return parsed
+        from gaussym.groups.members import accepting_all
+
+        return accepting_all(parsed[self.in_group], parsed._accepted)
 
     def _for_every_n(self) -> Process:
         if self.language != "equations":
@@ -84,11 +126,19 @@ class ModelFile(Source):
         return files.read_text(self.name)
 
     @cached_property
-    def _without_size(self) -> Gaussian:
+    def _parsed(self) -> Gaussian | Groups[Any]:
+        """The contents of a file that has no size."""
         if self.language == "lavaan":
-            return Model.from_lavaan(self._text, self.backend, **self.lavaan)
+            from gaussym.syntax.lavaan import SeveralGroupsError
+
+            with suppress(SeveralGroupsError):
+                if self.lavaan.keys().isdisjoint(GROUP_LISTS):
+                    return Model.from_lavaan(self._text, self.backend, **self.lavaan)
+            return gaussym.Groups.from_lavaan(self._text, self.backend, **self.lavaan)
         if self.language == "dagitty":
             from gaussym.syntax.dagitty import parse_dagitty
 
             return parse_dagitty(self._text, self.backend)
+        if _SAVED_GROUPS.search(self._text):
+            return gaussym.Groups.from_json(self._text, self.backend)
         return Gaussian.from_json(self._text, self.backend)

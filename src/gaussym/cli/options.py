@@ -170,6 +170,7 @@ model_options = stacked(
     ),
     click.option("--stationary", is_flag=True, help="Start from the stationary distribution."),
     *map(_coefficient_option, COEFFICIENTS),
+    click.option("--in-group", metavar="NAME", help="Of several groups, this one alone."),
     *lavaan.OPTIONS,
 )
 
@@ -179,8 +180,10 @@ def take_source(arguments: dict[str, Any]) -> Source:
     given = {key: arguments.pop(key) for key in COEFFICIENTS}
     own = {f.name: arguments.pop(f.name) for f in fields(Source) if f.name in arguments}
     own["lavaan"] = lavaan.take_options(arguments)
+    group = own.pop("in_group")
     kind = BuiltIn if own["name"] in BUILT_IN else ModelFile
-    return kind(coefficients={key: x for key, x in given.items() if x is not None}, **own)
+    source = kind(coefficients={key: x for key, x in given.items() if x is not None}, **own)
+    return source if group is None else source.member(group)
 
 
 def on_model(command: Command) -> Command:
@@ -195,9 +198,11 @@ def on_model(command: Command) -> Command:
     @budget_option
     @wraps(command)
     def run(gigabytes: float | None, **arguments: Any) -> None:
+        from gaussym.cli.groups import answered  # it builds on this module
+
         with within(gigabytes), progress_bar() as listener, reporting(listener):
             source = take_source(arguments)
-            text = _with_reading(command(source, **arguments), source, arguments)
+            text = _with_reading(answered(command, source, arguments), source, arguments)
         if text:
             click.echo(text)
 

@@ -1,12 +1,15 @@
 """The commands that answer a question about a model."""
 
+from __future__ import annotations
+
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gaussym.algebra import Matrix, Scalar, accepted
 from gaussym.cli.forms import in_form, steps_option
+from gaussym.cli.groups import read_observations, refuse_steps
 from gaussym.cli.options import (
     form_option,
     format_option,
@@ -25,6 +28,9 @@ from gaussym.model.model import Model
 from gaussym.printing.notation import printable
 from gaussym.printing.tables import text_table
 from gaussym.printing.text import MAX_LINES, MAX_TERMS, formula_text
+
+if TYPE_CHECKING:
+    from gaussym.groups.groups import Groups
 
 _UNIDENTIFIED = "not identified"
 
@@ -45,7 +51,7 @@ expression_option = click.option(
 @format_option("json")
 def identify(source: Source, expressions: tuple[str, ...], seed: int, style: str) -> str:
     """Tell which parameters are locally identified, before any data."""
-    found = source.stated().identify(expressions, seed)
+    found = (source.together() or source.stated()).identify(expressions, seed)
     return found.text() if style == "text" else found.to_json()
 
 
@@ -94,7 +100,11 @@ def standardize(source: Source, full: bool) -> str:
 @several(
     "--at", metavar="NAME=VALUE,…", callback=parameter_values, help="Values for all parameters."
 )
-@click.option("--observations", metavar="N", help="The sample size.  [default: the symbol n]")
+@click.option(
+    "--observations",
+    metavar="N",
+    help="The sample size, or each group's, as in 50,60.  [default: a symbol]",
+)
 @expression_option
 @steps_option
 @full_option
@@ -109,14 +119,15 @@ def information(
 
     With --at and --observations, give standard errors instead.
     """
+    if groups := source.together():
+        return _groups_information(groups, at, observations, expressions, full)
     model = source.stated()
     at = spread(at, accepted(*model.system.matrices))
     wanted = [*(model.defined_scalars if isinstance(model, Model) else ()), *expressions]
     if at and observations:
         wanted = [*(name for name in model.parameters if name not in model.known), *wanted]
         errors = model.standard_errors(at, observations, _estimable(model, wanted))
-        rows = {f"  {x}": f"{errors[x]:.6g}" if x in errors else _UNIDENTIFIED for x in wanted}
-        return "\n".join(["Standard errors", *text_table(rows.items())])
+        return _errors_text(errors, wanted)
     title, decimal = QUANTITIES["information"].title, any("." in x for x in at.values())
     if decimal:  # exact fractions would run to hundreds of digits
         floats = {name: Scalar(x, model.backend).to_float() for name, x in at.items()}
@@ -144,7 +155,34 @@ def information(
     return "\n\n".join(filter(None, [matrix, "\n".join(text_table(rows.items())), *in_steps]))
 
 
-def _estimable(model: Gaussian, expressions: list[str]) -> list[str]:
+def _groups_information(
+    groups: Groups[Any],
+    at: dict[str, Any],
+    observations: str | None,
+    expressions: tuple[str, ...],
+    full: bool,
+) -> str:
+    """With values, standard errors; and otherwise formulas, in which the sizes may be symbols."""
+    sizes, wanted = read_observations(observations), [*groups.defined_scalars, *expressions]
+    if at:
+        known = {name for model in groups.values() for name in model.known}
+        wanted = [*(name for name in groups.parameters if name not in known), *wanted]
+        return _errors_text(groups.standard_errors(at, sizes, _estimable(groups, wanted)), wanted)
+    refuse_steps()
+    matrix = titled("Fisher information of all groups", groups.fisher_information(n=sizes), full)
+    rows = {f"Var({x})": _UNIDENTIFIED for x in wanted}
+    for x in _estimable(groups, wanted):
+        variance = groups.delta_variance_scalar(x, n=sizes)
+        rows[f"Var({x})"] = formula_text(variance, None if full else MAX_TERMS)
+    return "\n\n".join(filter(None, [matrix, "\n".join(text_table(rows.items()))]))
+
+
+def _errors_text(errors: dict[str, float], wanted: list[str]) -> str:
+    rows = {f"  {x}": f"{errors[x]:.6g}" if x in errors else _UNIDENTIFIED for x in wanted}
+    return "\n".join(["Standard errors", *text_table(rows.items())])
+
+
+def _estimable(model: Gaussian | Groups[Any], expressions: list[str]) -> list[str]:
     """The expressions, but for those that are known not to be identified."""
     try:
         verdicts = model.identify(expressions).expressions if expressions else {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -20,6 +20,7 @@ from gaussym.printing.reading import reading_to_dict
 from gaussym.printing.text import matrix_text
 
 if TYPE_CHECKING:
+    from gaussym.groups.groups import Groups
     from gaussym.steps.result import Steps
 
 
@@ -81,7 +82,7 @@ def _viewed(gaussian: Gaussian, given: Mapping[str, Value | None], keep: list[st
     return gaussian.marginal(keep) if keep else gaussian
 
 
-def compute(gaussian: Gaussian, key: str) -> Matrix:
+def compute(gaussian: Gaussian | Groups[Any], key: str) -> Matrix:
     method: Callable[[], Matrix] | None = getattr(gaussian, QUANTITIES[key].method, None)
     if method is None:
         raise ModelError(

@@ -54,7 +54,9 @@ def diagram(source: Source, output: str | None, variances: bool) -> str:
     from gaussym.output.undirected_diagram import undirected_diagram
 
     check_output(output, source)
-    if isinstance(model := source.stated(), UndirectedModel):
+    if groups := source.together():
+        picture = groups.diagram(variances=variances)
+    elif isinstance(model := source.stated(), UndirectedModel):
         picture = undirected_diagram(model, variances=variances)
     else:
         picture = path_diagram(model, variances=variances)
@@ -96,9 +98,12 @@ def compile_command(
     check_output(output, source)
     language = _language(output or "", language)
     key = quantity_key(show)
-    gaussian = distribution(source, given, keep)
-    steps = steps_method(gaussian, key) if form == "steps" else None
-    code = (steps() if steps else compute(gaussian, key)).code(language)
+    if groups := source.together():
+        code = compute(groups, key).code(language)
+    else:
+        gaussian = distribution(source, given, keep)
+        steps = steps_method(gaussian, key) if form == "steps" else None
+        code = (steps() if steps else compute(gaussian, key)).code(language)
     if output is None:
         return noted(code.rstrip(), source.reading, "// " if language in ("c", "stan") else "# ")
     write_file(output, code.encode())

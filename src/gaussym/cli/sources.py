@@ -15,6 +15,7 @@ from gaussym.model.reading import Reading
 from gaussym.model.undirected_model import NOT_CAUSAL, UndirectedModel
 
 if TYPE_CHECKING:
+    from gaussym.groups.groups import Groups
     from gaussym.timeseries.process import Process
 
 Declaring = TypeVar("Declaring", Gaussian, "Process")
@@ -39,6 +40,8 @@ class Source(ABC):
     n: int | None = None
     dimension: int | None = None
     backend: str | None = None
+    in_group: str | None = None
+    """The one group, of a file with several, that is asked about."""
 
     def __post_init__(self) -> None:
         if self.name != "posterior" and self.dimension is not None:
@@ -58,6 +61,11 @@ class Source(ABC):
         return None
 
     @property
+    def groups(self) -> Groups[Any] | None:
+        """The groups as they were read, if there are several and none is chosen."""
+        return None
+
+    @property
     def has_size(self) -> bool:
         """Whether the model has a size that no `--size` gives."""
         return True
@@ -73,12 +81,15 @@ class Source(ABC):
 
     def gaussian(self) -> Gaussian:
         """The distribution at its size, after `--do`, but before `--set`."""
-        gaussian = self._at_size()
-        if self.unit_variances:
-            gaussian = self._with_equations(gaussian).with_variances(1)
-        gaussian = self._declared(gaussian)
-        values = {name: x and nested(x) for name, x in self.do.items()}
-        return self._with_equations(gaussian).do(values) if values else gaussian
+        return self._prepared(self._at_size())
+
+    def together(self) -> Groups[Any] | None:
+        """The `groups` after `--do` and `--set`."""
+        return None
+
+    def member(self, group: str) -> Source:
+        """The source of one of the `groups`."""
+        raise ModelError(f"{self.name} has no groups; leave out --in-group")
 
     def model(self) -> Model:
         """The model with its equations, after `--do` and `--set`."""
@@ -102,6 +113,13 @@ class Source(ABC):
 
     @abstractmethod
     def _at_size(self) -> Gaussian: ...
+
+    def _prepared(self, gaussian: Gaussian) -> Gaussian:
+        if self.unit_variances:
+            gaussian = self._with_equations(gaussian).with_variances(1)
+        gaussian = self._declared(gaussian)
+        values = {name: x and nested(x) for name, x in self.do.items()}
+        return self._with_equations(gaussian).do(values) if values else gaussian
 
     def _declared(self, model: Declaring) -> Declaring:
         model = model.with_known(self.known) if self.known else model

@@ -16,13 +16,16 @@ from gaussym.resources.budget import derivation
 if TYPE_CHECKING:
     from gaussym.groups.groups import Groups
 
+# Arcs rise above their cluster, so it has no border, and its name stands below it.
+_FRAME = {"fontname": "Helvetica", "labelloc": "b", "peripheries": "0", "margin": "16"}
+
 
 @derivation
 def groups_diagram(groups: Groups[Any], variances: bool, intercepts: bool) -> Diagram:
     """The node of x in the second group is called "2 x"."""
     diagram = blank_diagram()
     for k, (name, member) in enumerate(groups.items(), start=1):
-        frame = {"label": escaped(heading(groups, name)), "fontname": "Helvetica", "color": "gray"}
+        frame = {"label": escaped(heading(groups, name)), **_FRAME}
         with within(name), diagram.subgraph(name=f"cluster_{k}", graph_attr=frame) as cluster:
             if member.system.undirected:
                 cluster.edge_attr["dir"], cluster.node_attr["shape"] = "none", "box"

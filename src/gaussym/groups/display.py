@@ -28,35 +28,33 @@ def heading(groups: Groups[Any], name: str) -> str:
     return printable(f"group {name}{size}")
 
 
+def heading_latex(groups: Groups[Any], name: str) -> str:
+    size = rf",\ n = {groups.sizes[name].latex()}" if groups.has_sizes else ""
+    return rf"\text{{group }} {Latex([name], None).name(name)}{size}"
+
+
 @derivation
-def groups_text(groups: Groups[Any], full: bool, hint: str = "text(full=True)") -> str:
+def groups_text(groups: Groups[Any], full: bool) -> str:
     shown = list(islice(groups, None if full else MAX_GROUPS_SHOWN))
-    parts = [
-        f"# {heading(groups, name)}\n"
-        + _alone(groups[name]).text(full=full).replace("text(full=True)", hint)
-        for name in shown
-    ]
+    parts = [f"# {heading(groups, name)}\n{_alone(groups[name]).text(full=full)}" for name in shown]
     width, notation = line_width(None), Notation(None if full else MAX_TERMS)
     lines = []
     for name, value in groups.defined_scalars.items():
         lines += wrapped(f"{notation.name(name)} := {notation.scalar(value).text}", width)
     notes = [f"Shared: {', '.join(_shared(groups)) or 'no parameter'}."]
     if len(shown) < len(groups):
-        notes.append(f"{len(groups):,} groups, abbreviated; {hint} shows everything.")
+        notes.append(f"{len(groups):,} groups, abbreviated; text(full=True) shows everything.")
     lines += [f"# {line}" for note in notes for line in wrapped(printable(note), width - 2)]
     return "\n\n".join([*parts, "\n".join(lines + reading_lines(groups.reading, "# "))])
 
 
 @derivation
 def groups_latex(groups: Groups[Any]) -> str:
-    sizes = groups.sizes.values() if groups.has_sizes else ()
-    formulas = [*groups.defined_scalars.values(), *sizes]
-    used = [name for x in formulas for name in x.parameters]
+    used = [name for x in groups.defined_scalars.values() for name in x.parameters]
     notation = Latex([*groups.defined_scalars, *groups.parameters, *used], None)
     rows = []
     for name, model in groups.items():
-        size = rf",\ n = {notation.scalar(groups.sizes[name]).text}" if groups.has_sizes else ""
-        rows += [rf"\text{{group }} {Latex([name], None).name(name)}{size}", _alone(model).latex()]
+        rows += [heading_latex(groups, name), _alone(model).latex()]
     for name, value in groups.defined_scalars.items():
         rows.append(f"{notation.name(name)} := {notation.scalar(value).text}")
     rows += [rf"{label}\ {text}" for label, text in reading_rows(groups.reading)]

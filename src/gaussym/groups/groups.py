@@ -257,7 +257,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         return questions.standard_errors(self._pooled(), at, self._sizes(n), of)
 
     def diagram(self, *, variances: bool = True, intercepts: bool = True) -> Diagram:
-        """The path diagram of each group, in a frame with its name.
+        """The path diagram of each group, above its name.
 
         >>> "group 2" in Groups.from_lavaan("y ~ c(a, b)*x").diagram().source
         True

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Real
 from typing import Any, TypeVar
 
-from gaussym.algebra import BackendLike, Scalar, Value
+from gaussym.algebra import BackendLike, Scalar, Value, accepting
 from gaussym.arguments import by_name, group_names, group_tags
 from gaussym.errors import ModelError, SingularMatrixError, listing, unknown
 from gaussym.expressions.formula import fresh_name
@@ -86,11 +87,17 @@ def written_out(
     backend: BackendLike,
 ) -> Value:
     """The value with each defined name replaced by its formula."""
-    if not definitions or isinstance(value, Real):
+    if not definitions or isinstance(value, Real | list):
         return value
     x = Scalar(value, backend)
     used = [name for name in x.parameters if name in definitions and name not in parameters]
     return x.subs({name: definitions[name] for name in used})
+
+
+def accepting_all(member: Gaussian, names: Collection[str]) -> Gaussian:
+    """The same group, whose `subs` also takes these names."""
+    system = member.system
+    return member._over(replace(system, intercepts=accepting(system.intercepts, names)))
 
 
 def in_group(name: str, group: str) -> str:

@@ -25,6 +25,7 @@ from gaussym.groups.blocks import block_diagonal, stacked
 from gaussym.groups.members import in_group, within
 from gaussym.model.declarations import Declarations
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.model import Model
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
 
@@ -64,6 +65,13 @@ class Pooled(Observation):
     def relations(self) -> dict[str, ExactRelations]:
         """Each group's own exact relations."""
         return {name: exact_relations(member) for name, member in self.members.items()}
+
+    @property
+    def has_means(self) -> bool:
+        """Whether any group has a mean structure, even one that lavaan's defaults fix at 0."""
+        models = [x.gaussian for x in self.members.values() if isinstance(x.gaussian, Model)]
+        by_default = any(cell[0] == "intercept" for model in models for cell in model.defaults)
+        return by_default or super().has_means
 
     @property
     def free_moments(self) -> int:
