@@ -222,3 +222,9 @@ def test_the_command_line(tmp_path):
     errors = run(GROWTH, "information", "--known", "D", "--at", at, "--observations", "100")
     assert re.search(r"ms +0\.0578792", errors)
     assert "D" not in errors
+
+
+def test_steps_take_the_root_too():
+    correlation = gs.Model.parse(f"{PAIR}; positive sigma, tau").steps.correlation()
+    assert "sqrt" not in correlation.text()
+    assert correlation.expand() == [[1, "rho"], ["rho", 1]]

@@ -142,7 +142,25 @@ def test_a_marker_gives_way_to_its_factors_variance():
     assert marked.with_variances(1).cov_scalar("x", "y") == "lambda_x*lambda_y"
     assert marked.with_variances({"f": "g"}).cov_scalar("x", "f") == "g"
     assert marked.with_variances(dict.fromkeys("xyz", 1)).cov_scalar("x", "y") == "lambda_y*v_f"
+    tied = gs.Model.from_lavaan("f =~ a*x + a*y + z").with_variances(1)
+    assert tied.cov_scalar("x", "y") == "lambda_x^2"
     assert gs.Model.from_lavaan("f =~ x; y ~ f").with_variances(1).parameters == ("b_y_f",)
+
+
+def test_a_freed_marker_is_shared_by_groups_only_if_the_other_loadings_are():
+    apart = gs.Groups.from_lavaan("f =~ x + y + z + w", groups=2).with_variances(1)
+    assert apart["2"].cov_scalar("x", "y") == "lambda_x_g2*lambda_y_g2"
+    assert apart.identify().degrees_of_freedom == 2 + 2
+    equal = gs.Groups.from_lavaan("f =~ x + y + z + w", groups=2, group_equal=["loadings"])
+    assert equal.with_variances(1)["2"].cov_scalar("x", "y") == "lambda_x*lambda_y"
+    with pytest.raises(gs.ModelError, match="d is defined by u, an error variance"):
+        gs.Groups.from_lavaan("y ~ x; y ~~ c(u, v)*y; d := u - v").with_variances(1)
+
+
+def test_a_family_takes_one_total_or_an_array():
+    model = gs.Model.parse("x = N(0, 1); y[j] = b*x for j in 1..2")
+    assert model.with_variances({"y": 2}).cov("y1", "y1") == 2
+    assert model.with_variances({"y": [2, 3]}).cov("y2", "y2") == 3
 
 
 def test_totals_are_printed_saved_and_drawn(backend):

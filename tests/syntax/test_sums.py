@@ -153,3 +153,17 @@ def test_a_process_refuses_what_changes_with_time(right, message):
     text = f"x[0] = 0; x[t] = {right} + N(0, v) for t in 1..n"
     with pytest.raises(gs.ModelError, match=re.escape(message)):
         gs.Process.parse(text)
+
+
+def test_a_weighted_mean():
+    text = "x[j] = N(j, 1) for j in 1..n; y = sum(j*x[j] for j in 1..n)/sum(j for j in 1..n)"
+    assert 3 * gs.Model.parse(text, {"n": 2000}).mean()["y"] == 2 * 2000 + 1
+
+
+def test_a_stepped_wedge_under_flat_priors():
+    text = """
+    theta = N(0, inf); b[j] = N(0, inf) for j in 1..k+1; u[i] = N(0, t) for i in 1..k
+    y[i, j] = b[j] + theta*(j > i) + u[i] + N(0, s) for i in 1..k, j in 1..k+1
+    """
+    posterior = gs.Model.parse(text, {"k": 3}).given("y")
+    assert posterior.cov_scalar("theta", "theta") == "12*s*(s + 4*t)/(8*(2*s + 5*t))"

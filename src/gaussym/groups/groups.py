@@ -22,6 +22,7 @@ from gaussym.groups.members import (
     written_out,
 )
 from gaussym.groups.pooled import Pooled
+from gaussym.groups.scaling import members_with_variances
 from gaussym.groups.sizes import Sizes, read_sizes, symbolic_sizes
 from gaussym.model.declarations import read_parameters
 from gaussym.model.gaussian import Gaussian
@@ -175,6 +176,17 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         """
         positive = set(read_parameters(names, self._accepted))
         return self.map(lambda model: model.with_positive(positive & model._accepted))
+
+    @derivation
+    def with_variances(self, variances: Value | Mapping[Any, Value]) -> Groups[Any]:
+        """The same, with these total variances in every group, as by `Model.with_variances`.
+
+        >>> Groups.from_lavaan("y ~ c(a, b)*x").with_variances(1)["2"].cov("x", "y")
+        b
+        """
+        members = members_with_variances(self, variances, self.defined_scalars)
+        sizes = self.sizes if self.has_sizes else None
+        return Groups._of(members, self.defined_scalars, sizes, self.reading)
 
     def map(self, change: Callable[[Member], Gaussian]) -> Groups[Any]:
         """The groups that a function makes of each, with the same sizes and definitions.

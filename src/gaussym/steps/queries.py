@@ -106,7 +106,7 @@ class StepQueries:
             for i, variance in enumerate(_diagonal(covariance)):
                 if domain.is_zero(variance):
                     raise no_scale(self._gaussian.variables[i])
-                root = variance if variance == domain.one else domain.call("sqrt", variance)
+                root = self._deviation(reader, self._gaussian.variables[i], variance)
                 reader.variances.add(root)
                 scales.append({i: domain.reciprocal(root)})
             scaled = DomainMatrix(domain, scales, len(scales)).congruence(covariance)
@@ -210,6 +210,17 @@ class StepQueries:
             variance = whitened.T.congruence(pivots.inverse()).rows[0].get(0, 0)
             variance = domain.multiply(variance, domain.reciprocal(reader.value(size)))
             return self._result(reader, "variance", _column(reader, variance))
+
+    def _deviation(self, reader: Reader, name: str, variance: int) -> int:
+        """The root of a variance. That of an error alone is a formula, in which √(σ²) may be σ."""
+        system, domain = self._gaussian.system, reader.domain
+        if variance == domain.one:
+            return variance
+        if positive := system.declarations.positive:
+            own = system.finite_errors.scalar(system.index[name], system.index[name])
+            if positive.intersection(own.parameters) and reader.value(own) == variance:
+                return reader.value(own.apply("sqrt"))
+        return domain.call("sqrt", variance)
 
     def _query(self) -> Query:
         return self._gaussian._query()
