@@ -80,7 +80,7 @@ _IN.2: /in\b|∈/
 _DOTS.2: /\.\.\.?|…/
 """
 
-# In a value, though not in a model's text, any name may stand between backquotes.
+# Any name at all may stand between backquotes.
 _QUOTED = re.compile("(`(?:[^`]|``)*`)")
 _VALUE = f"""
 {RANGES}

@@ -14,6 +14,7 @@ from gaussym.model import equations
 from gaussym.model.model import Model
 from gaussym.model.system import System
 from gaussym.output.files import read_path, write_file
+from gaussym.output.placement import Placement
 from gaussym.printing.notation import is_plain, printable
 from gaussym.printing.text import formula_text
 from gaussym.resources.budget import derivation
@@ -85,14 +86,20 @@ def path_diagram(model: Model, *, variances: bool = True, intercepts: bool = Tru
     """Observed variables in boxes and latent ones in ellipses, joined by labelled arrows.
 
     Error covariances are two-headed arcs, `variances` two-headed loops, and `intercepts` arrows
-    from a triangle. A variable's node has its name, so attributes can be added to it.
+    from a triangle. A variable's node has its name, so attributes can be added to it. The
+    positions in a dagitty graph are kept.
 
     >>> import gaussym as gs
     >>> 'x0 -> x1 [label=" a "]' in path_diagram(gs.ar1(1)).source
     True
     """
     diagram = blank_diagram()
-    draw(diagram, model, variances, intercepts)
+    placement = None
+    if model.markup.positions:
+        placement = Placement(model)
+        # This layout keeps the places that it is given, and routes the arrows that have none.
+        diagram.graph_attr.update(layout="nop2", splines="true")
+    draw(diagram, model, variances, intercepts, placement=placement)
     return diagram
 
 
@@ -105,7 +112,12 @@ def blank_diagram() -> Diagram:
 
 
 def draw(
-    diagram: graphviz.Digraph, model: Model, variances: bool, intercepts: bool, prefix: str = ""
+    diagram: graphviz.Digraph,
+    model: Model,
+    variances: bool,
+    intercepts: bool,
+    prefix: str = "",
+    placement: Placement | None = None,
 ) -> None:
     """Add a model's nodes and arrows. The `prefix` keeps its nodes apart from another model's."""
     system, latent = model.system.normalized(), set(model.latent)
@@ -113,10 +125,12 @@ def draw(
     nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
     nodes, constant = [prefix + node for node in nodes], prefix + CONSTANT
     for node, name in zip(nodes, model.variables, strict=True):
-        diagram.node(node, escaped(name), shape="ellipse" if name in latent else "box")
+        place = placement.node(name) if placement else {}
+        diagram.node(node, escaped(name), shape="ellipse" if name in latent else "box", **place)
     rows = [equations.equation(system, i) for i in steps(range(len(nodes)), "drawing")]
     if intercepts and any(row.intercept for row in rows):
-        diagram.node(constant, "1", shape="triangle", margin="0")
+        place = placement.constant() if placement else {}
+        diagram.node(constant, "1", shape="triangle", margin="0", **place)
     for i, row in enumerate(rows):
         if i not in row.left:
             raise ModelError(
@@ -125,12 +139,21 @@ def draw(
                 "intercepts, and both the rows and the columns of the error covariance"
             )
         for j, coefficient in row.parents.items():
-            diagram.edge(nodes[j], nodes[i], formula_label(coefficient))
+            curve = placement.arrow((system.names[j], "->", system.names[i])) if placement else {}
+            diagram.edge(nodes[j], nodes[i], formula_label(coefficient), **curve)
         if variances and row.variance:
-            diagram.edge(nodes[i], nodes[i], formula_label(row.variance), dir="both", **GRAY)
+            label = formula_label(row.variance)
+            curve = placement.loop(system.names[i], label) if placement else {}
+            diagram.edge(nodes[i], nodes[i], label, dir="both", **GRAY, **curve)
         if intercepts and row.intercept:
             diagram.edge(constant, nodes[i], formula_label(row.intercept))
-    _draw_covariances(diagram, system, nodes, rows)
+    if not placement:
+        _draw_covariances(diagram, system, nodes, rows)
+        return
+    for i, j in equations.correlated(system):
+        label = formula_label(equations.covariance(system, i, j))
+        curve = placement.arrow((system.names[i], "<->", system.names[j]))
+        diagram.edge(nodes[i], nodes[j], label, dir="both", style="dashed", **GRAY, **curve)
 
 
 def _draw_covariances(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from gaussym.arguments import Names
 from gaussym.expressions.functions import SPELLED
+from gaussym.expressions.tree import Aggregate, Node
 from gaussym.printing.abbreviation import (
     Shown,
     Window,
@@ -21,6 +22,7 @@ from gaussym.printing.abbreviation import (
 )
 from gaussym.printing.compaction import Layout, layouts
 from gaussym.printing.forms import in_form
+from gaussym.printing.labels import label_tree
 from gaussym.printing.latex_names import distinct_names, latex_binding, name_latex
 from gaussym.printing.notation import Binding, Notation, Written
 from gaussym.printing.style import current_style
@@ -60,10 +62,24 @@ class Latex(Notation):
         self.symbols = current_style().symbols
 
     def name(self, name: str) -> str:
+        """A label that is a formula is set as one, in brackets if it is a sum."""
+        if name not in self.symbols and (tree := label_tree(name)):
+            return self.bound(self.written(tree), Binding.PRODUCT)
         return self.names.get(name) or name_latex(name)
 
+    def written(self, node: Node) -> Written:
+        if not isinstance(node, Aggregate):
+            return super().written(node)
+        sign = r"\sum" if node.function == "sum" else r"\operatorname*{mean}"
+        signs = (
+            f"{sign}_{{{self.name(x.index)}={self.tree(x.first)}}}^{{{self.tree(x.last)}}} "
+            for x in node.ranges
+        )
+        body = self.bound(self.written(node.body), Binding.PRODUCT)
+        return Written("".join(signs) + body, Binding.SUM)
+
     def symbol(self, name: str) -> Written:
-        text = self.name(name)
+        text = self.names.get(name) or name_latex(name)
         return Written(text, latex_binding(text) if name in self.symbols else Binding.ATOM)
 
     def indexed(self, name: str, indices: Sequence[str]) -> Written:

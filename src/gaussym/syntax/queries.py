@@ -13,6 +13,7 @@ from gaussym.expressions.tree import Indexed, Node, Symbol, rewritten, symbols, 
 from gaussym.model.combinations import Combination
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.variables import absent, family_of, member_of
+from gaussym.printing.notation import is_plain, printable, quoted
 from gaussym.syntax.linear import split, total
 
 
@@ -31,6 +32,7 @@ def read_expression(gaussian: Gaussian, item: object) -> tuple[str, Combination 
     try:
         tree = to_tree(text if isinstance(item, Scalar) else item)
     except ModelError:
+        _check_quotes(gaussian, item)
         if isinstance(item, str) and get_close_matches(item, gaussian.variables, cutoff=0.8):
             raise ModelError(unknown("variable", item, gaussian.variables)) from None
         raise
@@ -43,12 +45,24 @@ def read_expression(gaussian: Gaussian, item: object) -> tuple[str, Combination 
             return str(tree.name), None
         combination = reader.combination(tree)
     except ModelError as error:
+        _check_quotes(gaussian, item)
         reason = str(error).removeprefix("line 1, ")
         raise ModelError(f"in {text!r:.80}, {reason}") from None
     # SymPy may print x − y just as another variable is named.
     while text in gaussian.system.index and not is_earlier:
         text = f"({text})"
     return text, combination
+
+
+def _check_quotes(gaussian: Gaussian, text: object) -> None:
+    """Text that cannot be read may hold a name with spaces or signs, but without its quotes."""
+    if not isinstance(text, str):
+        return
+    for name in gaussian.variables:
+        if name in text and quoted(name) not in text and not (is_plain(name) or name.isdigit()):
+            raise ModelError(
+                f"in {text!r:.80}, put the name between backquotes: {printable(quoted(name))}"
+            ) from None
 
 
 def _same_expression(gaussian: Gaussian, tree: Node) -> str | None:

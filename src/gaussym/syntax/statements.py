@@ -90,17 +90,19 @@ start: statement? (_END statement?)*
           | expression ":=" expression repeats -> definition
           | WORD expression ("," expression)* repeats -> declaration
 repeats: ranges?
+%extend atom: QUOTED -> quoted
 
+QUOTED: /`([^`\n]|``)+`/
 TILDE: /[~∼]/
-WORD.2: /(latent|known|positive)(?=[^\S\n]+[^\W\d])/
+WORD.2: /(latent|known|positive)(?=[^\S\n]+([^\W\d]|`))/
 _END.2: /[\n;]/
 COMMENT: /#[^\n]*/
 
 // A line without = or ~ continues an unfinished one, or any if it starts with +, -, ) or `for`.
 UNFINISHED: /\n(?![^\S\n]*(latent\b|[#\n]|$))/ NO_DECLARATION NO_STATEMENT
-NO_DECLARATION: /(?![^\S\n]*(known|positive)[^\S\n]+(?!(for|in)\b)[^\W\d])/
+NO_DECLARATION: /(?![^\S\n]*(known|positive)[^\S\n]+(?!(for|in)\b)([^\W\d]|`))/
 CONTINUED.3: /\n(?=[^\S\n]*([-−–+)]|for\b))/ NO_STATEMENT
-NO_STATEMENT: /(?!([<>!=]=|[^\n#;=~∼])*+[=~∼])/
+NO_STATEMENT: /(?!(`[^`\n]*`|[<>!=]=|[^\n#;=~∼])*+[=~∼])/
 %ignore COMMENT
 %ignore UNFINISHED
 %ignore CONTINUED

@@ -183,6 +183,22 @@ def test_a_saved_graph_opens():
             gs.Model.from_json(json.dumps(json.loads(text) | damage))
 
 
+def test_the_diagram_follows_the_positions():
+    text = """dag { x [pos="0,1"] m [pos="1,0"] y [pos="2,1"] u
+        x -> m -> y  x -> y [pos="1,2"]  m <-> y }"""
+    try:
+        drawn = json.loads(read(text).diagram().pipe(format="json"))
+    except gs.GaussymError as error:
+        if "install Graphviz" not in str(error):
+            raise
+        pytest.skip("needs Graphviz")
+    at = {x["name"]: complex(*map(float, x["pos"].split(","))) for x in drawn["objects"]}
+    assert at["m"].real == pytest.approx((at["x"].real + at["y"].real) / 2, abs=0.2)
+    assert at["m"].imag > at["x"].imag == at["y"].imag > at["u"].imag
+    (bent,) = (edge for edge in drawn["edges"] if "b_y_x" in edge["label"])
+    assert float(bent["lp"].split(",")[1]) < at["x"].imag - 30
+
+
 def test_explain_takes_the_marked_variables(tmp_path):
     path = tmp_path / "m.dag"
     path.write_text("dag { x [e] y [o] z [a]  x <- z -> y [beta=1]  x -> y [beta=b] }")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from gaussym.model import equations
@@ -22,6 +23,7 @@ INDENT = "    "
 
 # The equation reader goes on past a line break before a sign, or after an operator or a comma.
 _BREAK = re.compile(r"(?= [-+] )|(?<=[*/,=])(?! ?(?:latent|for)\b)")
+_QUOTED = re.compile("`[^`]*`")
 
 
 class _Line(NamedTuple):
@@ -73,9 +75,10 @@ def _comment(note: str, width: int) -> list[str]:
 
 def _continued(statement: str, width: int) -> list[str]:
     """The statement on several lines, broken only where it still parses."""
-    left, equals, right = statement.partition("=")
-    first, *pieces = _BREAK.split(equals + right if equals else left)
-    lines = [left + first if equals else first]
+    masked = _QUOTED.sub(lambda name: "_" * len(name[0]), statement)
+    breaks = [x.start() for x in _BREAK.finditer(masked, max(0, masked.find("=")))]
+    first, *pieces = (statement[i:j] for i, j in pairwise([0, *breaks, len(statement)]))
+    lines = [first]
     for piece in pieces:
         if text_width(lines[-1] + piece) <= width:
             lines[-1] += piece
