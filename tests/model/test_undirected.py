@@ -163,3 +163,32 @@ def test_causal_questions_are_refused(name):
 def test_bad_input(arguments, words):
     with pytest.raises(gs.ModelError, match=words):
         gs.Gaussian.from_precision(*arguments)
+
+
+def test_a_sum_to_zero_constraint_gives_the_pseudo_inverse(backend):
+    field = gs.Gaussian.from_precision(gs.Matrix(walk(4), backend) * "k", mean=[0, 0, 0, 4])
+    centred = field.given({"x0 + x1 + x2 + x3": 0})
+    for view in centred.subs({"k": 1}), gs.Gaussian.from_json(centred.to_json()).subs({"k": 1}):
+        assert view.covariance().to_numpy() == pytest.approx(np.linalg.pinv(walk(4)))
+        assert view.steps.covariance().compile()() == pytest.approx(np.linalg.pinv(walk(4)))
+        assert view.mean() == [-1, -1, -1, 3]
+    assert centred.fisher_information() == ["3/(2*k^2)"]
+    # With x3 = −x0 − x1 − x2, the terms in x0·x1 of (x1 − x0)² and (x3 − x2)² cancel.
+    assert [x.text() for x in centred.independencies()] == ["x0 ⊥ x1 | x2"]
+
+
+def test_expressions_leave_the_model_undirected():
+    field = gs.Gaussian.from_precision(walk(3))
+    density = field.log_density().subs({"x0": 1, "x1": 2, "x2": 5})
+    view, point = field.marginal(["x0", "x1", "x2 - x1"]), {"x0": 1, "x1": 2, "x2_minus_x1": 3}
+    assert float(view.log_density().subs(point)) == pytest.approx(float(density))
+    assert view.log_density_matrix().to_numpy(point)[0, 0] == pytest.approx(float(density))
+    assert view.steps.log_density().compile()(point) == pytest.approx(float(density))
+    assert view.precision() == [[1, -1, 0], [-1, 1, 0], [0, 0, 1]]
+    assert field.independent("x1 - x0", "x2 - x1")
+    assert not field.independent("x0", "x2", given=["x1 + x2"])
+    with pytest.raises(gs.ImproperError, match="K is singular"):
+        field.var("x0 + x2")
+    # Four unit resistors in a ring have 3/4 between neighbours, and these have the conductance 1/2.
+    gap = gs.Gaussian.from_precision(CYCLE).marginal("x0 - x1")
+    assert gap.subs({"r": 0.5}).covariance() == ["3/2"]

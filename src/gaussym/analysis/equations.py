@@ -1,6 +1,7 @@
 """A model's equations at a random point, and how far modular points can be trusted."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from math import ceil, log, log2
 from typing import Any
@@ -55,9 +56,10 @@ class Equations:
         for i, j in [*self.cells[1], *((i, i) for i in range(self.size))]:
             spreads[i, j] = spreads[j, i] = point.random.randrange(point.prime)
         structure, errors = (self._matrix(point.domain, x, self.size) for x in (slopes, spreads))
-        if self.system.undirected:  # Ω is K, whose zeros are those of the graph
-            unit = errors.identity(self.size)
-            return Moments(unit, errors, kept, given, inverted=True).covariance()
+        if undirected := self.system.undirected:  # Ω is K, whose zeros are those of the graph
+            unit, added = errors.identity(self.size), structure.rows[len(undirected.rows) :]
+            stated = replace(unit, rows=[*unit.take(undirected.rows).rows, *added])
+            return Moments(stated, errors, kept, given, inverted=undirected.rows).covariance()
         return Moments(structure, errors, kept, given).covariance()
 
     def weight(self, power: int, others: Iterable[Formula] = ()) -> float:

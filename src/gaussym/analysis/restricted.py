@@ -16,6 +16,7 @@ from gaussym.model.flat import flat_directions, require_proper, seen_by
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.model.system import System
+from gaussym.model.undirected import Undirected
 
 G = TypeVar("G", bound=Gaussian)
 
@@ -76,7 +77,9 @@ def with_unit_priors(gaussian: G) -> G:
     units = diagonal([int(name in system.flat) for name in system.names], gaussian.backend)
     if system.undirected:
         precision, mean = system.undirected
-        proper = System.from_precision(system.names, precision + units, mean, system.declarations)
+        rows = system.undirected.rows
+        regular = Undirected(precision + units.take(rows, rows), mean)
+        proper = system.restated(regular, system.added, system.declarations)
         return _over(proper, gaussian)
     proper = replace(system, finite_errors=system.finite_errors + units, flat=frozenset())
     return _over(proper, gaussian)

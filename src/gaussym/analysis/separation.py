@@ -15,7 +15,7 @@ class EquationGraph:
 
     On a set that holds its own ancestors, the density is a product over the connected groups of
     equations, so separation here is d-separation. Variable i is node i; its equation is n + i.
-    In an undirected model the variables are joined to each other, as in K, and there are no more.
+    In an undirected model the variables are joined to each other, as in K.
     """
 
     def __init__(self, system: System) -> None:
@@ -23,11 +23,10 @@ class EquationGraph:
         size = self.size
         self.graph: rustworkx.PyGraph[int, None] = rustworkx.PyGraph()
         self.graph.add_nodes_from(range(2 * size))
-        if system.undirected:
-            edges = [(i, j) for i, j in system.undirected.precision.nonzero() if i < j]
-        else:
-            edges = [(size + i, j) for i, j in system.structure.nonzero()]
-            edges += [(size + i, size + j) for i, j in system.finite_errors.nonzero() if i < j]
+        structure, errors, _ = system.as_stated
+        edges = [(size + i, j) for i, j in structure.nonzero()]
+        offset = 0 if system.undirected else size
+        edges += [(offset + i, offset + j) for i, j in errors.nonzero() if i < j]
         self.graph.add_edges_from_no_data(edges)
         self.neighbours = [set(self.graph.neighbors(i)) for i in range(size)]
 

@@ -14,10 +14,7 @@ from gaussym.algebra import (
     Scalar,
     Value,
     assuming_positive,
-    block,
     substituted,
-    together,
-    zeros,
 )
 from gaussym.errors import GaussymError
 from gaussym.model.system import System
@@ -116,22 +113,9 @@ def _extended(system: System, rows: Mapping[str, Combination]) -> System:
     positive = system.declarations.positive
     lower = assuming_positive(Matrix.from_entries((count, size + count), cells, backend), positive)
     column = assuming_positive(Matrix.from_entries((count, 1), constants, backend), positive)
-    beside = zeros(size, count, backend)
-    structure, errors = together(
-        block([[system.structure, beside], [lower]]),
-        block([[system.finite_errors, beside], [zeros(count, size + count, backend)]]),
-    )
     expressions = system.declarations.expressions.union(rows)
-    # An exact relation has no precision, so an undirected system is left with its equations.
-    return replace(
-        system,
-        names=(*system.names, *rows),
-        structure=structure,
-        finite_errors=errors,
-        intercepts=block([[system.intercepts], [column]]),
-        undirected=None,
-        declarations=replace(system.declarations, expressions=expressions),
-    )
+    declarations = replace(system.declarations, expressions=expressions)
+    return replace(system.extended(list(rows), lower, column), declarations=declarations)
 
 
 def _was_left_out(gaussian: Gaussian, item: object) -> bool:

@@ -79,6 +79,6 @@ def flat_volume(system: System, names: Collection[str]) -> Scalar:
     fixed = errors.take(row_basis(errors)).det_scalar() ** 2
     if not system.undirected:
         return (errors.T @ errors).det_scalar() / fixed
-    every = flat_directions(system)
+    every, unseen = (x.take(system.undirected.rows) for x in (flat_directions(system), unseen))
     scale = every.take(system.flat_rows).det_scalar() ** 2 / (every.T @ every).det_scalar()
     return (unseen.T @ unseen).det_scalar() * scale / fixed

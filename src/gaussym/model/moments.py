@@ -36,7 +36,7 @@ class Moments(Generic[E]):
 
     No exact relation may tie the given variables to each other. The `flat` equations have errors of
     infinite variance, and so say nothing. The given variables must settle those errors, or for the
-    precision, the given and the kept ones together. If `inverted`, `errors` holds Ω⁻¹.
+    precision, the given and the kept ones together. In the `inverted` rows, `errors` holds Ω⁻¹.
 
     >>> from gaussym.algebra.prime_field import PrimeField
     >>> L = DomainMatrix(PrimeField(101), [{0: 1}, {0: 98, 1: 1}], 2)  # x₁ = 3·x₀ + e₁
@@ -49,7 +49,7 @@ class Moments(Generic[E]):
     kept: Sequence[int]
     given: Sequence[int] = ()
     flat: Sequence[int] = ()
-    inverted: bool = False
+    inverted: Sequence[int] = ()
 
     def mean(self, intercepts: DomainMatrix[E], values: DomainMatrix[E]) -> DomainMatrix[E]:
         """E(x[kept] | x[given] = values), for each column of `intercepts` and `values`."""
@@ -150,10 +150,12 @@ class Moments(Generic[E]):
     def _extended_precision(self, invert_blocks: bool = False) -> _ExtendedPrecision[E]:
         structure, errors, size = self.structure, self.errors, self.structure.width
         if self.inverted:
-            return _ExtendedPrecision(structure.T.congruence(errors), errors, list(range(size)), [])
-        inverted = others(size, self.flat) if invert_blocks else self._worth_inverting()
+            inverted = list(self.inverted)
+            weights = errors.take(inverted, inverted)
+        else:
+            inverted = others(size, self.flat) if invert_blocks else self._worth_inverting()
+            weights = errors.take(inverted, inverted).symmetric_inverse(range(len(inverted)))
         bordering = others(size, [*inverted, *self.flat])
-        weights = errors.take(inverted, inverted).symmetric_inverse(range(len(inverted)))
         matrix = structure.take(inverted).T.congruence(weights)
         if bordering:
             border, corner = structure.take(bordering), -errors.take(bordering, bordering)

@@ -9,7 +9,6 @@ from gaussym.algebra import (
     Matrix,
     SingularError,
     check_covariance,
-    identity,
     over_fewer_powers,
     unify,
     without_hidden_zeros,
@@ -43,20 +42,17 @@ class Query:
     @property
     def matrices(self) -> tuple[Matrix, Matrix, Matrix]:
         """What the algorithms work on: L, Ω and c; for an undirected model, I, K and μ."""
-        if undirected := self.system.undirected:
-            size = len(self.system.names)
-            return identity(size, undirected.precision.backend), *undirected
-        return self.system.matrices
+        return self.system.as_stated
 
     @property
     def flat(self) -> list[int]:
         """The rows of the `matrices` that say nothing. A singular K needs no such mark."""
-        return [] if self.inverted else self.system.flat_rows
+        return [] if self.system.undirected else self.system.flat_rows
 
     @property
-    def inverted(self) -> bool:
-        """Whether the second of the `matrices` is Ω⁻¹."""
-        return self.system.undirected is not None
+    def inverted(self) -> range:
+        """The rows in which the second of the `matrices` is Ω⁻¹."""
+        return self.system.undirected.rows if self.system.undirected else range(0)
 
     def mean(self, values: Matrix) -> Matrix:
         self.require_proper()
@@ -64,7 +60,7 @@ class Query:
 
     def covariance(self) -> Matrix:
         self.require_proper()
-        inverts = bool(self.given) or self.inverted
+        inverts = bool(self.given or self.inverted)
         covariance = self._derived(Moments.covariance, inverts)
         return without_hidden_zeros(covariance) if inverts else covariance
 

@@ -14,6 +14,7 @@ from gaussym.algebra import (
     Value,
     accepting,
     assuming_positive,
+    block,
     check_covariance,
     check_order,
     check_symmetric,
@@ -50,7 +51,7 @@ class System:
 
     The errors of the `flat` variables' equations have infinite variance, and `finite_errors` is Ω
     with zeros for them. An `undirected` system is stated by its precision. Its equations give the
-    right distribution, but have no causal meaning.
+    right distribution, but have no causal meaning. Exact equations may follow them.
     """
 
     names: tuple[str, ...]
@@ -188,6 +189,17 @@ class System:
         """All the formulas: L, the finite part of Ω, and c."""
         return self.structure, self.finite_errors, self.intercepts
 
+    @property
+    def added(self) -> tuple[Matrix, Matrix]:
+        """The rows of L and of c that follow those of an undirected model."""
+        rows = slice(len(self.undirected.rows if self.undirected else self.names), None)
+        return self.structure.take(rows), self.intercepts.take(rows)
+
+    @cached_property
+    def as_stated(self) -> tuple[Matrix, Matrix, Matrix]:
+        """The `matrices`; but for an undirected model's rows, I, K and μ in place of L, Ω and c."""
+        return self.undirected.stated(*self.added) if self.undirected else self.matrices
+
     def ancestral(self, names: Sequence[str]) -> System:
         """The equations of these variables and their ancestors, which settle their distribution."""
         if len(set(names)) == len(self.names):
@@ -212,7 +224,35 @@ class System:
 
     def ancestors(self, start: Sequence[int]) -> list[int]:
         """These variables and all that they depend on; if undirected, all joined to them."""
-        return dependencies(self.undirected.precision if self.undirected else self.structure, start)
+        links = self.undirected.links(self.added[0]) if self.undirected else self.structure
+        return dependencies(links, start)
+
+    def extended(self, names: Sequence[str], rows: Matrix, constants: Matrix) -> System:
+        """The system with further variables, which the exact equations rows·x = constants give."""
+        if not names:
+            return self
+        size, count, backend = len(self.names), len(names), self.structure.backend
+        beside = zeros(size, count, backend)
+        structure, errors = together(
+            block([[self.structure, beside], [rows]]),
+            block([[self.finite_errors, beside], [zeros(count, size + count, backend)]]),
+        )
+        _check_solvable(rows.take(ALL, slice(size, None)), tuple(names))
+        return replace(
+            self,
+            names=(*self.names, *names),
+            structure=structure,
+            finite_errors=errors,
+            intercepts=block([[self.intercepts], [constants]]),
+        )
+
+    def restated(
+        self, undirected: Undirected, added: Sequence[Matrix], declarations: Declarations
+    ) -> System:
+        """The undirected system with another K and μ, and other `added` equations."""
+        size = len(undirected.rows)
+        field = System.from_precision(self.names[:size], *undirected, declarations)
+        return field.extended(self.names[size:], *_declared(declarations, *added))
 
     def normalized(self) -> System:
         """The same equations, each solved for its own variable: row i is divided by L[i, i].
@@ -231,12 +271,12 @@ class System:
     def subs(self, values: Mapping[str, Value]) -> System:
         """The system at other values. One that makes a variance infinite makes its error flat."""
         structure, errors, intercepts = self.matrices
-        stated = self.undirected or (structure, intercepts)
+        stated = (*self.undirected, *self.added) if self.undirected else (structure, intercepts)
         finite = finite_values(values, errors, *stated, *self.declarations.variances.values())
         declarations = self.declarations.subs(finite, self)
         if self.undirected:
-            precision, mean = (accepting(m, values).subs(finite) for m in self.undirected)
-            return System.from_precision(self.names, precision, mean, declarations)
+            precision, mean, *added = (accepting(m, values).subs(finite) for m in stated)
+            return self.restated(Undirected(precision, mean), added, declarations)
         flat = self.flat_rows
         if infinite := values.keys() - finite.keys():
             flat = flat + infinite_rows(errors, infinite)
@@ -249,7 +289,7 @@ class System:
         if declarations == self.declarations:
             return self
         if self.undirected:
-            return System.from_precision(self.names, *self.undirected, declarations)
+            return self.restated(self.undirected, self.added, declarations)
         return System.checked(
             self.names,
             *self.matrices,
@@ -260,10 +300,10 @@ class System:
 
     def relations(self, among: Sequence[int]) -> tuple[Matrix, Matrix]:
         """A basis R x[among] = r of the relations that hold without error among some variables."""
-        if self.undirected:  # a finite precision leaves every combination some variance
-            return zeros(0, len(among), self.structure.backend), zeros(0, 1, self.structure.backend)
+        # A finite precision leaves every combination of its variables some variance.
+        loose = self.undirected.rows if self.undirected else self.flat_rows
         field, (structure, errors) = unify(self.structure, self.finite_errors)
-        exact = exact_combinations(structure, errors, among, self.flat_rows)
+        exact = exact_combinations(structure, errors, among, loose)
         if not exact.rows:
             return wrap(exact.zeros(0, len(among))), wrap(exact.zeros(0, 1))
         weights = exact @ structure.columns(among)

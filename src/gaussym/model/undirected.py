@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 from gaussym.algebra import (
     Matrix,
+    block,
     check_covariance,
     check_order,
     check_symmetric,
     diagonal,
+    identity,
     others,
     row_basis,
     together,
+    zeros,
 )
 from gaussym.errors import ModelError
 
@@ -37,9 +40,25 @@ class Undirected(NamedTuple):
             check_order(names, axis)
         return cls(precision.named(None), mean.named(None).to_backend(precision.backend))
 
-    def take(self, kept: Sequence[int]) -> Undirected:
+    @property
+    def rows(self) -> range:
+        """The places of the field's variables in its system. Expressions in them come after."""
+        return range(self.precision.shape[0])
+
+    def take(self, places: Sequence[int]) -> Undirected:
         """The field of some whole components of the graph."""
+        kept = [i for i in places if i in self.rows]
         return Undirected(self.precision.take(kept, kept), self.mean.take(kept))
+
+    def stated(self, rows: Matrix, constants: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        """I, K and μ, each followed by its part of some exact equations rows·x = constants."""
+        backend = self.precision.backend
+        structure = _above(identity(len(self.rows), backend), rows)
+        return structure, self.links(zeros(*rows.shape, backend)), block([[self.mean], [constants]])
+
+    def links(self, rows: Matrix) -> Matrix:
+        """K, followed by the rows of further equations."""
+        return _above(self.precision, rows)
 
     def equations(self) -> tuple[Matrix, Matrix, Matrix, list[int]]:
         """L, Ω, c and the flat rows of equations that have this density.
@@ -61,6 +80,13 @@ class Undirected(NamedTuple):
             free = diagonal([int(i not in regular) for i in range(size)], backend)
             structure, errors = together(kept @ structure + free, kept @ errors @ kept)
         return structure, errors, structure @ self.mean, flat
+
+
+def _above(square: Matrix, rows: Matrix) -> Matrix:
+    """The square matrix that has these rows below the `square` one, and zeros beside that."""
+    if not rows.shape[0]:
+        return square
+    return block([[square, zeros(square.shape[0], rows.shape[0], square.backend)], [rows]])
 
 
 def _check_precision(precision: Matrix, names: Sequence[str]) -> None:

@@ -56,6 +56,8 @@ __all__ = [
 ]
 
 _EQUATIONS = ("structure", "error_covariance", "intercepts")
+_ADDED = ("structure", "intercepts")
+"""In an undirected model, these hold only the rows of its expressions."""
 _CELLS = {"coefficient": 2, "covariance": 2, "rescaled covariance": 2, "intercept": 1}
 """How many variables name a cell of each kind."""
 
@@ -155,7 +157,7 @@ def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
     values = Matrix.from_entries((len(given), 1), cells, system.structure.backend)
     placeholders = frozenset(names_in(document, "placeholders"))
     evidence = Evidence(tuple(given), values, placeholders)
-    if system.undirected and variables == system.names:
+    if system.undirected and variables == system.names and not system.declarations.expressions:
         return UndirectedModel(system)
     gaussian = Gaussian(system, variables, evidence, read_reading(document))
     if "definitions" in document:
@@ -176,7 +178,8 @@ def _cell(cell: Any, key: str, system: System) -> Cell:
 def _matrices_to_dict(system: System) -> Document:
     if system.undirected:
         precision, mean = map(entry_list, system.undirected)
-        return {"version": 2, "precision": precision, "mean": mean}
+        added = dict(zip(_ADDED, map(entry_list, system.added), strict=True))
+        return in_version_2(**added) | {"version": 2, "precision": precision, "mean": mean}
     flat = [system.names[i] for i in system.flat_rows]
     equations = dict(zip(_EQUATIONS, map(entry_list, system.matrices), strict=True))
     return equations | in_version_2(flat=flat)
@@ -185,9 +188,7 @@ def _matrices_to_dict(system: System) -> Document:
 def _system(document: Document, backend: BackendLike) -> System:
     names = names_in(document, "names")
     if "precision" in document and document["format"] == GAUSSIAN:
-        precision = _matrix(document, "precision", len(names), len(names), backend)
-        mean = _matrix(document, "mean", len(names), 1, backend)
-        return System.from_precision(names, precision, mean, _declarations(document, backend))
+        return _undirected(document, names, backend)
     flat = names_in(document, "flat") if "flat" in document else ()
     if strangers := [name for name in flat if name not in names]:
         raise damaged(f"{strangers[0]!r} in 'flat' is no variable")
@@ -200,6 +201,20 @@ def _system(document: Document, backend: BackendLike) -> System:
     return System.checked(
         names, *matrices, stored=True, flat=map(names.index, flat), declarations=declarations
     )
+
+
+def _undirected(document: Document, names: tuple[str, ...], backend: BackendLike) -> System:
+    declarations = _declarations(document, backend)
+    count = len(declarations.expressions.intersection(names))
+    size = len(names) - count
+    precision = _matrix(document, "precision", size, size, backend)
+    mean = _matrix(document, "mean", size, 1, backend)
+    added = (
+        _matrix({key: []} | document, key, count, width, backend)
+        for key, width in zip(_ADDED, (len(names), 1), strict=True)
+    )
+    system = System.from_precision(names[:size], precision, mean, declarations)
+    return system.extended(names[size:], *added)
 
 
 def _declarations_to_dict(declarations: Declarations) -> Document:

@@ -27,7 +27,7 @@ class StepMoments(Moments[int]):
         order = _children_first(structure) if query.given else list(range(structure.width))
         kept, given, flat = (places(x, order) for x in (query.kept, query.given, query.flat))
         matrices = structure.take(order, order), errors.take(order, order)
-        return StepMoments(*matrices, kept, given, flat, query.inverted, order)
+        return StepMoments(*matrices, kept, given, flat, places(query.inverted, order), order)
 
     def mean(self, intercepts: DomainMatrix[int], values: DomainMatrix[int]) -> DomainMatrix[int]:
         return super().mean(intercepts.take(self.order), values)

@@ -19,7 +19,7 @@ def generalized_variance(system: System, names: Collection[str]) -> Scalar:
     system = seen_by(whole, names)
     hidden = others(len(system.names), (system.index[name] for name in names))
     rows = others(len(system.names), system.flat_rows)
-    if system.undirected:
+    if system.undirected and not system.added[0].shape[0]:
         precision = system.undirected.precision
         above, below = (precision.take(x, x).det_scalar() for x in (hidden, rows))
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
@@ -37,12 +37,12 @@ class Residuals(Generic[E]):
         intercepts: DomainMatrix[E],
         known: Mapping[int, E],
         flat: Collection[int] = (),
-        inverted: bool = False,
+        inverted: Container[int] = (),
     ) -> Residuals[E]:
         """Each row of L x − c, less its error's regression on the earlier errors.
 
         That regression fills the rows in, so the `known` values of x are put in before it. A
-        `flat` equation has no residual. If `inverted`, `errors` holds Ω⁻¹.
+        `flat` equation has no residual. In the `inverted` rows, `errors` holds Ω⁻¹.
         """
         domain, blocks = structure.domain, structure.diagonal_blocks()
         order = [i for block in blocks for i in block]
@@ -55,7 +55,7 @@ class Residuals(Generic[E]):
         absent = set(flat)
         for group in errors.diagonal_blocks():
             group.sort(key=place.__getitem__)
-            if inverted:
+            if group[0] in inverted:
                 rows.update(_by_precision(errors, equations, group))
                 continue
             if group[0] in absent:
