@@ -147,6 +147,12 @@ def test_a_marker_gives_way_to_its_factors_variance():
     assert gs.Model.from_lavaan("f =~ x; y ~ f").with_variances(1).parameters == ("b_y_f",)
 
 
+def test_a_dagitty_model():
+    model = gs.Model.from_dagitty("dag { x -> y; x <-> y }").with_variances(1)
+    assert model.cov_scalar("x", "y") == "b_y_x + c_x_y"
+    assert model.error_covariance().scalar("y", "y") == "1 - b_y_x^2 - 2*b_y_x*c_x_y"
+
+
 def test_a_freed_marker_is_shared_by_groups_only_if_the_other_loadings_are():
     apart = gs.Groups.from_lavaan("f =~ x + y + z + w", groups=2).with_variances(1)
     assert apart["2"].cov_scalar("x", "y") == "lambda_x_g2*lambda_y_g2"
@@ -223,3 +229,10 @@ def test_the_command_line():
     assert "x → y  r" in run("explain x y --unit-variances")
     assert "0.075" in run("information --unit-variances --at r=0.5 --observations 100")
     assert "3/4" in run("derive --unit-variances --do x=1 --set r=0.5 --show V")
+
+
+def test_groups_on_the_command_line():
+    arguments = ["identify", "-", "--syntax", "lavaan", "--unit-variances"]
+    result = CliRunner().invoke(cli, arguments, input="f =~ x + c(a, b)*y + z + w")
+    assert "lambda_x_g1, lambda_x_g2" in " ".join(result.output.split())
+    assert "4 degrees of freedom" in result.output

@@ -128,6 +128,13 @@ class ModelFile(Source):
     @cached_property
     def _parsed(self) -> Gaussian | Groups[Any]:
         """The contents of a file that has no size."""
+        parsed = self._read()
+        # Groups get their unit variances together, since they may share the freed loadings.
+        if self.unit_variances and not isinstance(parsed, Gaussian):
+            return parsed.with_variances(1)
+        return parsed
+
+    def _read(self) -> Gaussian | Groups[Any]:
         if self.language == "lavaan":
             from gaussym.syntax.lavaan import SeveralGroupsError
 
