@@ -13,6 +13,7 @@ from fractions import Fraction
 from functools import cache
 from math import isfinite, lcm, prod
 
+from gaussym.algebra.backend import Backend
 from gaussym.algebra.rational.conversion import once_each
 from gaussym.algebra.rational.denominator import Denominator
 from gaussym.algebra.rational.entry import Entry
@@ -30,13 +31,18 @@ _Ratio = tuple[int, int]
 def exact_floats(
     field: Field, entries: Sequence[Entry], point: Mapping[str, Fraction]
 ) -> list[float] | None:
-    """The entries at the point; None at a pole, past a float's range, or if the numbers get long.
+    """The entries at the point, if the backend evaluates polynomials itself.
+
+    The result is None at a pole, past the range of a float, or if the numbers get long.
 
     >>> import gaussym as gs
-    >>> x = gs.Scalar("(a^2 - 2*a + 1)/b")
+    >>> x = gs.Scalar("(a^2 - 2*a + 1)/b", "flint")
     >>> exact_floats(x.field, [x.entry], {"a": 1 + Fraction(1, 10**30), "b": Fraction(4)})
     [2.5e-61]
     """
+    # The default lists each term and works on long integers in Python, which a program beats.
+    if type(field.backend).specialize is Backend.specialize:
+        return None
     with localcontext(Context(_DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX)):
         try:
             values = once_each(_Evaluation(field, point).entry, entries)
