@@ -17,7 +17,7 @@ class _UndirectedDiagram(graphviz.Graph, Diagram):  # type: ignore[misc]
 def undirected_diagram(model: UndirectedModel, *, variances: bool = True) -> Diagram:
     """An edge for each entry of K off its diagonal. With `variances`, the diagonal is shown too."""
     diagram = _UndirectedDiagram(
-        graph_attr={"layout": "neato", "overlap": "scale"},
+        graph_attr={"layout": "neato", "start": "regular", "overlap": "scale"},
         node_attr={"fontname": "Helvetica", "fontsize": "12", "shape": "box", "height": "0.4"},
         edge_attr={"fontname": "Helvetica", "fontsize": "10", "len": "1.6"},
     )
