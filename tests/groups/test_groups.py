@@ -39,6 +39,11 @@ def test_definitions_that_differ_get_their_groups_name():
     assert groups.defined_scalars["gap"] == "p - q"
 
 
+def test_groups_made_from_groups_keep_their_definitions():
+    resized = gs.Groups(slopes(), sizes=[2, 2])
+    assert (resized.delta_variance_scalar("gap"), resized.reading) == ("v", slopes().reading)
+
+
 def test_subs_reaches_every_group_and_the_definitions(backend):
     changed = slopes(backend).subs({"b": "twice", "v": 1})
     assert changed["girls"].covariance().scalar("y", "y") == "4*a^2 + 1"

@@ -30,7 +30,8 @@ def heading(groups: Groups[Any], name: str) -> str:
 
 def heading_latex(groups: Groups[Any], name: str) -> str:
     size = rf",\ n = {groups.sizes[name].latex()}" if groups.has_sizes else ""
-    return rf"\text{{group }} {Latex([name], None).name(name)}{size}"
+    shown = name if name.isascii() and name.isdigit() else Latex([name], None).name(name)
+    return rf"\text{{group }} {shown}{size}"
 
 
 @derivation

@@ -61,7 +61,10 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         """`sizes` come by name or in order. `definitions` name functions of any parameters."""
         self._members = read_members(models)
         self.reading: Reading | None = None
-        own = joined_definitions(self._members)
+        if isinstance(models, Groups):
+            own, self.reading = models.defined_scalars, models.reading
+        else:
+            own = joined_definitions(self._members)
         more = {} if definitions is None else definitions
         self.defined_scalars = read_definitions(more, own, self._members)
         self.has_sizes = sizes is not None

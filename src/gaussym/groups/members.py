@@ -33,7 +33,7 @@ def read_members(models: Mapping[Any, Member]) -> dict[str, Member]:
     for name, model in members.items():
         if not isinstance(model, Gaussian):
             raise ModelError(
-                f"the group {name} is a {type(model).__name__}, not a model; build one with "
+                f"the group {name} is of type {type(model).__name__}, not a model; build one with "
                 "Model.parse(text) or Model.from_lavaan(text)"
             )
     if len(backends := {model.backend.name for model in members.values()}) > 1:

@@ -69,6 +69,12 @@ def test_means_come_with_a_column_of_groups_and_not_with_covariances():
     assert "m_x_g2" in read(M + "cfa(m, d, group = 'g')", groups=2).parameters
     assert "m_x_g2" not in read(M + "cfa(m, sample.cov = list(A, B))").parameters
     assert "m_x_g2" not in read(FACTOR, groups=2, meanstructure=False).parameters
+    assert "m_x_g2" not in read(FACTOR, groups=2, sample_cov=["A", "B"]).parameters
+
+
+def test_options_may_be_iterators():
+    groups = read(FACTOR, groups=iter("ab"), group_equal=iter(["loadings"]))
+    assert (list(groups), "lambda_y" in groups.parameters) == (["a", "b"], True)
 
 
 def test_a_parameter_of_one_group_has_its_name():

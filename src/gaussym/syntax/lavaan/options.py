@@ -1,7 +1,7 @@
 """The arguments of lavaan's functions, and the defaults that they amount to."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -122,7 +122,11 @@ def keywords(given: Mapping[str, object]) -> dict[str, object]:
             "fixed_x is always False, as the predictors' moments are parameters; leave it out"
         )
     refuse_unsupported(named)
-    return {name: value for name, value in named.items() if name in RELEVANT}
+    # Several steps read each value, and an iterator would be spent after the first.
+    relevant = {
+        k: list(x) if isinstance(x, Iterator) else x for k, x in named.items() if k in RELEVANT
+    }
+    return relevant | ({"has_moments": True} if "sample_cov" in named else {})
 
 
 def refuse_unsupported(arguments: Mapping[str, object]) -> None:
