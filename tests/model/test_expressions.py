@@ -1,13 +1,16 @@
 """Linear expressions, members and families in queries, against dense NumPy algebra."""
 
+import json
 from random import Random
 
 import numpy as np
 import pytest
 import sympy
+from click.testing import CliRunner
 
 import fuzzing
 import gaussym as gs
+from gaussym.cli import cli
 
 TEXT = """
 x = m + N(0, u)
@@ -248,3 +251,28 @@ def test_damaged_expressions_give_an_answer_or_a_message(model):
     accepted, faults = fuzzing.fuzz(ask, expression, 250)
     assert faults == []
     assert 25 < accepted < 225
+
+
+def test_the_command_line(tmp_path):
+    (path := tmp_path / "model.eq").write_text(TEXT)
+    settings = ",".join(f"{name}={value}" for name, value in AT.items())
+
+    def run(*arguments):
+        result = CliRunner().invoke(cli, [arguments[0], str(path), *arguments[1:]])
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    def mean(*options):
+        text = run("derive", "--show", "mean", "-f", "json", "--set", settings, *options)
+        return numbers(gs.Matrix.from_json(json.dumps(json.loads(text)["mean"]))).ravel()
+
+    expected, _, _ = conditional([Z - 4 * Y1, X], [Y1, Y2, Y3], [1, 2, 7])
+    assert mean("--given", "y=[1,2,7]", "--keep", "z - b*y[1],latent") == pytest.approx(expected)
+    expected, _, _ = conditional([X], [Y1, Y2, Y3, Z], [1, 2, 7, 0])
+    assert mean("--given", "observed", "--set", "y=[1,2,7],z=0") == pytest.approx(expected)
+    expected, _, _ = conditional([Y2, Y3], [Y1, YBAR, Y2 + Z], [0, 2, 1])
+    given = "y1=0,mean(y),sum((j == 2)*y[j] for j in 1..3) + z=1"
+    assert mean("--given", given, "--set", "mean_y=2", "--keep", "y") == pytest.approx(expected)
+    assert mean("--do", "y=[1,2,7]", "--keep", "sum(y)") == [10]
+    assert "are independent" in run("implications", "--independent", "y2-y3", "z", "--given", "x")
+    assert "Effect of x on z - y1" in run("explain", "x", "z - y1")

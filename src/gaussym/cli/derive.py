@@ -74,8 +74,9 @@ def derive(
     """Derive a model's precision K, covariance V and mean.
 
     MODEL is ar1, dlm, naive-bayes, arma, posterior, a file of equations, a .lav file in lavaan's
-    syntax, a .R script that fits one, or - for standard input. Without -n, a time series gives its
-    formulas for every n, and posterior gives those for every dimension.
+    syntax, a .R script that fits one, a .dag file with a dagitty graph, or - for standard input.
+    Without -n, a time series gives its formulas for every n, and posterior gives those for every
+    dimension.
     """
     keys = list(dict.fromkeys(quantity_key(word, ["model"]) for word in show))
     if source.is_general:

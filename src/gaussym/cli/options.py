@@ -10,7 +10,7 @@ import click
 
 from gaussym.cli import lavaan
 from gaussym.cli.built_in import BUILT_IN, COEFFICIENTS, BuiltIn
-from gaussym.cli.lists import items, nested
+from gaussym.cli.lists import assignment, items, nested
 from gaussym.cli.model_file import ModelFile
 from gaussym.cli.progress import progress_bar
 from gaussym.cli.sources import Source
@@ -36,7 +36,7 @@ def optional_values(
     """name or name=value, several times."""
     result: dict[str, str | None] = {}
     for item in listed(ctx, param, values):
-        name, equals, value = (part.strip() for part in item.partition("="))
+        name, equals, value = assignment(item)
         if name.isdecimal():
             raise click.BadParameter(f"{name} is no name; write a decimal with a point, as in 0.5")
         if name in result:
@@ -141,11 +141,12 @@ budget_option = click.option(
 )
 view_options = stacked(
     several(
-        "--given", metavar="NAME[=VALUE],…", callback=optional_values, help="Condition on these."
+        "--given",
+        metavar="NAME[=VALUE],…",
+        callback=optional_values,
+        help="Condition on variables, families, linear expressions or `observed`.",
     ),
-    several(
-        "--keep", metavar="NAME,…", help="Keep only these variables; `observed` drops latent ones."
-    ),
+    several("--keep", metavar="NAME,…", help="Keep only these, named as for --given."),
 )
 model_options = stacked(
     click.argument("name", metavar="MODEL"),

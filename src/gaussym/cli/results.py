@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,11 +10,16 @@ import click
 
 from gaussym.algebra import Matrix, Scalar, Value, accepted, substituted
 from gaussym.cli.forms import in_form, steps_shown
+from gaussym.cli.lists import nested
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.arrays import spread
+from gaussym.model.combinations import with_expressions
+from gaussym.model.fixed import value_symbols, with_given_expressions
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.model import Model
 from gaussym.model.reading import Reading
+from gaussym.model.variables import is_family, read_variables
 from gaussym.printing.json import Document, dumps
 from gaussym.printing.reading import reading_to_dict
 from gaussym.printing.text import matrix_text
@@ -59,25 +64,46 @@ def quantity_key(word: str, extra: Iterable[str] = ()) -> str:
 def distribution(source: Source, given: dict[str, str | None], keep: list[str]) -> Gaussian:
     """The model after `--set`, `--given` and `--keep`. `--set` may also fill in given values."""
     gaussian = source.gaussian()
+    has_observed = isinstance(gaussian, Model) or "observed" in gaussian.variables
+    if keep == ["observed"] and not has_observed:
+        keep = []  # only a model has latent variables
+    # The expressions become equations first, so that --set reaches their coefficients.
+    supplied = {name: x and nested(x) for name, x in given.items()}
+    gaussian, given = with_given_expressions(gaussian, supplied)
+    wider, (names,) = with_expressions(gaussian, keep)
+    keep = [x for name in names for x in _kept(wider, name, given)]
+    if names and not keep:
+        raise ModelError(f"--keep {','.join(map(str, names))} leaves no variable; name others")
+    return _at_values(wider, source, given, keep)
+
+
+def _kept(gaussian: Gaussian, name: object, given: Collection[str]) -> list[str]:
+    """A family, `observed` and `latent` stand for those of their variables that are not given."""
+    variables = read_variables(gaussian, [name])
+    return [x for x in variables if not (x in given and is_family(gaussian, name))]
+
+
+def _at_values(
+    gaussian: Gaussian, source: Source, given: Mapping[str, str | None], keep: list[str]
+) -> Gaussian:
     if not source.values:
         return _viewed(gaussian, given, keep)
-    # A given variable without a value stands as a symbol of its own name, which --set may replace.
+    # A given variable without a value stands as a symbol, which --set may replace.
     parameters = set(gaussian.parameters)
     formulas = {name: Scalar(x, gaussian.backend) for name, x in given.items() if x is not None}
-    symbols = {name for name in given if name not in formulas} - parameters
+    standing = value_symbols(gaussian, (name for name in given if name not in formulas))
+    symbols = set(standing.values()) - parameters
     in_formulas = {name for x in formulas.values() for name in x.parameters} - parameters
     settings = spread(source.values, {*accepted(*gaussian.system.matrices), *symbols, *in_formulas})
     for_model = {k: x for k, x in settings.items() if k not in symbols | in_formulas}
     values: dict[str, Value | None] = dict.fromkeys(given)
-    values |= {name: settings.get(name) for name in symbols}
+    values |= {name: settings.get(symbol) for name, symbol in standing.items()}
     values |= {name: substituted(x, settings) for name, x in formulas.items()}
     return _viewed(gaussian.subs(for_model), values, keep)
 
 
 def _viewed(gaussian: Gaussian, given: Mapping[str, Value | None], keep: list[str]) -> Gaussian:
     """The distribution that `--given` and `--keep` ask for."""
-    if keep == ["observed"] and "observed" not in gaussian.variables:
-        keep = [x for x in getattr(gaussian, "observed", gaussian.variables) if x not in given]
     gaussian = gaussian.given(given) if given else gaussian
     return gaussian.marginal(keep) if keep else gaussian
 
