@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import gaussym as gs
 from gaussym.cli import cli
 
 HOLZINGER = str(Path(__file__).parents[1] / "data" / "lavaan" / "cfa_holzinger.lav")
@@ -62,3 +63,8 @@ def test_a_delta_variance_too_large_to_expand_is_shown_in_steps():
 
 def test_formulas_for_every_size_have_no_steps():
     assert "give a size" in run("derive", "ar1", "--form", "steps").stderr
+
+
+def test_the_library_names_the_steps():
+    with gs.budget(0.02), pytest.raises(gs.TooLargeError, match=r"g\.steps"):
+        gs.Model.parse(COMPLETE_DAG).covariance()

@@ -73,7 +73,8 @@ def advising_values() -> Iterator[None]:
         _, found, more_memory = str(error).rpartition("--set, or ")
         raise TooLargeError(
             f"{cause}. Give a value for each parameter with at= or --at, which needs no formulas; "
-            "for a formula, fix some parameters first with subs(...) or --set"
+            "for a formula, take the derivation with g.steps or --form steps, or fix some "
+            "parameters first with subs(...) or --set"
             + (f", or {more_memory}" if found else "")
         ) from None
 

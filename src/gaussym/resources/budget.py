@@ -32,7 +32,8 @@ _PRODUCTS_PER_GIGABYTE = 50_000_000  # a few seconds
 
 _RAISE_THE_BUDGET = "raise the budget with gs.budget(gigabytes), --budget or GAUSSYM_BUDGET"
 _ASK_FOR_LESS = (
-    "Ask for fewer variables with cov(x, y), marginal(names) or --keep, "
+    "For a model, take the derivation instead, with g.steps or --form steps. "
+    "Or ask for fewer variables with cov(x, y), marginal(names) or --keep, "
     "put numbers in first with subs(...) or --set"
 )
 
