@@ -39,7 +39,12 @@ TOPICS = {
     "Steps": ("steps",),
     "Time series": ("timeseries", "model.condition"),
     "Bayes and filtering": ("bayes",),
-    "Matrices and formulas": ("algebra.matrix", "algebra.scalar", "algebra.constructors"),
+    "Matrices and formulas": (
+        "algebra.matrix",
+        "algebra.scalar",
+        "algebra.constructors",
+        "algebra.short",
+    ),
     "Output": ("printing", "output", "algebra.compiled_scalar"),
     "Backends and limits": ("algebra.backend", "algebra.registry", "comparison", "resources"),
 }

@@ -85,3 +85,8 @@ def test_steps_are_typeset(tmp_path):
     odd = gs.Gaussian.from_moments([0, 0], [["u", "c"], ["c", "v"]], ["a_b%", r"\x{"])
     assert_compiles([steps.latex() for steps in [*ALL, odd.steps.precision()]], tmp_path)
     assert "v^2" in ALL[0].latex(symbols="squares")
+
+
+def test_a_number_is_not_replaced_by_a_step_that_equals_it():
+    model = gs.Model.parse("mu = N(0, inf); y[j] = mu + N(0, s) for j in 1..3")
+    assert model.marginal("y").steps.log_density().text().endswith(")/2")

@@ -74,8 +74,7 @@ def advising_values() -> Iterator[None]:
         raise TooLargeError(
             f"{cause}. Give a value for each parameter with at= or --at, which needs no formulas; "
             "for a formula, take the derivation with g.steps or --form steps, or fix some "
-            "parameters first with subs(...) or --set"
-            + (f", or {more_memory}" if found else "")
+            "parameters first with subs(...) or --set" + (f", or {more_memory}" if found else "")
         ) from None
 
 

@@ -48,7 +48,7 @@ class StepDomain(Domain[int]):
         self.is_hidden_zero: Callable[[int], bool] | None = None
         self._prime, self._random = _prime(), Random()
         self._residues, self._by_residue = [0], {0: 0}
-        self._numbers: dict[int, Fraction] = {}
+        self._numbers = {0: Fraction(0)}
         self._free: dict[Step, int] = {}
         self._reciprocals: dict[int, int] = {}
         self._divisors: dict[int, int] = {}
@@ -65,7 +65,8 @@ class StepDomain(Domain[int]):
         if value < 0:
             return -self.number(-value)
         residue = value.numerator * pow(value.denominator, -1, self._prime) % self._prime
-        if (known := self._by_residue.get(residue)) is not None:
+        # A step that only happens to be constant, such as s/(2·s), gives way to the number.
+        if (known := self._by_residue.get(residue)) is not None and abs(known) in self._numbers:
             return known
         self._numbers[len(self.steps)] = Fraction(value)
         return self._record((Number(Fraction(value)), ()), residue)
