@@ -163,6 +163,12 @@ def test_a_family_is_what_its_equations_declare():
         assert g.given({"y": [[1, 2, 3], [4, 5, 6]]}).marginal("y[2, 1] + y3[0]").mean() == [[4]]
 
 
+@pytest.mark.parametrize("families", [[], {"y": 1}, {"y": [[9]]}, {"y": [["1"]]}, {"": [[1]]}])
+def test_damaged_families_are_refused(model, families):
+    with pytest.raises(gs.ModelError, match="damaged"):
+        gs.Model.from_json(json.dumps(model.to_dict() | {"families": families}))
+
+
 def test_a_variable_keeps_its_own_name():
     names = ["x", "y", "x - y", "y[1]", "y1", "observed"]
     g = gs.Gaussian.from_moments([0] * 6, np.diag([1, 2, 7, 8, 9, 10]), names)

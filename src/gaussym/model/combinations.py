@@ -18,7 +18,7 @@ from gaussym.algebra import (
 )
 from gaussym.errors import GaussymError
 from gaussym.model.system import System
-from gaussym.model.variables import is_expression, items_of
+from gaussym.model.variables import is_expression, items_of, own_names
 
 if TYPE_CHECKING:
     from gaussym.model.gaussian import Gaussian
@@ -45,9 +45,11 @@ def with_expressions(gaussian: G, *groups: object) -> tuple[G, list[list[object]
     >>> wider.variables, first, second
     (('x0', 'x1', 'x1 - x0'), ['x1 - x0'], ['x0'])
     """
-    new: dict[str, Combination] = {}
+    own, new = own_names(gaussian), dict[str, Combination]()
 
     def named(item: object) -> object:
+        if type(item) is str and item in own:
+            return item
         if not (is_expression(gaussian, item) or _was_left_out(gaussian, item)):
             return item
         from gaussym.syntax.queries import read_expression

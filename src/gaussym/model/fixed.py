@@ -14,7 +14,7 @@ from gaussym.expressions.formula import fresh_name
 from gaussym.expressions.tree import Symbol
 from gaussym.model.combinations import G, symbol_for, with_expressions
 from gaussym.model.evidence import Evidence
-from gaussym.model.variables import Variables, family_of, is_family, read_single, read_variables
+from gaussym.model.variables import Variables, family_of, is_family, own_names, read_single, read_variables
 
 if TYPE_CHECKING:
     from gaussym.model.gaussian import Gaussian
@@ -56,10 +56,12 @@ def values_by_variable(gaussian: Gaussian, values: Variables | Mapping[Any, Any]
 
 def _spread(gaussian: Gaussian, pairs: list[tuple[object, Any]]) -> dict[str, Any]:
     """A family takes an array, or one value for all. A member's own value takes its place."""
-    own, result, direct = set(gaussian.variables), {}, {}
+    own, result, direct = own_names(gaussian), {}, {}
     for key, value in pairs:
-        if not is_family(gaussian, key):
-            name = key if isinstance(key, str) and key in own else read_single(gaussian, key)
+        written = getattr(key, "name", key)
+        is_own = isinstance(written, str) and written in own
+        if is_own or not is_family(gaussian, key):
+            name = str(written) if is_own else read_single(gaussian, key)
             if name in direct:
                 raise ModelError(f"the variable {name} is given twice; give it once")
             result[name] = direct[name] = value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -26,15 +26,17 @@ _OPERATOR = re.compile(r"[-−–+*·×⋅∗/÷^(\[`]")
 
 def read_variables(gaussian: Gaussian, names: Variables, distinct: bool = False) -> tuple[str, ...]:
     """The variables that are named. A set gives them in the variables' own order."""
-    own, result = set(gaussian.variables), []
+    own, result = own_names(gaussian), []
     for item in items_of(names):
-        if is_expression(gaussian, item):
+        if type(item) is str and item in own:
+            result.append(item)
+        elif is_expression(gaussian, item):
             raise _no_variable(gaussian, item)
-        name = name_of(item, "variable")
-        result += [name] if name in own else _meant(gaussian, name, own)
+        else:
+            result += _meant(gaussian, name_of(item, "variable"), own)
     if isinstance(names, set | frozenset):
         return tuple(sorted(set(result), key=gaussian.variables.index))
-    if distinct:
+    if distinct and len(set(result)) < len(result):
         read_names(result, len(result), "variable")  # refuses a name that is repeated
     return tuple(result)
 
@@ -53,9 +55,17 @@ def read_single(gaussian: Gaussian, name: object) -> str:
             )
 
 
+def own_names(gaussian: Gaussian) -> Container[str]:
+    """The variables, for quick look-up."""
+    system = gaussian.system
+    return system.index if gaussian.variables is system.names else set(gaussian.variables)
+
+
 def items_of(names: object) -> list[object]:
     """The items of a list or a set, or a list of the one item."""
-    is_several = isinstance(names, set | frozenset) or is_sequence(names)
+    if isinstance(names, str):
+        return [names]
+    is_several = isinstance(names, list | tuple | set | frozenset) or is_sequence(names)
     return list(names) if is_several and isinstance(names, Iterable) else [names]
 
 
@@ -72,7 +82,7 @@ def is_expression(gaussian: Gaussian, item: object) -> bool:
 def is_family(gaussian: Gaussian, item: object) -> bool:
     """Whether an item is the name of a family, or `observed` or `latent`."""
     name = item if isinstance(item, str) else getattr(item, "name", None)
-    if not isinstance(name, str) or name in gaussian.system.index:
+    if not isinstance(name, str) or name in gaussian.system.index or read_member(name) != name:
         return False
     return bool(family_of(gaussian.system, name)) or name in _KINDS
 
@@ -132,8 +142,8 @@ def default_names(names: Iterable[object] | None, count: int) -> tuple[str, ...]
     return read_names(names, count, "variable") or tuple(f"x{i}" for i in range(count))
 
 
-def _meant(gaussian: Gaussian, name: str, own: set[str]) -> list[str]:
-    """The variables for a name that is none of the Gaussian's `own`.
+def _meant(gaussian: Gaussian, name: str, own: Container[str]) -> list[str]:
+    """The variables that a name stands for, among the Gaussian's `own`.
 
     A family stands for those of its members that are neither given nor left out.
     """
@@ -154,7 +164,7 @@ def _meant(gaussian: Gaussian, name: str, own: set[str]) -> list[str]:
         )
     else:
         raise ModelError(unknown("variable", name, gaussian.variables))
-    if own.isdisjoint(meant):
+    if not any(x in own for x in meant):
         raise absent(gaussian, meant[0])
     return [x for x in meant if x in own]
 
