@@ -14,7 +14,14 @@ from gaussym.expressions.formula import fresh_name
 from gaussym.expressions.tree import Symbol
 from gaussym.model.combinations import G, symbol_for, with_expressions
 from gaussym.model.evidence import Evidence
-from gaussym.model.variables import Variables, family_of, is_family, own_names, read_single, read_variables
+from gaussym.model.variables import (
+    Variables,
+    family_of,
+    is_family,
+    own_names,
+    read_single,
+    read_variables,
+)
 
 if TYPE_CHECKING:
     from gaussym.model.gaussian import Gaussian

@@ -46,7 +46,7 @@ class Chain(NamedTuple):
     attributes: tuple[Attribute, ...]
 
 
-class Document(NamedTuple):
+class Parsed(NamedTuple):
     """`kind` is the word before the braces, in lower case."""
 
     kind: Word
@@ -98,7 +98,7 @@ _UNEXPECTED = {
 }
 
 
-def parse_graph(text: str) -> Document:
+def parse_graph(text: str) -> Parsed:
     """The statements of a text whose line ends are line feeds.
 
     >>> (chain,) = parse_graph('dag { "age group" -> y [beta=2] }').body.chains
@@ -106,7 +106,7 @@ def parse_graph(text: str) -> Document:
     (['age group', 'y'], '2')
     """
     try:
-        document: Any = _parser().parse(text)
+        parsed: Any = _parser().parse(text)
     except UnexpectedCharacters as error:
         remedy = next((x for chars, x in _STRAY.items() if error.char in chars), None)
         before = text[: error.pos_in_stream]
@@ -117,7 +117,7 @@ def parse_graph(text: str) -> Document:
         raise located(where, f"unexpected character {error.char!r}; {remedy}") from None
     except UnexpectedToken as error:
         raise _mistake(error) from None
-    return cast("Document", document)
+    return cast("Parsed", parsed)
 
 
 def _mistake(error: UnexpectedToken) -> ModelError:
@@ -145,12 +145,12 @@ def _mistake(error: UnexpectedToken) -> ModelError:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Any]):
-    def graph(self, header: Token, body: Group) -> Document:
+    def graph(self, header: Token, body: Group) -> Parsed:
         kind = re.sub(r"\Astrict\s+", "", header.lower()).split()[0]
-        return Document(Word(kind, position(header)), body)
+        return Parsed(Word(kind, position(header)), body)
 
-    def bare(self, chains: tuple[Chain, ...]) -> Document:
-        return Document(Word("", Position(1, 1)), Group(chains, Position(1, 1)))
+    def bare(self, chains: tuple[Chain, ...]) -> Parsed:
+        return Parsed(Word("", Position(1, 1)), Group(chains, Position(1, 1)))
 
     def statements(self, *items: Chain | Token | None) -> tuple[Chain, ...]:
         for before, comma, after in zip(items, items[1:], items[2:], strict=False):

@@ -7,7 +7,7 @@ from gaussym.errors import ModelError, TooLargeError
 from gaussym.expressions.tree import MAX_DEPTH, Position, located
 from gaussym.model.markup import Link
 from gaussym.printing.notation import printable
-from gaussym.syntax.dagitty.grammar import Attribute, Chain, Document, End, Word
+from gaussym.syntax.dagitty.grammar import Attribute, Chain, End, Parsed, Word
 from gaussym.syntax.lavaan.naming import MAX_PARAMETERS
 
 Attributes: TypeAlias = dict[str, Attribute]
@@ -31,17 +31,15 @@ _DOT_KEYWORDS = ("node", "edge", "subgraph")
 class Graph:
     """`variables` and `links` in the order of the text. As in dagitty, a later attribute wins."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, parsed: Parsed) -> None:
         self.variables: dict[str, Attributes] = {}
         self.links: dict[Link, Attributes] = {}
-        self._is_dot = document.kind.text == "digraph"
+        self._is_dot = parsed.kind.text == "digraph"
         self._mentions = 0
-        if fault := _KINDS.get(document.kind.text):
-            other = _UNDIRECTED if document.kind.text == "graph" else ""
-            raise located(
-                document.kind.position, f"{fault}, so it is no one model; {_AS_DAG}{other}"
-            )
-        self._members(document.body, 0)
+        if fault := _KINDS.get(parsed.kind.text):
+            other = _UNDIRECTED if parsed.kind.text == "graph" else ""
+            raise located(parsed.kind.position, f"{fault}, so it is no one model; {_AS_DAG}{other}")
+        self._members(parsed.body, 0)
 
     def _members(self, end: End, depth: int) -> list[str]:
         """Declare what is in a name or in braces, and give its variables."""

@@ -14,7 +14,7 @@ from gaussym.model.system import System
 from gaussym.printing.notation import is_plain
 from gaussym.resources.budget import derivation
 from gaussym.syntax.dagitty.attributes import check_keys, formula, is_marked, point
-from gaussym.syntax.dagitty.grammar import Document, parse_graph
+from gaussym.syntax.dagitty.grammar import Parsed, parse_graph
 from gaussym.syntax.dagitty.graph import Graph
 from gaussym.syntax.dagitty.script import graph_text
 from gaussym.syntax.lavaan.naming import made_name, numbered_apart
@@ -49,7 +49,7 @@ def parse_dagitty(text: str, backend: BackendLike = None) -> Model:
     return Model(replace(system, declarations=declarations), _marked(graph, "latent"))
 
 
-def _parsed(text: str) -> Document:
+def _parsed(text: str) -> Parsed:
     if _OLD_FORMAT.fullmatch(text):
         raise ModelError(
             "this is dagitty's old format, a list of variables and then of their children; paste "
