@@ -32,6 +32,7 @@ TOPICS = {
         "model.undirected_model",
         "groups",
         "model.reading",
+        "model.markup",
         "builders",
         "syntax",
     ),

@@ -27,7 +27,7 @@ FUNCTIONS = {name: x for name, x in PUBLIC.items() if name not in CLASSES} | {
 TOOLS = {"Backend", "Process", "Moments", "Diagram"}
 TOOLS |= {"CompiledFilter", "CompiledMatrix", "CompiledScalar", "CompiledSteps", "StepQueries"}
 # These are named tuples of strings or arrays, which Python and pandas show well.
-RECORDS = {"Filtered", "GroupRow", "ParameterRow", "Reading"}
+RECORDS = {"Filtered", "GroupRow", "Markup", "ParameterRow", "Reading"}
 
 
 def test_the_reference_is_up_to_date():

@@ -49,6 +49,7 @@ from .errors import UndecidableError as UndecidableError
 from .groups.groups import Groups as Groups
 from .model.condition import Condition as Condition
 from .model.gaussian import Gaussian as Gaussian
+from .model.markup import Markup as Markup
 from .model.model import Model as Model
 from .model.reading import Reading as Reading
 from .model.undirected_model import UndirectedModel as UndirectedModel
