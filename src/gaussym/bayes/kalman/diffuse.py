@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from gaussym.algebra import Matrix, congruence, identity, row_basis
 from gaussym.bayes.contrasts import Contrasts
@@ -31,6 +31,11 @@ class State(NamedTuple):
     def is_proper(self) -> bool:
         return not any(self.diffuse.entries().values())
 
+    def infinite_variances(self) -> str:
+        """Such as "the variance of states 1 and 2"."""
+        states = [i + 1 for i in range(self.diffuse.shape[0]) if self.diffuse.scalar(i, i)]
+        return f"the variance of {'state' if len(states) == 1 else 'states'} {listing(states)}"
+
 
 class DiffuseStep(KalmanStep):
     """A step whose prediction is improper. It has only those attributes that are finite."""
@@ -40,17 +45,9 @@ class DiffuseStep(KalmanStep):
         mean, covariance, diffuse = predicted
         innovation = y - h @ mean - model.observation_intercept
         spread, contrasts = congruence(h, covariance) + noise, Contrasts.of(h, diffuse)
-        # Once the anchors have settled their part of the state, the contrasts update it as usual.
-        cross = (covariance @ h.T - contrasts.gain @ spread) @ contrasts.weights.T
         with when_singular(SINGULAR_INNOVATION):
-            slopes = congruence(contrasts.weights, spread).solve(cross.T).T
-        gain = contrasts.gain + slopes @ contrasts.weights
-        kept = identity(mean.shape[0], mean.backend) - gain @ h
-        filtered = State(
-            mean + gain @ innovation,
-            congruence(kept, covariance) + congruence(gain, noise),
-            kept @ diffuse,
-        )
+            gain = limiting_gain(covariance @ h.T, spread, contrasts)
+        filtered = updated(predicted, gain, h, innovation, noise)
         finite: dict[str, Matrix] = {}
         if not contrasts.spread.shape[0]:
             finite.update(zip(_INNOVATION, (innovation, spread), strict=True))
@@ -88,13 +85,10 @@ class DiffuseStep(KalmanStep):
         raise AttributeError(name)
 
     def _fault(self) -> str:
-        diffuse = self.state.diffuse
-        states = [i + 1 for i in range(diffuse.shape[0]) if diffuse.scalar(i, i)]
-        needed = len(row_basis(diffuse))
+        needed = len(row_basis(self.state.diffuse))
         return (
-            f"the variance of {'state' if len(states) == 1 else 'states'} {listing(states)} is "
-            f"still infinite, which takes at least {needed} more "
-            f"{'observation' if needed == 1 else 'observations'} to settle"
+            f"{self.state.infinite_variances()} is still infinite, which takes at least {needed} "
+            f"more {'observation' if needed == 1 else 'observations'} to settle"
         )
 
     def _title(self) -> str:
@@ -108,6 +102,29 @@ class DiffuseStep(KalmanStep):
 
     def _typeset(self) -> str:
         return Listed._typeset(self) if self.is_proper else rf"\text{{{self._title()}}}"
+
+
+def limiting_gain(cross: Matrix, spread: Matrix, contrasts: Contrasts) -> Matrix:
+    """The limit of the slopes of x in y, from the finite parts of Cov(x, y) and of Var(y)."""
+    # Once the anchors have settled their part of the state, the contrasts update it as usual.
+    weights = contrasts.weights
+    rest = (cross - contrasts.gain @ spread) @ weights.T
+    return contrasts.gain + congruence(weights, spread).solve(rest.T).T @ weights
+
+
+def updated(state: State, gain: Matrix, design: Matrix, innovation: Matrix, noise: Matrix) -> State:
+    """m + K v and (I − K H) P (I − K H)ᵀ + K R Kᵀ, which is Joseph's form."""
+    kept = identity(gain.shape[0], gain.backend) - gain @ design
+    covariance = congruence(kept, state.covariance) + congruence(gain, noise)
+    return State(state.mean + gain @ innovation, covariance, kept @ state.diffuse)
+
+
+def filtered_state(step: KalmanStep) -> State:
+    """The state after a step with entries, whether it is proper or not."""
+    if isinstance(step, DiffuseStep):
+        return step.state
+    mean, covariance = cast("Matrix", step.mean), cast("Matrix", step.covariance)
+    return State(mean, covariance, covariance * 0)
 
 
 def predicted(model: StateSpace[Matrix], state: State) -> State:

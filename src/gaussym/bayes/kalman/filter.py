@@ -10,8 +10,15 @@ from gaussym.algebra import BackendLike, Matrix, MatrixLike, together
 from gaussym.arguments import read_size
 from gaussym.bayes.contrasts import diffuse_part
 from gaussym.bayes.display import Listed
-from gaussym.bayes.kalman.diffuse import DiffuseStep, State, predicted
+from gaussym.bayes.kalman.diffuse import DiffuseStep, State, filtered_state, predicted
 from gaussym.bayes.kalman.observations import read_observations, series_labels
+from gaussym.bayes.kalman.smoother import (
+    SmoothedStep,
+    abstract_step_back,
+    as_step,
+    smooth,
+    step_back,
+)
 from gaussym.bayes.kalman.state_space import StateSpace, observing, read_state, read_state_space
 from gaussym.bayes.kalman.steady_state import SteadyState, steady_state
 from gaussym.bayes.kalman.step import KalmanStep, predict, step, update
@@ -120,6 +127,50 @@ class KalmanFilter(Listed):
         return results
 
     @derivation
+    def smooth(
+        self, mean: MatrixLike | None, covariance: MatrixLike, observations: Iterable[object] | int
+    ) -> list[SmoothedStep]:
+        """The moments of xₜ given all of y₁, …, yₙ, for t = 1..n. The arguments are as for `run`.
+
+        >>> KalmanFilter(1, 1, "q", "r").smooth(0, float("inf"), 2)[0].mean[0]
+        (q*y1 + r*y1 + r*y2)/(q + 2*r)
+        """
+        start = read_state(self._reader, self._model.transition, mean, covariance)[:2]
+        *model, _, _ = _explicit("smooth", *self._model, *start)
+        filtered = self.run(mean, covariance, observations)
+        return smooth(StateSpace(*model), list(map(filtered_state, filtered)))
+
+    @derivation
+    def smooth_step(
+        self,
+        mean: MatrixLike | None,
+        covariance: MatrixLike,
+        next_mean: MatrixLike | None,
+        next_covariance: MatrixLike,
+    ) -> SmoothedStep:
+        """Smooth the filtered xₜ ~ N(m, P), from the smoothed xₜ₊₁ ~ N(m′, P′).
+
+        With J = P Fᵀ P̂⁻¹, the moments are m + J (m′ − m̂) and P + J (P′ − P̂) Jᵀ.
+        In a matrix with entries, P̂ may be singular.
+
+        >>> KalmanFilter(1, 1, "q", "r").smooth_step("m", "p", "s", "v").mean[0]
+        (m*q + p*s)/(p + q)
+        """
+        read = self._reader.noting(mean, covariance, next_mean, next_covariance)
+        m, p, flat = read_state(read, self._model.transition, mean, covariance)
+        *ahead, flat_ahead = read_state(
+            read, self._model.transition, next_mean, next_covariance, "next_"
+        )
+        operands = (m, p, *ahead, *self._model)
+        if not (flat or flat_ahead or explicit(*operands)):
+            m, p, centre, spread, *model = alike(*operands)
+            return abstract_step_back(StateSpace(*model), m, p, centre, spread)
+        matrices = _explicit("an infinite variance", *operands)
+        filtered = State(matrices[0], matrices[1], diffuse_part(matrices[1], flat))
+        following = State(matrices[2], matrices[3], diffuse_part(matrices[3], flat_ahead))
+        return as_step(step_back(StateSpace(*matrices[4:]), filtered, following))
+
+    @derivation
     def riccati(self, covariance: MatrixLike) -> Matrix | Expr:
         """F (P − P Hᵀ (H P Hᵀ + R)⁻¹ H P) Fᵀ + Q − P: 0 at the steady predicted covariance P.
 
@@ -165,7 +216,8 @@ class KalmanFilter(Listed):
 def _explicit(action: str, *operands: Operand) -> list[Matrix]:
     if not (matrices := explicit(*operands)):
         raise ModelError(
-            f"{action} needs matrices with entries; with matrix symbols, use step or riccati"
+            f"{action} needs matrices with entries; with matrix symbols, use step, smooth_step "
+            "or riccati"
         )
     return matrices
 
