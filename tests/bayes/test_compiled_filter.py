@@ -1,87 +1,34 @@
 """The compiled Kalman filter, against the textbook recursion in fractions."""
 
 from fractions import Fraction
-from random import Random
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gaussym as gs
-import oracle
+from state_spaces import assert_six_digits, random_case, textbook
 
 TREND, UNIT = [[1, 1], [0, 1]], np.eye(2)
 
 
-def exact(matrix):
-    """A float stands for the decimal that it prints."""
-    return np.array([[Fraction(str(x)) for x in row] for row in matrix], dtype=object)
-
-
-def textbook(f, h, q, r, mean, covariance, observations):
-    """The moments at each step, up to the first singular innovation covariance."""
-    f, h, q, r, p = map(exact, (f, h, q, r, covariance))
-    m, steps = exact([mean])[0], []
-    for row in observations:
-        m, p = f @ m, f @ p @ f.T + q
-        if seen := [j for j, y in enumerate(row) if y is not None]:
-            inverse = oracle.inverse((h[seen] @ p @ h[seen].T + r[np.ix_(seen, seen)]).tolist())
-            if inverse is None:
-                break
-            gain = p @ h[seen].T @ np.array(inverse)
-            m = m + gain @ (exact([[row[j] for j in seen]])[0] - h[seen] @ m)
-            p = p - gain @ h[seen] @ p
-        steps.append((m.astype(float), p.astype(float)))
-    return steps
-
-
 def check(f, h, q, r, mean, covariance, observations, zero=0.0):
-    """Six digits of each variance, and of the rest on the scale of the standard deviations."""
-    expected = textbook(f, h, q, r, mean, covariance, observations)
+    """The filter, the smoother and the likelihood keep six digits."""
+    expected, smoothed, likelihoods = textbook(f, h, q, r, mean, covariance, observations)
     compiled = gs.KalmanFilter(f, h, q, r).compile()
     if len(expected) < len(observations):
-        with pytest.raises(gs.SingularMatrixError, match=f"at observation {len(expected) + 1}:"):
-            compiled(mean, covariance, observations)
-    found = compiled(mean, covariance, observations[: len(expected)])
-    for found_mean, found_covariance, (m, p) in zip(*found, expected, strict=True):
-        sd = np.sqrt(p.diagonal() + zero) + 1e-140
-        assert (found_covariance.diagonal() >= 0).all()
-        assert (abs(found_covariance - p) <= 1e-6 * np.outer(sd, sd)).all()
-        assert (abs(found_mean - m) <= 1e-6 * (sd + abs(m))).all()
+        for method in compiled, compiled.smooth, compiled.log_likelihood:
+            with pytest.raises(gs.SingularMatrixError, match=f"observation {len(expected) + 1}:"):
+                method(mean, covariance, observations)
+    arguments = mean, covariance, observations[: len(expected)]
+    found = compiled(*arguments)
+    assert_six_digits(found, expected, zero)
+    assert_six_digits(compiled.smooth(*arguments), smoothed, zero)
+    assert found.log_likelihood == pytest.approx(likelihoods, rel=1e-5, abs=1e-5)
+    assert compiled.log_likelihood(*arguments) == pytest.approx(
+        likelihoods.sum(), rel=1e-6, abs=1e-6
+    )
     return found, expected
-
-
-def random_covariance(random, size, scale, rank):
-    """A sum of `rank` outer products, in fractions so that a singular one stays singular."""
-    root = [[random.choice([0, 1, -1, 2, 0.3, -0.999]) for _ in range(rank)] for _ in range(size)]
-    if rank == size:
-        root = np.tril(root, -1) + np.eye(size)
-    return exact(root) @ exact(root).T * Fraction(scale) if rank else np.zeros((size, size), int)
-
-
-def random_case(seed):
-    random = Random(seed)
-    size, series = random.randint(1, 4), random.choice([1, 1, 2, 3, 8])
-    entries = [0, 0, 0, 1, 1, -1, 0.5, -0.999, 0.999, 1.1]
-    f = [[random.choice(entries) for _ in range(size)] for _ in range(size)]
-    h = [[random.choice([0, 1, 1, -2, 0.3]) for _ in range(size)] for _ in range(series)]
-    unit = Fraction(10) ** random.choice([0, 0, -40, 40])
-
-    def covariance(size, scales):
-        rank = random.choice([size, size, size - 1, random.randint(0, size)])
-        return random_covariance(random, size, unit * Fraction(random.choice(scales)), rank)
-
-    q, r = covariance(size, ["1e-6", "1"]), covariance(series, ["1e-4", "1e-8", "1"])
-    start = covariance(size, ["1e13", "1e13", "1e7", "1e30", "1", "1e-12"])
-    offset, sd = random.choice([0, 0, 1.7e9]), float(unit) ** 0.5
-    observations = [
-        [None if random.random() < 0.2 else sd * (offset + random.randint(-9, 9)) for _ in h]
-        for _ in range(random.choice([6, 20]))
-    ]
-    mean = [sd * random.choice([0, 1, -1e13]) for _ in f]
-    # Beside a series without noise, a variance of 0 is met to the rounding of the state's noise.
-    zero = 1e-12 * float(q.max()) if oracle.rank(r.tolist()) < series else 0.0
-    return f, h, q, r, mean, start, observations, zero
 
 
 @pytest.mark.parametrize("seed", range(40))

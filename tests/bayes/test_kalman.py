@@ -202,7 +202,7 @@ LEVEL = gs.KalmanFilter(1, 1, "q", 1)
         (lambda: gs.KalmanFilter(1, 0, 1, 1).steady_state(), "no steady state"),
         (lambda: gs.KalmanFilter(TREND, [[1, 0]], UNIT, 1).steady_state(), "scalar state"),
         (lambda: LEVEL.compile()(0, 1, [1]), "no number is given for 'q'"),
-        (lambda: LEVEL.compile()(0, 1, [1], q=[1, [2]]), "one number"),
+        (lambda: LEVEL.compile()(0, 1, [1], q=[1, [2]]), "a full array of numbers"),
         (lambda: LEVEL.compile()(0, 1, [1], q=-5), "state_covariance, .* negative"),
         (lambda: LEVEL.compile()(0, "p", [1], q=1, p=-1), "in covariance, .* negative"),
         (lambda: LEVEL.compile()(0, 1, [1, "y"], q=1), "at observation 2"),

@@ -1,47 +1,68 @@
 """A Kalman filter in floating point, to run over long series of numbers."""
 
-from collections.abc import Iterable, Mapping
-from decimal import Decimal
-from fractions import Fraction
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gaussym.algebra import Matrix, MatrixLike, block, check_covariance, matrix_ldl, substituted
-from gaussym.algebra.evaluation.decimals import Array, decimal, decimals, precision, sparse_product
-from gaussym.arguments import by_name, is_sequence
-from gaussym.bayes.contrasts import diffuse_part
+from gaussym.algebra import Matrix, MatrixLike
+from gaussym.algebra.evaluation.decimals import Array
+from gaussym.arguments import by_name
+from gaussym.bayes.kalman.doubling import Roots, log_likelihoods, points_at_once
 from gaussym.bayes.kalman.observations import observation_array, series_labels
-from gaussym.bayes.kalman.square_root import SquareRootFilter
-from gaussym.bayes.kalman.state_space import StateSpace, read_state
-from gaussym.bayes.kalman.support import require_regular_innovations
-from gaussym.bayes.kalman.vague import in_the_limit
+from gaussym.bayes.kalman.one_point import estimates
+from gaussym.bayes.kalman.passes import Estimates
+from gaussym.bayes.kalman.points import InFloats, Points, RootInFloats
+from gaussym.bayes.kalman.state_space import Start, StateSpace, read_state
 from gaussym.bayes.operands import explicit
 from gaussym.bayes.reader import Reader
-from gaussym.errors import ModelError, TooLargeError, listing
+from gaussym.errors import ModelError, SingularMatrixError
 from gaussym.expressions.formula import natural
 from gaussym.resources.budget import derivation, reserve
+from gaussym.resources.progress import steps
 
-_DIGITS = [38 * 2**k for k in range(8)]
 
+@dataclass(frozen=True, eq=False)
+class Filtered:
+    """The moments of xₜ given y₁, …, yₜ for t = 1..n, which unpack as `mean, covariance`.
 
-class Filtered(NamedTuple):
-    """The moments of xₜ given y₁, …, yₜ, for t = 1..n along the first axis.
-
-    While a state is improper after a diffuse start, its variance is inf, and its mean and
-    covariances are NaN.
+    `log_likelihood` has each log p(yₜ | y₁, …, yₜ₋₁). While a state is improper after a diffuse
+    start, its variance is inf, and its mean and covariances are NaN.
     """
+
+    mean: NDArray[np.float64]
+    covariance: NDArray[np.float64]
+    log_likelihood: NDArray[np.float64]
+
+    def __iter__(self) -> Iterator[NDArray[np.float64]]:
+        return iter((self.mean, self.covariance))
+
+
+class Smoothed(NamedTuple):
+    """The moments of xₜ given y₁, …, yₙ for t = 1..n. An improper state is as in `Filtered`."""
 
     mean: NDArray[np.float64]
     covariance: NDArray[np.float64]
 
 
+class _Call(NamedTuple):
+    """The arguments of a call, once they are read."""
+
+    start: Start
+    series: Array
+    points: Points
+
+
 class CompiledFilter:
     """Call it as `KalmanFilter.run`, with numbers for its `parameters` by keyword or in a mapping.
 
-    It is a square-root filter. Steps that floats cannot vouch for, such as the first ones after a
-    very vague start, are done again with more digits.
+    Arrays of values broadcast, and their axes come first in the results. It is a square-root filter.
+    Steps that floats cannot vouch for, such as the first ones after a very vague start, are done
+    again with more digits.
     """
 
     def __init__(self, model: StateSpace[Matrix], reader: Reader) -> None:
@@ -58,153 +79,111 @@ class CompiledFilter:
         /,
         **named: Any,
     ) -> Filtered:
-        point = by_name({} if values is None else values) | named
-        read = self._reader.noting(mean, covariance).noting_axes(series_labels(observations))
-        centre, spread, flat = read_state(read, self._model.transition, mean, covariance)
-        if not (start := explicit(centre, spread)):
-            raise ModelError("a compiled filter starts from numbers, not from matrix symbols")
-        m, p, *matrices = _numbers([*start, *self._model], point)
-        model = StateSpace(*matrices)
-        check_covariance(p, "covariance")
-        check_covariance(model.state_covariance, "state_covariance")
-        check_covariance(model.observation_covariance, "observation_covariance")
-        series = observation_array(observations, model.design.shape[0], point)
-        reserve(8 * len(series) * (p.shape[0] + 1) ** 2)
-        if not flat:
-            require_regular_innovations(model, p, ~np.isnan(series))
-            return _run(model, m, p, series)
-        diffuse = diffuse_part(p, flat)
-        require_regular_innovations(model, p + diffuse, ~np.isnan(series))
+        call = self._read(mean, covariance, observations, values, named)
+        return Filtered(*self._at_each_point(call, smoothed=False))
 
-        def vague(variance: Fraction, observed: Array) -> Filtered:
-            return _run(model, m, p + diffuse * variance, observed)
+    @derivation
+    def smooth(
+        self,
+        mean: MatrixLike | None,
+        covariance: MatrixLike,
+        observations: Iterable[object],
+        values: Mapping[Any, Any] | None = None,
+        /,
+        **named: Any,
+    ) -> Smoothed:
+        """`KalmanFilter.smooth` in floating point: the moments of xₜ given y₁, …, yₙ.
 
-        return Filtered(*in_the_limit(vague, model, flat, series))
+        >>> import gaussym as gs
+        >>> level = gs.KalmanFilter(1, 1, "q", 1).compile()
+        >>> level.smooth(0, 1, [4, 8], q=1).mean.round(9).tolist()
+        [[4.0], [6.0]]
+        """
+        call = self._read(mean, covariance, observations, values, named)
+        return Smoothed(*self._at_each_point(call, smoothed=True)[:2])
+
+    @derivation
+    def log_likelihood(
+        self,
+        mean: MatrixLike | None,
+        covariance: MatrixLike,
+        observations: Iterable[object],
+        values: Mapping[Any, Any] | None = None,
+        /,
+        **named: Any,
+    ) -> float | NDArray[np.float64]:
+        """log p(y₁, …, yₙ) = Σ log p(yₜ | y₁, …, yₜ₋₁), without the cost of keeping the steps.
+
+        >>> import gaussym as gs
+        >>> level = gs.KalmanFilter(1, 1, "q", 1).compile()
+        >>> level.log_likelihood(0, 1, [4, 8], q=[1, 10, 100]).round(3).tolist()
+        [-10.878, -5.774, -6.621]
+        """
+        call = self._read(mean, covariance, observations, values, named)
+        totals = self._by_doubling(call)
+        for k in steps(np.flatnonzero(np.isnan(totals)).tolist(), "filtering"):
+            totals[k] = self._at(call, k, smoothed=False).log_likelihood.sum()
+        return totals.reshape(call.points.shape) if call.points.shape else float(totals[0])
 
     def __repr__(self) -> str:
         return f"<compiled Kalman filter of {self.parameters}>"
 
+    def _read(
+        self,
+        mean: MatrixLike | None,
+        covariance: MatrixLike,
+        observations: Iterable[object],
+        values: Mapping[Any, Any] | None,
+        named: dict[str, Any],
+    ) -> _Call:
+        given = by_name({} if values is None else values) | named
+        read = self._reader.noting(mean, covariance).noting_axes(series_labels(observations))
+        centre, spread, flat = read_state(read, self._model.transition, mean, covariance)
+        if not (start := explicit(centre, spread)):
+            raise ModelError("a compiled filter starts from numbers, not from matrix symbols")
+        points = Points([*centre.parameters, *spread.parameters, *self.parameters], given)
+        series = observation_array(observations, self._model.design.shape[0], given)
+        return _Call(Start(start[0], start[1], flat), series, points)
 
-def _run(model: StateSpace[Matrix], mean: Matrix, covariance: Matrix, series: Array) -> Filtered:
-    """The moments from a finite start, with as many digits as they need."""
-    for digits in _DIGITS:
-        with precision(digits), np.errstate(all="ignore"):
-            state = np.hstack([decimals(mean), _root(covariance)])
-            if filtered := _filter(_square_root_filter(model, digits), state, series):
-                return filtered
-    raise TooLargeError(
-        f"the variances are too far apart for {_DIGITS[-1]:,} digits; use run, which is exact"
-    )
+    def _at_each_point(self, call: _Call, smoothed: bool) -> Estimates:
+        points, size = call.points, self._model.transition.shape[0]
+        if not points.shape:
+            return self._at(call, 0, smoothed)
+        shapes = [(len(call.series), *[size] * axes) for axes in (1, 2, 0)]
+        reserve(8 * points.count * len(call.series) * (size**2 + size + 1))
+        found = Estimates(*(np.empty((*points.shape, *shape)) for shape in shapes))
+        for k in steps(range(points.count), "filtering"):
+            for array, part in zip(found, self._at(call, k, smoothed), strict=True):
+                array[np.unravel_index(k, points.shape)] = part
+        return found
 
+    def _at(self, call: _Call, k: int, smoothed: bool) -> Estimates:
+        (mean, covariance, flat), series, points = call
+        reserve(8 * len(series) * (mean.shape[0] + 2) ** 2 * (3 if smoothed else 1))
+        try:
+            m, p, *model = points.exactly([mean, covariance, *self._model], k)
+            return estimates(StateSpace(*model), Start(m, p, flat), series, smoothed)
+        except (ModelError, SingularMatrixError) as error:
+            if points.shape:
+                raise type(error)(f"{points.describe(k)}: {error}") from None
+            raise
 
-def _numbers(matrices: list[Matrix], point: Mapping[str, Any]) -> list[Matrix]:
-    """The matrices at the point, exactly."""
-    names = list(dict.fromkeys(name for matrix in matrices for name in matrix.parameters))
-    if missing := [repr(name) for name in names if name not in point]:
-        raise ModelError(f"no number is given for {listing(missing)}; add it to the values")
-    if several := [name for name in names if is_sequence(point[name])]:
-        raise ModelError(f"the value of {several[0]!r} must be one number")
-    numbers = [substituted(x, point) if x.parameters else x for x in matrices]
-    if left := [name for matrix in numbers for name in matrix.parameters]:
-        raise ModelError(f"the values must be numbers, but one of them contains {left[0]}")
-    return numbers
+    def _by_doubling(self, call: _Call) -> Array:
+        """The log likelihood at each point. NaN leaves a point to the filter, to mend or refuse."""
+        (mean, covariance, flat), series, points = call
+        totals = np.full(points.count, np.nan)
+        length = points_at_once(mean.shape[0], series)
+        with suppress(ModelError), np.errstate(all="ignore"):
+            functions = [*self._in_floats, InFloats(mean), RootInFloats(covariance)]
+            for first in steps(range(0, points.count if length else 0, length or 1), "filtering"):
+                some = slice(first, first + length)
+                roots = (function(points[some], len(totals[some])) for function in functions)
+                totals[some] = log_likelihoods(Roots(*roots), flat, series)
+        return totals
 
-
-def _root(covariance: Matrix) -> Array:
-    """An S with S Sᵀ = covariance, in decimals. A direction without variance stays without."""
-    size = covariance.shape[0]
-    if len(covariance.nonzero()) > 4 * size:
-        # The exact decomposition of a dense matrix is slow, and only needed near singular ones.
-        array = decimals(covariance)
-        scale = np.sqrt(array.diagonal())
-        if scale.all():
-            correlation = (array / np.outer(scale, scale)).astype(float)
-            if np.isfinite(correlation).all() and np.linalg.eigvalsh(correlation)[0] > 1e-5:
-                cholesky = np.linalg.cholesky(correlation)
-                root: Array = np.frompyfunc(Decimal, 1, 1)(cholesky) * scale[:, None]
-                return root
-    loadings, variances = matrix_ldl(covariance)
-    kept = [k for k, variance in enumerate(variances) if variance]
-    return decimals(loadings.take(slice(None), kept)) * [decimal(variances[k]).sqrt() for k in kept]
-
-
-def _square_root_filter(model: StateSpace[Matrix], digits: int) -> SquareRootFilter:
-    """The joint step of yₜ = H xₜ + d + N(0, R) and xₜ = F xₜ₋₁ + c + N(0, Q), in decimals."""
-    f, h, c = model.transition, model.design, model.state_intercept
-    intercepts = decimals(block([[h @ c + model.observation_intercept], [c]]))
-    shocks = _root(model.state_covariance)
-    errors = _root(model.observation_covariance)
-    none = np.full((len(shocks), errors.shape[1]), Decimal(0))
-    loadings = np.block([[sparse_product(decimals(h), shocks), errors], [shocks, none]])
-    transition = decimals(block([[h @ f], [f]]))
-    floor = np.zeros(len(shocks), dtype=object)
-    if errors.shape[1] < len(errors):
-        # A series without noise can leave a variance of 0, against which no error is small.
-        floor = _first_variances(transition[len(errors) :], shocks)
-    return SquareRootFilter(transition, np.hstack([intercepts, loadings]), floor, digits)
-
-
-def _first_variances(transition: Array, shocks: Array) -> Array:
-    """The variance that each state gets from one step's noise, when that first reaches it."""
-    variances: Array = (shocks**2).sum(axis=1)
-    for _ in range(len(variances)):
-        reached = sparse_product(transition**2, variances[:, None])[:, 0]
-        new = (variances == 0) & (reached != 0)
-        if not new.any():
-            break
-        variances[new] = reached[new]
-    return variances
-
-
-def _filter(precise: SquareRootFilter, start: Array, series: Array) -> Filtered | None:
-    """The moments at all steps, or None if even the precise filter has too few digits.
-
-    Rounding may show only later, so where floats fail, the precise filter takes over from the
-    last step that it has done itself.
-    """
-    count, size, quick = len(series), len(start), precise.in_floats()
-    result = Filtered(np.empty((count, size)), np.empty((count, size, size)))
-
-    def advance(recursion: SquareRootFilter, state: Array, t: int, end: int) -> tuple[Array, int]:
-        """The state and the time at `end`, or before the first block that fails."""
-        while t < end:
-            steps = slice(t, min(end, t + recursion.block_length))
-            if not (found := recursion.advance(state, series[steps])):
-                break
-            means, loadings = found.filtered[:, :, 0], found.filtered[:, :, 1:]
-            result.mean[steps] = means
-            result.covariance[steps] = _covariances(loadings)
-            state, t = found.state, steps.stop
-        return state, t
-
-    state, done = start, 0
-    while (failed := advance(quick, state.astype(float), done, count)[1]) < count:
-        end = min(count, failed + quick.block_length)
-        state, reached = advance(precise, state, done, end)
-        _require_finite(result, done, reached)
-        if reached < end:
-            return None
-        done = end
-    return result
-
-
-def _covariances(roots: Array) -> NDArray[np.float64]:
-    """Each S Sᵀ, rounded so that it is exactly a covariance, from which a filter can go on.
-
-    Rounding could make a singular one indefinite, so the variances are raised by more than that.
-    """
-    _, size, width = roots.shape
-    products: NDArray[np.float64] = (roots @ roots.transpose(0, 2, 1)).astype(float)
-    if size > 1:
-        products = products / 2 + products.transpose(0, 2, 1) / 2
-        products[:, range(size), range(size)] *= 1 + size * (width + 3) * np.finfo(float).eps
-    return products
-
-
-def _require_finite(result: Filtered, start: int, end: int) -> None:
-    for t in range(start, end):
-        if not (np.isfinite(result.mean[t]).all() and np.isfinite(result.covariance[t]).all()):
-            raise ModelError(
-                f"at observation {t + 1}: the state's mean or variance is too large for a float; "
-                "use run, which is exact"
-            )
+    @cached_property
+    def _in_floats(self) -> list[InFloats]:
+        return [
+            RootInFloats(x) if name.endswith("covariance") else InFloats(x)
+            for name, x in self._model._asdict().items()
+        ]

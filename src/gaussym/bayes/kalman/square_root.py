@@ -7,6 +7,7 @@ series then takes that row's projection out of all rows, as in modified Gram–S
 of steps, a QR decomposition makes S square again.
 """
 
+import math
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -20,12 +21,18 @@ _SPARE_FOR_MEANS = 6
 _NEGLIGIBLE_VARIANCE = 1e-300
 _FEW_SERIES = 6
 
+LOG_2PI = math.log(2 * math.pi)
+
 
 class Block(NamedTuple):
-    """The filtered [m | S] of some steps in floats, and the state from which to go on."""
+    """Some steps of the filter, on the same sources."""
 
+    innovations: Array
+    """The [m | S] of each series' prediction less its value, given the series before it."""
+    variances: Array
+    """Their variances, and 0 where a value is missing."""
     filtered: Array
-    state: Array
+    """The [m | S] of each state."""
 
 
 class SquareRootFilter(NamedTuple):
@@ -51,16 +58,19 @@ class SquareRootFilter(NamedTuple):
         columns = max(size, 600 // (height + 1) if self.digits == FLOAT_DIGITS else 16)
         return max(1, min(128, columns // self.noise.shape[1]))
 
-    def advance(self, state: Array, observations: Array) -> Block | None:
-        """Filter these steps from [m | S]. None if rounding may have cost too many digits."""
+    def advance(self, state: Array, observations: Array, rotating: bool) -> Block | None:
+        """Filter these steps from [m | S]. None if rounding may have cost too many digits.
+
+        If it is `rotating`, a step may change to other sources, which is quicker for many series.
+        """
         series = observations.shape[1]
         seen = ~np.isnan(observations)
         joints = self._noises(state.shape[1], np.where(seen, observations, 0))
-        # The variance of each innovation given those before it, and 0 where it is missing.
         innovations = np.zeros(seen.shape, state.dtype)
         in_floats = state.dtype != object
         multiply = np.dot if in_floats else sparse_product
-        condition = _condition_at_once if in_floats and series > _FEW_SERIES else _condition
+        at_once = rotating and in_floats and series > _FEW_SERIES
+        condition = _condition_at_once if at_once else _condition
         current = np.zeros_like(joints[0, series:])
         current[:, : state.shape[1]] = state
         for joint, present, variances in zip(joints, seen.tolist(), innovations, strict=True):
@@ -68,9 +78,11 @@ class SquareRootFilter(NamedTuple):
             condition(joint, present, variances)
             current = joint[series:]
         filtered = joints[:, series:]
-        if not self._is_accurate(state, filtered, innovations, seen):
+        if not self.is_accurate(
+            state, filtered[:, :, 0], variances_of(filtered), innovations, seen
+        ):
             return None
-        return Block(filtered.astype(float), np.hstack([current[:, :1], _square(current[:, 1:])]))
+        return Block(joints[:, :series], innovations, filtered)
 
     def _noises(self, width: int, observations: Array) -> Array:
         """For each step, [b − (y, 0) | G] with G in the columns that belong to that step."""
@@ -85,13 +97,14 @@ class SquareRootFilter(NamedTuple):
         joints[:, :series, 0] -= observations
         return joints
 
-    def _is_accurate(self, state: Array, filtered: Array, innovations: Array, seen: Array) -> bool:
+    def is_accurate(
+        self, state: Array, means: Array, variances: Array, innovations: Array, seen: Array
+    ) -> bool:
         """Whether the results are large enough against the terms that cancelled to leave them."""
-        series, number = seen.shape[1], Decimal if state.dtype == object else float
-        variances, squares = _variances(filtered), filtered[:, :, 0] ** 2
-        tiny = number(_NEGLIGIBLE_VARIANCE)
-        if number is float and not (
-            np.isfinite(variances + squares).all() and (innovations[seen] > tiny).all()
+        series, squares = seen.shape[1], means**2
+        if state.dtype != object and not (
+            np.isfinite(variances + squares).all()
+            and (innovations[seen] > _NEGLIGIBLE_VARIANCE).all()
         ):
             return False
 
@@ -101,57 +114,124 @@ class SquareRootFilter(NamedTuple):
             sums: Array = sparse_product(self.transition**2, before.T).T + added
             return sums
 
-        for_variances = terms(_variances(state), variances, _variances(self.noise))
-        for_variances *= number(10) ** (_SPARE_FOR_VARIANCES - self.digits)
-        for_means = terms(state[:, 0] ** 2, squares, self.noise[:, 0] ** 2)
-        for_means *= number(10) ** (2 * (_SPARE_FOR_MEANS - self.digits))
-        variances += self.floor + tiny
+        for_variances, for_means = least_trusted(
+            terms(variances_of(state), variances, variances_of(self.noise)),
+            terms(state[:, 0] ** 2, squares, self.noise[:, 0] ** 2),
+            self.digits,
+        )
         return bool(
             (innovations > (for_variances + for_means)[:, :series])[seen].all()
-            and (variances >= for_variances[:, series:]).all()
-            and (variances + squares >= for_means[:, series:]).all()
-        )
+        ) and self.stand_out(squares, variances, for_variances[:, series:], for_means[:, series:])
+
+    def stand_out(
+        self, squares: Array, variances: Array, for_variances: Array, for_means: Array
+    ) -> bool:
+        """Whether states with these squared means and variances reach what `least_trusted` asks."""
+        number = Decimal if variances.dtype == object else float
+        variances = variances + (self.floor + number(_NEGLIGIBLE_VARIANCE))
+        return bool((variances >= for_variances).all() and (variances + squares >= for_means).all())
 
 
-def _variances(gaussians: Array) -> Array:
+def least_trusted(variances: Array, squares: Array, digits: int) -> tuple[Array, Array]:
+    """The least variances and squared means that keep six digits, from terms of these sizes."""
+    ten = Decimal(10) if variances.dtype == object else 10.0
+    return (
+        variances * ten ** (_SPARE_FOR_VARIANCES - digits),
+        squares * ten ** (2 * (_SPARE_FOR_MEANS - digits)),
+    )
+
+
+def like(model: Array, array: Array) -> Array:
+    """An array of floats or of decimals, in the arithmetic of the model."""
+    converted: Array = np.frompyfunc(Decimal, 1, 1)(array) if model.dtype == object else array
+    return converted
+
+
+def variances_of(gaussians: Array) -> Array:
+    """The diagonal of S Sᵀ, for each [m | S]."""
     loadings = gaussians[..., 1:]
     variances: Array = np.einsum("...i,...i->...", loadings, loadings)
     return variances
 
 
+def covariances_of(roots: Array) -> Array:
+    """Each S Sᵀ, rounded to floats that are exactly a covariance, from which a filter can go on.
+
+    Rounding could make a singular one indefinite, so the variances are raised by more than that.
+    """
+    _, size, width = roots.shape
+    products: Array = (roots @ roots.transpose(0, 2, 1)).astype(float)
+    if size > 1:
+        products = products / 2 + products.transpose(0, 2, 1) / 2
+        products[:, range(size), range(size)] *= 1 + size * (width + 3) * np.finfo(float).eps
+    return products
+
+
+def log_densities(innovations: Array, variances: Array) -> Array:
+    """For each step, Σ log N(innovation; 0, variance) over the variances that are not 0."""
+    seen = variances != 0
+    variances = np.where(seen, variances, Decimal(1) if variances.dtype == object else 1.0)
+    log = np.frompyfunc(_log, 1, 1) if variances.dtype == object else np.log
+    terms = LOG_2PI + log(variances).astype(float) + (innovations**2 / variances).astype(float)
+    densities: Array = np.where(seen, terms / -2, 0.0).sum(axis=1)
+    return densities
+
+
+def _log(x: Decimal) -> float:
+    """The logarithm of a number that may be beyond floats. `Decimal.ln` is many times slower."""
+    exponent = x.adjusted()
+    return math.log(x.scaleb(-exponent)) + exponent * math.log(10)
+
+
 def _condition(joint: Array, present: list[bool], variances: Array) -> None:
-    """Condition [m | S], in place, on those of its first rows that are present being 0."""
+    """Condition [m | S], in place, on those of its first rows that are present being 0.
+
+    Each of these is left as it is given the ones before it.
+    """
     for j, is_present in enumerate(present):
         if is_present:
-            covariances = joint[:, 1:].dot(joint[j, 1:])
-            variances[j] = variance = covariances[j]
+            covariances = joint[j:, 1:].dot(joint[j, 1:])
+            variances[j] = variance = covariances[0]
             if variance:
-                joint -= np.dot((covariances / variance)[:, None], joint[j : j + 1])
+                later = joint[j + 1 :]
+                later -= np.dot((covariances[1:] / variance)[:, None], joint[j : j + 1])
 
 
 def _condition_at_once(joint: Array, present: list[bool], variances: Array) -> None:
     """The same by one QR decomposition, which is quicker for many series."""
     rows, state = np.flatnonzero(present), joint[len(present) :]
     count = len(rows)
-    lower = _square(np.vstack([joint[rows, 1:], state[:, 1:]]))
+    lower = square(np.vstack([joint[rows, 1:], state[:, 1:]]))
     if lower.shape[1] < count or not lower.diagonal()[:count].all():
         return  # The variances stay 0, which asks for more precision.
     variances[rows] = lower.diagonal()[:count] ** 2
     # In reverse order the matrix is upper triangular, so that the solver exchanges no rows.
     surprises = np.linalg.solve(lower[:count, :count][::-1, ::-1], joint[rows[::-1], 0])[::-1]
+    joint[rows, 0] = surprises * lower.diagonal()[:count]
     state[:, 0] -= lower[count:, :count] @ surprises
     state[:, 1:] = 0
     state[:, 1 : 1 + lower.shape[1] - count] = lower[count:, count:]
 
 
-def _square(loadings: Array) -> Array:
-    """A lower triangular T with T Tᵀ = S Sᵀ, and no more columns than rows."""
+def square(loadings: Array) -> Array:
+    """A lower triangular T with T Tᵀ = S Sᵀ, and no more columns than rows. Floats may stack."""
     if loadings.dtype != object:
-        return np.asarray(np.linalg.qr(loadings.T, mode="r")).T
-    rest, lower = loadings.copy(), np.zeros((len(loadings), len(loadings)), dtype=object)
-    for k, row in enumerate(rest):
+        return np.asarray(np.linalg.qr(loadings.swapaxes(-1, -2), mode="r")).swapaxes(-1, -2)
+    return square_with(loadings, loadings[:0])[0]
+
+
+def square_with(loadings: Array, others: Array) -> tuple[Array, Array, Array]:
+    """T as for `square`; other rows' loadings on its sources; and what is left of these rows."""
+    size = len(loadings)
+    if loadings.dtype != object:
+        directions, upper = np.linalg.qr(loadings.T)
+        slopes = others @ directions
+        return upper.T, slopes, others - slopes @ directions.T
+    rest = np.vstack([loadings, others])
+    lower = np.full((len(rest), size), Decimal(0))
+    for k, row in enumerate(rest[:size]):
         if length := Decimal(row @ row).sqrt():
             direction = row / length
             lower[k:, k] = rest[k:] @ direction
             rest[k:] -= np.outer(lower[k:, k], direction)
-    return lower
+    return lower[:size], lower[size:], rest[size:]

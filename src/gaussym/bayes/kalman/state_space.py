@@ -23,6 +23,14 @@ class StateSpace(NamedTuple, Generic[M]):
     observation_covariance: M
 
 
+class Start(NamedTuple):
+    """x₀ ~ N(mean, covariance), but for the infinite variances at the `flat` places."""
+
+    mean: Matrix
+    covariance: Matrix
+    flat: list[int]
+
+
 def read_state_space(
     read: Reader,
     transition: MatrixLike,

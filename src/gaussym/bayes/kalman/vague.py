@@ -5,20 +5,20 @@ arithmetic. The others are within O(1/κ) of their limits after a start of varia
 square-root filter takes as many digits as a large κ needs.
 """
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import compress
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gaussym.algebra import DomainMatrix, Matrix, PrimeField
 from gaussym.algebra.evaluation.decimals import Array, decimal, precision
+from gaussym.bayes.kalman.passes import Estimates
+from gaussym.bayes.kalman.square_root import LOG_2PI
 from gaussym.bayes.kalman.state_space import StateSpace
 from gaussym.errors import TooLargeError
-
-Moments: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 _RESIDUES = PrimeField(2**127 - 1)
 _EXPONENTS = (24, 48, 96, 192)
@@ -26,26 +26,35 @@ _AGREEMENT = 1e-5
 
 
 def in_the_limit(
-    run: Callable[[Fraction, Array], Moments],
+    run: Callable[[Fraction, Array], Estimates],
     model: StateSpace[Matrix],
     flat: list[int],
     series: Array,
-) -> Moments:
+    smoothed: bool,
+) -> Estimates:
     """The limit of `run(κ, series)`. An improper state gets a variance of inf, and else NaN."""
-    improper, settled = _improper_states(model, flat, ~np.isnan(series))
+    transition, design = _residues(model.transition.T), _residues(model.design)
+    seen, directions = ~np.isnan(series), transition.identity(transition.width).take(flat)
+    improper, anchors, unsettled = _follow(directions, transition, design, seen)
+    if smoothed:
+        improper = _follow(unsettled, transition, design, np.zeros_like(seen))[0]
+    settled = int(anchors.nonzero()[0].max(initial=-1)) + 1
     noises = model.state_covariance, model.observation_covariance
     with precision(20):
         sizes = [abs(decimal(x)) for noise in noises for x in noise.entries().values()]
-    scale = Fraction(10) ** max((x.adjusted() for x in sizes), default=0)
+    order = max((x.adjusted() for x in sizes), default=0)
+    scale = Fraction(10) ** order
 
-    def masked(exponent: int, count: int) -> Moments:
-        mean, covariance = run(scale * 10**exponent, series[:count])
+    def masked(exponent: int, count: int) -> Estimates:
+        mean, covariance, likelihood = found = run(scale * 10**exponent, series[:count])
+        # A flat direction has the density 1, and not the 1/√(2πκ) of a vague one.
+        likelihood += anchors[:count] * (LOG_2PI + (order + exponent) * math.log(10)) / 2
         states = improper[:count]
         mean[states] = np.nan
         covariance[states[:, :, None] | states[:, None, :]] = np.nan
         times, places = states.nonzero()
         covariance[times, places, places] = np.inf
-        return mean, covariance
+        return found
 
     rough = masked(_EXPONENTS[0], settled)
     for exponent in _EXPONENTS[1:]:
@@ -55,21 +64,23 @@ def in_the_limit(
         rough = fine
     raise TooLargeError(
         "the observations say too little about the start for floats to reach its limit; rescale "
-        "the states, or use run, which is exact"
+        "the states, or use the filter without compile(), which is exact"
     )
 
 
-def _improper_states(
-    model: StateSpace[Matrix], flat: list[int], seen: Array
-) -> tuple[NDArray[np.bool_], int]:
-    """Whether each state is improper at each step, and how many steps it takes to settle all that
-    ever is.
+def _follow(
+    directions: DomainMatrix[int],
+    transition: DomainMatrix[int],
+    design: DomainMatrix[int],
+    seen: Array,
+) -> tuple[NDArray[np.bool_], NDArray[np.int_], DomainMatrix[int]]:
+    """Move the flat directions of x₀ with F. Each observation that feels them takes one away.
 
-    The flat directions move with F, and each observation that feels them takes one away.
+    This gives whether each state is improper at each step, how many directions each step settles,
+    and the directions of x₀ that none does.
     """
-    transition, design = _residues(model.transition.T), _residues(model.design)
-    directions = transition.identity(transition.width).take(flat)
-    improper, settled = np.zeros((len(seen), transition.width), bool), 0
+    improper, anchors = np.zeros((len(seen), transition.width), bool), np.zeros(len(seen), int)
+    origins = directions
     for t in range(len(seen)):
         directions = directions @ transition
         if not directions.entries():
@@ -78,9 +89,10 @@ def _improper_states(
         for j in range(felt.height):
             if felt.rows[j]:
                 unfelt = felt.take([j]).null_space()
-                directions, felt, settled = unfelt.T @ directions, felt @ unfelt, t + 1
+                directions, origins, felt = unfelt.T @ directions, unfelt.T @ origins, felt @ unfelt
+                anchors[t] += 1
         improper[t, directions.filled_columns()] = True
-    return improper, settled
+    return improper, anchors, origins
 
 
 def _residues(matrix: Matrix) -> DomainMatrix[int]:
@@ -94,13 +106,14 @@ def _residues(matrix: Matrix) -> DomainMatrix[int]:
     return DomainMatrix(_RESIDUES, rows, matrix.shape[1])
 
 
-def _agree(rough: Moments, fine: Moments, least: float) -> bool:
-    """Whether the finite variances, and the means on their scale, have stopped moving."""
-    old, new = (covariance.diagonal(axis1=1, axis2=2) for _, covariance in (rough, fine))
+def _agree(rough: Estimates, fine: Estimates, least: float) -> bool:
+    """Whether the finite variances, the means on their scale and the likelihoods have stopped moving."""
+    old, new = (x.covariance.diagonal(axis1=1, axis2=2) for x in (rough, fine))
     proper = np.isfinite(new)
-    old, new, shift = old[proper], new[proper], (rough[0] - fine[0])[proper]
-    scale = abs(fine[0][proper]) + np.sqrt(new + least)
+    old, new, shift = old[proper], new[proper], (rough.mean - fine.mean)[proper]
+    scale = abs(fine.mean[proper]) + np.sqrt(new + least)
     return bool(
         (abs(old - new) <= _AGREEMENT * new + least).all()
         and (abs(shift) <= _AGREEMENT * scale).all()
+        and np.allclose(rough.log_likelihood, fine.log_likelihood, _AGREEMENT, _AGREEMENT)
     )

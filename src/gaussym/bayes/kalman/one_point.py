@@ -1,0 +1,97 @@
+"""The compiled filter and smoother at one point, with as many digits as they need."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from gaussym.algebra import Matrix, block, check_covariance, matrix_ldl
+from gaussym.algebra.evaluation.decimals import Array, decimal, decimals, precision, sparse_product
+from gaussym.bayes.contrasts import diffuse_part
+from gaussym.bayes.kalman.passes import Estimates, Passes
+from gaussym.bayes.kalman.square_root import SquareRootFilter
+from gaussym.bayes.kalman.state_space import Start, StateSpace
+from gaussym.bayes.kalman.support import require_regular_innovations
+from gaussym.bayes.kalman.vague import in_the_limit
+from gaussym.errors import TooLargeError
+
+_DIGITS = [38 * 2**k for k in range(8)]
+
+
+def estimates(model: StateSpace[Matrix], start: Start, series: Array, smoothed: bool) -> Estimates:
+    """The filtered or `smoothed` moments, from matrices of exact numbers."""
+    mean, covariance, flat = start
+    check_covariance(covariance, "covariance")
+    check_covariance(model.state_covariance, "state_covariance")
+    check_covariance(model.observation_covariance, "observation_covariance")
+    if not flat:
+        require_regular_innovations(model, covariance, ~np.isnan(series))
+        return _run(model, mean, covariance, series, smoothed)
+    diffuse = diffuse_part(covariance, flat)
+    require_regular_innovations(model, covariance + diffuse, ~np.isnan(series))
+
+    def vague(variance: Fraction, observed: Array) -> Estimates:
+        return _run(model, mean, covariance + diffuse * variance, observed, smoothed)
+
+    return in_the_limit(vague, model, flat, series, smoothed)
+
+
+def _run(
+    model: StateSpace[Matrix], mean: Matrix, covariance: Matrix, series: Array, smoothed: bool
+) -> Estimates:
+    """The same from a finite start."""
+    for digits in _DIGITS:
+        with precision(digits), np.errstate(all="ignore"):
+            state = np.hstack([decimals(mean), _root(covariance)])
+            if found := Passes(_square_root_filter(model, digits), state, series, smoothed).run():
+                return found
+    raise TooLargeError(
+        f"the variances are too far apart for {_DIGITS[-1]:,} digits; use the filter without "
+        "compile(), which is exact"
+    )
+
+
+def _root(covariance: Matrix) -> Array:
+    """An S with S Sᵀ = covariance, in decimals. A direction without variance stays without."""
+    size = covariance.shape[0]
+    if len(covariance.nonzero()) > 4 * size:
+        # The exact decomposition of a dense matrix is slow, and only needed near singular ones.
+        array = decimals(covariance)
+        scale = np.sqrt(array.diagonal())
+        if scale.all():
+            correlation = (array / np.outer(scale, scale)).astype(float)
+            if np.isfinite(correlation).all() and np.linalg.eigvalsh(correlation)[0] > 1e-5:
+                cholesky = np.linalg.cholesky(correlation)
+                root: Array = np.frompyfunc(Decimal, 1, 1)(cholesky) * scale[:, None]
+                return root
+    loadings, variances = matrix_ldl(covariance)
+    kept = [k for k, variance in enumerate(variances) if variance]
+    return decimals(loadings.take(slice(None), kept)) * [decimal(variances[k]).sqrt() for k in kept]
+
+
+def _square_root_filter(model: StateSpace[Matrix], digits: int) -> SquareRootFilter:
+    """The joint step of yₜ = H xₜ + d + N(0, R) and xₜ = F xₜ₋₁ + c + N(0, Q), in decimals."""
+    f, h, c = model.transition, model.design, model.state_intercept
+    intercepts = decimals(block([[h @ c + model.observation_intercept], [c]]))
+    shocks = _root(model.state_covariance)
+    errors = _root(model.observation_covariance)
+    none = np.full((len(shocks), errors.shape[1]), Decimal(0))
+    loadings = np.block([[sparse_product(decimals(h), shocks), errors], [shocks, none]])
+    transition = decimals(block([[h @ f], [f]]))
+    floor = np.zeros(len(shocks), dtype=object)
+    if errors.shape[1] < len(errors):
+        # A series without noise can leave a variance of 0, against which no error is small.
+        floor = _first_variances(transition[len(errors) :], shocks)
+    return SquareRootFilter(transition, np.hstack([intercepts, loadings]), floor, digits)
+
+
+def _first_variances(transition: Array, shocks: Array) -> Array:
+    """The variance that each state gets from one step's noise, when that first reaches it."""
+    variances: Array = (shocks**2).sum(axis=1)
+    for _ in range(len(variances)):
+        reached = sparse_product(transition**2, variances[:, None])[:, 0]
+        new = (variances == 0) & (reached != 0)
+        if not new.any():
+            break
+        variances[new] = reached[new]
+    return variances
