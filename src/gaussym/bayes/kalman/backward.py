@@ -76,10 +76,12 @@ def link(recursion: SquareRootFilter, steps: slice, block: Block, width: int) ->
     count, size, columns = block.filtered.shape
     starting = like(block.filtered, np.eye(width, columns, k=1))
     rows = np.vstack([block.filtered.reshape(-1, columns), starting])
-    # The innovations are independent, so one projection conditions on them all.
+    # The innovations are independent, so one projection conditions on them all. A second one
+    # removes what their rounding left.
     seen = block.variances != 0
     innovations = block.innovations[seen]
-    rows -= (rows[:, 1:] @ innovations[:, 1:].T / block.variances[seen]) @ innovations
+    for _ in range(2):
+        rows -= (rows[:, 1:] @ innovations[:, 1:].T / block.variances[seen]) @ innovations
     root, slopes, rest = square_with(block.filtered[-1, :, 1:], rows[:, 1:])
     state_rest = covariances_of(rest[: count * size].reshape(count, size, columns - 1))
     source_rest = square(rest[count * size :])

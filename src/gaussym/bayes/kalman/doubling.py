@@ -16,7 +16,7 @@ from gaussym.algebra.evaluation.decimals import Array
 from gaussym.bayes.kalman.square_root import LOG_2PI, square
 
 # Compressing has a fixed cost, so spans of few kinds first gather so many observations.
-_GATHERED, _FEW_KINDS = 16, 100
+_GATHERED, _FEW_KINDS = 16, 8
 _CACHED_FLOATS, _MOST_FLOATS = 2**20, 2**26
 _LEAST_PIVOT = 1e-9
 _SHAKE, _AGREEMENT = 2.0**-48, 1e-9
@@ -94,7 +94,7 @@ def _deviance(model: Roots, flat: list[int], series: Array) -> Array:
             spans, part = _compressed(spans)
             deviance += part
     spans, part = _compressed(spans)
-    return np.asarray(deviance + part + _started(spans, model, flat))
+    return np.asarray(deviance + part + _started(spans, model, flat, len(series)))
 
 
 def _single_steps(model: Roots, series: Array) -> Spans:
@@ -198,20 +198,25 @@ def _compressed(spans: Spans) -> tuple[Spans, Array]:
     )
 
 
-def _started(span: Spans, model: Roots, flat: list[int]) -> Array:
+def _started(span: Spans, model: Roots, flat: list[int], steps: int) -> Array:
     """The deviance of the one compressed span, which is a regression on the start's sources.
 
     The prior gives each of those a row of its own, unless it is flat.
     """
     count, size = span.observed, span.transition.shape[3]
     design, sources = span.transition[:, 0, :count], model.spread.shape[2]
+    values = span.inputs[:, 0, :count, None]
     columns = _beside(
         design @ _beside(model.spread, np.eye(size)[:, flat]),
-        design @ model.mean + span.inputs[:, 0, :count, None],
+        design @ model.mean + values,
     )
     unknowns = sources + len(flat)
     lower = _triangular(_beside(columns.swapaxes(1, 2), np.eye(unknowns + 1, sources)), unknowns)
     distance = (lower[:, unknowns, unknowns:] ** 2).sum(axis=1)
+    # What is left of large terms has few digits, so shaking might give the same by chance.
+    terms = abs(design) @ abs(model.mean) + abs(values)
+    rounding = np.finfo(float).eps * terms.sum(axis=(1, 2))
+    distance[rounding * (rounding + np.sqrt(distance)) > _AGREEMENT * (steps + distance)] = np.nan
     return np.column_stack([_log_determinant(lower[:, :unknowns, :unknowns]), distance])
 
 
@@ -242,7 +247,8 @@ def _applied(matrices: Array, kinds: Array, inputs: Array) -> Array:
 
 def _numbered(keys: Array) -> tuple[Array, Array]:
     """The distinct keys, and the place of each key among them."""
-    distinct = np.unique(keys)
+    ordered = np.sort(keys)  # `np.unique` takes several times as long.
+    distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
     return distinct, distinct.searchsorted(keys)
 
 

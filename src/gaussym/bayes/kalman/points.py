@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gaussym.algebra import Matrix, row_basis, substituted
-from gaussym.algebra.evaluation.decimals import Array
+from gaussym.algebra.evaluation.decimals import Array, decimals, precision
 from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError, listing
 
@@ -63,12 +64,15 @@ class InFloats:
     """A matrix as a function of the values at some points, which gives a stack of matrices."""
 
     def __init__(self, matrix: Matrix) -> None:
+        self._matrix = matrix
         self._function = matrix.compile() if matrix.parameters else None
-        self._constant = None if self._function else matrix.to_numpy()
+        self._constant = np.empty(0)
+        if not self._function:
+            with precision(20):
+                self._constant = decimals(matrix).astype(float)
 
     def __call__(self, values: Mapping[str, Any], count: int) -> Array:
         matrices = self._function(values) if self._function else self._constant
-        assert matrices is not None
         return np.broadcast_to(matrices, (count, *matrices.shape[-2:]))
 
 
@@ -78,19 +82,19 @@ class RootInFloats(InFloats):
     The rank is decided on the formulas, so that a singular covariance stays exactly singular.
     """
 
-    def __init__(self, matrix: Matrix) -> None:
-        super().__init__(matrix)
-        self._pivots = row_basis(matrix)
+    @cached_property
+    def _pivots(self) -> list[int]:
+        return row_basis(self._matrix)
 
     def __call__(self, values: Mapping[str, Any], count: int) -> Array:
-        matrices, pivots = super().__call__(values, count), self._pivots
+        matrices = super().__call__(values, count)
         variances = matrices.diagonal(axis1=1, axis2=2)
         if np.count_nonzero(matrices) == np.count_nonzero(variances):
             unit = np.eye(variances.shape[1])[:, variances.any(axis=0)]
             return np.asarray(np.sqrt(variances)[:, :, None] * unit)
         # Cholesky's method, at all points at once.
-        rest, root = matrices.copy(), np.empty((*variances.shape, len(pivots)))
-        for k, j in enumerate(pivots):
+        rest, root = matrices.copy(), np.empty((*variances.shape, len(self._pivots)))
+        for k, j in enumerate(self._pivots):
             pivot = rest[:, j, j]
             pivot = np.where(pivot > _LEAST_PIVOT * abs(variances[:, j]), pivot, np.nan)
             root[:, :, k] = column = rest[:, :, j] / np.sqrt(pivot)[:, None]
