@@ -44,7 +44,7 @@ def pytest_benchmark_update_json(config, output_json):
 
 
 def pytest_benchmark_update_machine_info(machine_info):
-    names = ("python-flint", "symengine", "sympy", "form-bin", "casadi")
+    names = ("python-flint", "symengine", "sympy", "form-bin", "casadi", "statsmodels")
     installed = (package for name in names for package in distributions(name=name))
     machine_info["versions"] = {package.name: package.version for package in installed}
 

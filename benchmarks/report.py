@@ -226,6 +226,7 @@ SECTIONS = {
     "compile": ("Compiled covariances", partial(against, "lambdify")),
     "steps": ("A log density as steps, and in CasADi", side_by_side),
     "steps of": ("Deriving steps", side_by_side),
+    "kalman": ("The compiled Kalman filter, 10,000 steps", partial(against, "statsmodels")),
     "start-up": ("Start-up", side_by_side),
     "analysis": ("Identification and information", backends),
     "formulas": ("Time series and Bayes, with exactly equal results", backends),

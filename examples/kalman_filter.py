@@ -1,23 +1,37 @@
 """The Kalman filter of a local level model: as formulas, in the limit, and compiled."""
 
+import math
+
 import numpy as np
 
-from gaussym.bayes.kalman.filter import KalmanFilter
+import gaussym as gs
 
-level = KalmanFilter(transition=1, state_covariance="q", design=1, observation_covariance="r")
+level = gs.KalmanFilter(transition=1, design=1, state_covariance="q", observation_covariance="r")
 
-print("One step from N(m, p):", level.step("m", "p", "y").mean[0])
-print("The estimate after three observations:", level.run(0, 0, 3)[-1].mean[0])
+step = level.step("m", "p", "y")
+print("One step from N(m, p):", step.mean[0])
+print("Its log likelihood:", step.log_likelihood)
+print("The middle of three states, smoothed:", level.smooth(0, math.inf, 3)[1].mean[0])
 
 steady = level.steady_state()
 print("The steady predicted variance:", steady.predicted_covariance[0])
 
-values = {"q": 0.5, "r": 4.0}
 random = np.random.default_rng(0)
-states = random.normal(0, values["q"] ** 0.5, 10_000).cumsum()
-observations = states + random.normal(0, values["r"] ** 0.5, states.size)
-filtered = level.compile()(0, 0, observations, values)
+states = random.normal(0, math.sqrt(0.5), 10_000).cumsum()
+observations = states + random.normal(0, math.sqrt(4), states.size)
+compiled = level.compile()
 
-print(f"Mean squared error of the observations: {np.mean((observations - states) ** 2):.3f}")
-print(f"Mean squared error of the filter:       {np.mean((filtered.mean[:, 0] - states) ** 2):.3f}")
-print(f"Its limit, by the formula:              {steady.covariance.to_numpy(values).item():.3f}")
+# One call gives the likelihood on a whole grid, from a diffuse start.
+q, r = np.meshgrid(np.linspace(0.3, 0.7, 21), np.linspace(3.5, 4.5, 21))
+best = compiled.log_likelihood(0, math.inf, observations, q=q, r=r).argmax()
+values = {"q": q.flat[best], "r": r.flat[best]}
+print("The best of {} points: q = {q:.2f}, r = {r:.2f}".format(q.size, **values))
+
+estimates = {
+    "observations": observations,
+    "filter": compiled(0, math.inf, observations, values).mean[:, 0],
+    "smoother": compiled.smooth(0, math.inf, observations, values).mean[:, 0],
+}
+for name, estimate in estimates.items():
+    print(f"Mean squared error of the {name}: {np.mean((estimate - states) ** 2):.3f}")
+print(f"The filter's limit, by the formula: {steady.covariance.to_numpy(values).item():.3f}")

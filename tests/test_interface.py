@@ -26,8 +26,8 @@ FUNCTIONS = {name: x for name, x in PUBLIC.items() if name not in CLASSES} | {
 # These compute or draw, and are not themselves answers.
 TOOLS = {"Backend", "Process", "Moments", "Diagram"}
 TOOLS |= {"CompiledFilter", "CompiledMatrix", "CompiledScalar", "CompiledSteps", "StepQueries"}
-# These are named tuples of strings or arrays, which Python and pandas show well.
-RECORDS = {"Filtered", "GroupRow", "Markup", "ParameterRow", "Reading"}
+# These are records of strings or arrays, which Python and pandas show well.
+RECORDS = {"Filtered", "GroupRow", "Markup", "ParameterRow", "Reading", "Smoothed"}
 
 
 def test_the_reference_is_up_to_date():

@@ -26,7 +26,9 @@ from .bayes.display import Equations as Equations
 from .bayes.distributions import AbstractGaussian as AbstractGaussian
 from .bayes.kalman.compiled import CompiledFilter as CompiledFilter
 from .bayes.kalman.compiled import Filtered as Filtered
+from .bayes.kalman.compiled import Smoothed as Smoothed
 from .bayes.kalman.filter import KalmanFilter as KalmanFilter
+from .bayes.kalman.smoother import SmoothedStep as SmoothedStep
 from .bayes.kalman.steady_state import SteadyState as SteadyState
 from .bayes.kalman.step import KalmanStep as KalmanStep
 from .bayes.normal import NormalMean as NormalMean

@@ -142,7 +142,7 @@ def test_a_step_back_in_matrix_symbols():
         ("mean", (mean + gain @ (ahead - f @ mean))[:, None]),
         ("covariance", p + gain @ (spread - f @ p @ f.T - q) @ gain.T),
     ]:
-        assert close(getattr(step, name).xreplace(numbers).doit().tolist(), expected)
+        assert close(getattr(step, name).xreplace(numbers).doit().as_explicit().tolist(), expected)
         assert close(getattr(explicit, name).to_numpy(), expected)
     with pytest.raises(gs.ModelError, match=r"smooth needs matrices with entries.*smooth_step"):
         gs.KalmanFilter(F, [1, 0], Q, 1).smooth(m, P, 2)

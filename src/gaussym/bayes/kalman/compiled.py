@@ -60,9 +60,9 @@ class _Call(NamedTuple):
 class CompiledFilter:
     """Call it as `KalmanFilter.run`, with numbers for its `parameters` by keyword or in a mapping.
 
-    Arrays of values broadcast, and their axes come first in the results. It is a square-root filter.
-    Steps that floats cannot vouch for, such as the first ones after a very vague start, are done
-    again with more digits.
+    Arrays of values broadcast, and their axes come first in the results. It is a square-root
+    filter. Steps that floats cannot vouch for, such as the first ones after a very vague start,
+    are done again with more digits.
     """
 
     def __init__(self, model: StateSpace[Matrix], reader: Reader) -> None:

@@ -14,7 +14,7 @@ _ROUNDING = 1e-15
 
 
 def has_converged(covariances: Array, innovations: Array, floor: Array) -> bool:
-    """Whether the covariances and the innovations' variances of some steps differ by rounding alone.
+    """Whether some steps' covariances and innovation variances differ by rounding alone.
 
     The latter show a small variance that lies between the axes, which the former would hide.
     """

@@ -38,7 +38,7 @@ class Roots(NamedTuple):
 class Spans(NamedTuple):
     """(r, x′) = A x + B u + G e: from the state x, the inputs u and standard normal sources e.
 
-    The rows r are observed to be 0, and x′ is the last state. A, B and G have a matrix for each kind.
+    The rows r are observed to be 0, and x′ is the last state. Each kind has its A, B and G.
     """
 
     transition: Array

@@ -46,8 +46,8 @@ def _run(
             if found := Passes(_square_root_filter(model, digits), state, series, smoothed).run():
                 return found
     raise TooLargeError(
-        f"the variances are too far apart for {_DIGITS[-1]:,} digits; use the filter without "
-        "compile(), which is exact"
+        f"the variances are too far apart for {_DIGITS[-1]:,} digits; leave out compile(), for a "
+        "filter that is exact"
     )
 
 

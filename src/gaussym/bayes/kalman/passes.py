@@ -46,7 +46,7 @@ class Passes:
             np.empty((count, size)), np.empty((count, size, size)), np.empty(count)
         )
         self._innovation_variances = np.empty(series.shape)
-        self._gaps = np.append(np.isnan(series).any(axis=1).nonzero(), count)
+        self._gaps = np.append(np.flatnonzero(np.isnan(series).any(axis=1)), count)
         self._links: list[Link] = []
 
     def run(self) -> Estimates | None:

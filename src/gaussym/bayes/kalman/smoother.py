@@ -14,7 +14,7 @@ from gaussym.bayes.display import Equations, Listed
 from gaussym.bayes.kalman.diffuse import State, limiting_gain, updated
 from gaussym.bayes.kalman.state_space import StateSpace
 from gaussym.bayes.kalman.step import predict
-from gaussym.bayes.operands import M, Operand, shown
+from gaussym.bayes.operands import M, Operand, identity, shown
 from gaussym.errors import ImproperError
 from gaussym.resources.progress import steps
 
@@ -131,12 +131,14 @@ def abstract_step_back(
     """The step back in matrix symbols, for which P̂ is taken to have an inverse."""
     centre, spread = predict(model, mean, covariance)
     gain = covariance @ model.transition.T @ spread.inv()
+    # Equations have no name for Jᵀ, so J (P′ − P̂) Jᵀ is written as J (P′ P̂⁻¹ − I) F P.
+    change = next_covariance @ spread.inv() - identity(spread, spread.shape[0])
     return SmoothedStep(
         {
             "mhat": centre,
             "Phat": spread,
             "J": gain,
             "m_s": mean + gain @ (next_mean - centre),
-            "P_s": covariance + gain @ (next_covariance - spread) @ gain.T,
+            "P_s": covariance + gain @ change @ model.transition @ covariance,
         }
     )

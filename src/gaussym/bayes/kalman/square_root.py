@@ -143,8 +143,7 @@ def least_trusted(variances: Array, squares: Array, digits: int) -> tuple[Array,
 
 def like(model: Array, array: Array) -> Array:
     """An array of floats or of decimals, in the arithmetic of the model."""
-    converted: Array = np.frompyfunc(Decimal, 1, 1)(array) if model.dtype == object else array
-    return converted
+    return np.asarray(np.frompyfunc(Decimal, 1, 1)(array)) if model.dtype == object else array
 
 
 def variances_of(gaussians: Array) -> Array:
@@ -170,9 +169,9 @@ def covariances_of(roots: Array) -> Array:
 def log_densities(innovations: Array, variances: Array) -> Array:
     """For each step, Σ log N(innovation; 0, variance) over the variances that are not 0."""
     seen = variances != 0
-    variances = np.where(seen, variances, Decimal(1) if variances.dtype == object else 1.0)
-    log = np.frompyfunc(_log, 1, 1) if variances.dtype == object else np.log
-    terms = LOG_2PI + log(variances).astype(float) + (innovations**2 / variances).astype(float)
+    variances = np.where(seen, variances, like(variances, np.ones(1)))
+    logs = np.vectorize(_log)(variances) if variances.dtype == object else np.log(variances)
+    terms = LOG_2PI + logs + (innovations**2 / variances).astype(float)
     densities: Array = np.where(seen, terms / -2, 0.0).sum(axis=1)
     return densities
 

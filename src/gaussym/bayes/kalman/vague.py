@@ -64,7 +64,7 @@ def in_the_limit(
         rough = fine
     raise TooLargeError(
         "the observations say too little about the start for floats to reach its limit; rescale "
-        "the states, or use the filter without compile(), which is exact"
+        "the states, or leave out compile(), for a filter that is exact"
     )
 
 
@@ -107,7 +107,7 @@ def _residues(matrix: Matrix) -> DomainMatrix[int]:
 
 
 def _agree(rough: Estimates, fine: Estimates, least: float) -> bool:
-    """Whether the finite variances, the means on their scale and the likelihoods have stopped moving."""
+    """Whether the finite variances, the means and the likelihoods have stopped moving."""
     old, new = (x.covariance.diagonal(axis1=1, axis2=2) for x in (rough, fine))
     proper = np.isfinite(new)
     old, new, shift = old[proper], new[proper], (rough.mean - fine.mean)[proper]
