@@ -13,7 +13,7 @@ import gaussym as gs
 import oracle
 from gaussym.model.families import flat_name
 from gaussym.timeseries import power_form
-from gaussym.timeseries.closed_form import derive, spelling, verify
+from gaussym.timeseries.closed_form import basis, spelling, verify
 
 s, t, k, a, b, v, w = sympy.symbols("s t k a b v w")
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -263,8 +263,8 @@ def test_the_matrix_power_form():
 
 
 def test_a_wrong_formula_is_withheld(monkeypatch):
-    right = derive.antidifference
-    monkeypatch.setattr(derive, "antidifference", lambda *given: right(*given) * 2)
+    right = basis.antidifference
+    monkeypatch.setattr(basis, "antidifference", lambda *given: right(*given) * 2)
     with pytest.raises(gs.GaussymError, match="withheld"):
         gs.Process.parse(AR1).cov("x[s]", "x[t]")
 
@@ -352,7 +352,7 @@ def test_the_worked_examples_as_processes(backend):
     ("line", "message"),
     [
         ("x[t] = a[t]*x[t-1] + N(0, v) for t in 1..n", "not time-invariant"),
-        ("x[t] = b*t + N(0, v) for t in 1..n", "changes with the time t"),
+        ("x[t] = N(0, v*t) for t in 1..n", "changes with the time t"),
         ("x[t] = x[t-1] + N(0, v/n) for t in 1..n", "changes with the horizon n"),
         ("x[t] = x[t-2] + N(0, v) for t in 1..n", r"starting value for x\[-1\]"),
         ("x[t] = x[t+1] + N(0, v) for t in 1..n", "future"),

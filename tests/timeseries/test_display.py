@@ -71,7 +71,7 @@ def test_times_read_as_in_a_textbook():
 
 def test_the_cases_of_a_lag_are_one_list():
     text = repr(gs.arma(["a"], ["b"], "v").moments.autocovariance("x", "e"))
-    assert "{v if k = 0; 0 if k ≥ 0; else a^(-k - 1)*v*(a + b)}" in " ".join(text.split())
+    assert "{v if k = 0; 0 if k ≥ 1; else a^(-k - 1)*v*(a + b)}" in " ".join(text.split())
 
 
 def test_stationary_moments_in_powers_start_from_the_stationary_distribution():

@@ -22,7 +22,7 @@ class _ReadingOrder:
     def _as_ordered_terms(self, total: Expr, order: str | None = None) -> list[Expr]:
         """A positive term first, if there is one: t − s, not −s + t. A lag follows its time."""
         terms: list[Expr] = total.as_ordered_terms(order=order)
-        if [str(x) for x in terms[:2] if x.is_Symbol] == ["k", "t"]:
+        if [str(x) for x in terms[:2] if x.is_Symbol] in (["k", "t"], ["h", "t"]):
             terms[:2] = terms[1::-1]
         first = next((k for k, x in enumerate(terms) if not x.could_extract_minus_sign()), 0)
         return [terms.pop(first), *terms]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gaussym.model.condition import Condition, conditions_latex
 from gaussym.printing.display import Displayed
-from gaussym.printing.latex_names import name_latex
+from gaussym.printing.latex_names import name_latex, verbatim
 from gaussym.printing.text import line_width, wrapped
 
 _SHORT_GROUP = re.compile(r"\([^()]{1,24}\)|\[[^][]{1,24}\]")
@@ -43,4 +43,9 @@ def condition_lines(conditions: Sequence[Condition]) -> list[str]:
 
 def dated_latex(name: str, time: object) -> str:
     """A series with its time as a subscript. A variable outside time has None."""
-    return name_latex(name) if time is None else f"{{{name_latex(name)}}}_{{{time}}}"
+    return words_latex(name) if time is None else f"{{{words_latex(name)}}}_{{{time}}}"
+
+
+def words_latex(text: str) -> str:
+    """A name; or words and expressions as they are typed, with their spaces."""
+    return r"\ ".join(map(verbatim, text.split())) if " " in text else name_latex(text)

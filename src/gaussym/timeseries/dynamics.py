@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property, partial
+from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
 
@@ -18,19 +19,16 @@ from gaussym.algebra import (
 )
 from gaussym.errors import ImproperError
 from gaussym.expressions.formula import Call, Generator, Name, ordered
-from gaussym.expressions.tree import Symbol
 from gaussym.model.correlation import variance_parameters
 from gaussym.model.families import member
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import ALL, System
+from gaussym.timeseries.lag_polynomials import lag_operator
 from gaussym.timeseries.timeline import Timeline
-
-# No text can spell this name, so it is no parameter's.
-LAG_OPERATOR = "lag operator"
 
 
 class Dynamics:
-    """L₀ x[t] + L₁ x[t−1] + … = c + B u + e[t], with Cov(e[t], e[t−l]) = Ωₗ.
+    """L₀ x[t] + L₁ x[t−1] + … = c(t) + B u + e[t], with Cov(e[t], e[t−l]) = Ωₗ.
 
     x[t] holds all the series. u holds the `inputs`: variables that enter at every step, such
     as a random intercept.
@@ -39,9 +37,7 @@ class Dynamics:
     def __init__(self, unroll: Callable[[int], System], timeline: Timeline) -> None:
         self.unroll, self.timeline = unroll, timeline
         self.series = tuple(timeline.series)
-        # The step that is read is so late that no lag reaches back to a starting value. An
-        # equation may use x[0] as an input, and that must not be taken for x[t − 1].
-        time = timeline.repeats_from + max(timeline.max_lag, timeline.error_lag)
+        time = timeline.sample_time
         self.sample = system = self.until(time)
         self.backend = system.structure.backend
 
@@ -57,7 +53,7 @@ class Dynamics:
         lagged = [step(lag) for lag in range(timeline.max_lag + 1)]
         self.lags = [rows.take(ALL, columns) for columns in lagged]
         self.errors = [errors.take(ALL, step(lag)) for lag in range(timeline.error_lag + 1)]
-        self.intercepts = system.intercepts.take(step(0))
+        self._last_intercepts = [system.intercepts.take(step(k)) for k in range(timeline.trend + 1)]
         inputs = sorted({j for _, j in rows.nonzero()}.difference(*lagged))
         self.inputs = tuple(system.names[j] for j in inputs)
         self.loadings = -rows.take(ALL, inputs)
@@ -67,6 +63,17 @@ class Dynamics:
         """Whether errors at different times are correlated."""
         return any(matrix.nonzero() for matrix in self.errors[1:])
 
+    def intercepts_at(self, time: Scalar | int) -> Matrix:
+        """c(t), by Newton's interpolation through the last steps of the sample."""
+        steps = Scalar(time, self.backend) - self.timeline.sample_time
+        differences, weight = self._last_intercepts, steps**0
+        total = differences[0]
+        for k in range(self.timeline.trend):
+            differences = [later - earlier for later, earlier in pairwise(differences)]
+            weight = weight * (steps + k) / (k + 1)
+            total = total + differences[0] * weight
+        return total
+
     def until(self, time: int) -> System:
         """Equations that reach this time in every series."""
         return self.unroll(self.timeline.size(time))
@@ -74,7 +81,7 @@ class Dynamics:
     @cached_property
     def polynomial(self) -> Matrix:
         """L(z) = L₀ + L₁ z + …"""
-        z = Scalar(Symbol(LAG_OPERATOR), self.backend)
+        z = lag_operator(self.backend)
         terms = [matrix * z**lag for lag, matrix in enumerate(self.lags) if matrix.nonzero()]
         return compact(sum(terms[1:], terms[0]))
 

@@ -18,14 +18,17 @@ from gaussym.printing.json import Document
 from gaussym.printing.latex_names import distinct_names
 from gaussym.printing.notation import printable
 from gaussym.printing.style import current_style
-from gaussym.timeseries.display import Stacked, condition_lines, dated_latex, indented
+from gaussym.timeseries.display import Stacked, condition_lines, dated_latex, indented, words_latex
 
 
 @dataclass(frozen=True, repr=False)
 class GeneralFormula(Stacked):
     """A moment of some variables as a SymPy `expression`, for the times in `domain`.
 
-    `short` is the same with each Lucas sequence as U(j), which `where` defines.
+    `short` is the same with each Lucas sequence as U(j), which `where` defines. `given` says what
+    is conditioned on, and `arguments` are the symbols beside the variables' times that are no
+    parameters. The moment exists where the `recurrences` die out, which are given by their weights.
+    Where one of the `provisos` does not die out, it has another formula.
 
     >>> import gaussym as gs
     >>> formula = gs.ar1_process(variance=1).moments.covariance("x[0]", "x[t]")
@@ -40,11 +43,22 @@ class GeneralFormula(Stacked):
     where: tuple[tuple[Expr, Expr], ...]
     domain: tuple[Expr, ...]
     conditions: tuple[Condition, ...]
+    given: str = ""
+    arguments: tuple[Expr, ...] = ()
+    recurrences: tuple[tuple[Expr, ...], ...] = ()
+    provisos: tuple[tuple[Expr, ...], ...] = ()
+
+    @property
+    def indices(self) -> set[Expr]:
+        """The symbols that are no parameters: times, lags, lengths and the frequency."""
+        times = (time.free_symbols for _, time in self.variables if time is not None)
+        return set(self.arguments).union(*times)
 
     def _text(self, full: bool) -> str:
         spell, (value, *bodies) = expression_text, self._printed()
         variables = (x if t is None else f"{x}[{spell(t)}]" for x, t in self.variables)
-        lines = [printable(f"{self.moment}({', '.join(variables)}) = {spell(value)}")]
+        given = f" | {self.given}" if self.given else ""
+        lines = [printable(f"{self.moment}({', '.join(variables)}{given}) = {spell(value)}")]
         for (name, _), body in zip(self.where, bodies, strict=True):
             lines.append(f"where {spell(name)} = {spell(body)}")
         if self.domain:
@@ -61,11 +75,13 @@ class GeneralFormula(Stacked):
             "formula": expression_source(self.expression),
             "domain": list(map(expression_text, self.domain)),
             "conditions": list(map(str, self.conditions)),
-        }
+        } | ({"given": self.given} if self.given else {})
 
     def _printed(self) -> list[Expr]:
         """The formula and the bodies of its `where`, in the form of the current style."""
-        return self._shortened if current_style().form == "short" else self._derived
+        # The search would mix up the cosines of a spectrum, whose parts are short already.
+        is_searched = current_style().form == "short" and self.moment != "Spectrum"
+        return self._shortened if is_searched else self._derived
 
     @property
     def _derived(self) -> list[Expr]:
@@ -75,7 +91,7 @@ class GeneralFormula(Stacked):
     def _shortened(self) -> list[Expr]:
         # A screen holds about three formulas in the times.
         found = shortened_expressions(self._derived, steps=SCREEN_WORK // 3)
-        return list(map(_better, self._derived, found))
+        return list(map(better, self._derived, found))
 
     def _latex_lines(self) -> Iterator[str]:
         value, *bodies = self._printed()
@@ -83,7 +99,8 @@ class GeneralFormula(Stacked):
         parts = [self.short, *times, *self.domain, *(x for pair in self.where for x in pair)]
         spell = partial(expression_latex, names=distinct_names(symbol_names(parts)))
         variables = (dated_latex(x, None if t is None else spell(t)) for x, t in self.variables)
-        yield rf"\operatorname{{{self.moment}}}({', '.join(variables)}) = {spell(value)}"
+        given = rf" \mid {words_latex(self.given)}" if self.given else ""
+        yield rf"\operatorname{{{self.moment}}}({', '.join(variables)}{given}) = {spell(value)}"
         for (name, _), body in zip(self.where, bodies, strict=True):
             yield rf"\qquad\text{{where }} {spell(name)} = {spell(body)}"
         if self.domain:
@@ -93,7 +110,7 @@ class GeneralFormula(Stacked):
         yield from condition_lines(self.conditions)
 
 
-def _better(derived: Expr, short: Expr) -> Expr:
+def better(derived: Expr, short: Expr) -> Expr:
     """The short form, unless it is no shorter or adds a bar, whose pole no condition would name."""
 
     def bars(x: Expr) -> int:

@@ -1,56 +1,54 @@
-"""Answer a question about a process by the route that suits it."""
+"""Read a question about a process, and guard the formula that answers it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any, Literal, TypeAlias
 
-from gaussym.algebra import Matrix, Scalar, Value, square_root
-from gaussym.algebra.sympy_bridge import Expr
+from gaussym.algebra import Matrix, Scalar, Value
 from gaussym.errors import ImproperError, ModelError, listing, unknown
 from gaussym.model.condition import Condition
-from gaussym.model.correlation import variance_parameters
 from gaussym.model.system import System
 from gaussym.resources.budget import derivation
 from gaussym.timeseries.closed_form.assemble import Assembler
-from gaussym.timeseries.closed_form.basis import MOST_STEPS
-from gaussym.timeseries.closed_form.conditions import nonzero_conditions, stationarity_conditions
+from gaussym.timeseries.closed_form.conditions import nonzero_conditions
 from gaussym.timeseries.closed_form.derive import ClosedForms
 from gaussym.timeseries.closed_form.guarded import guarded
 from gaussym.timeseries.closed_form.substitution import Substitution
-from gaussym.timeseries.closed_form.verify import verify_by_lag, verify_by_time
-from gaussym.timeseries.dynamics import Dynamics, covariances, means
-from gaussym.timeseries.errors import NoClosedFormError
+from gaussym.timeseries.combinations import Combination, CombinationReader
+from gaussym.timeseries.derived_series import Derived, with_series
+from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.errors import POWER_REMEDY, NoClosedFormError, NotStationaryError
 from gaussym.timeseries.general_formula import GeneralFormula
-from gaussym.timeseries.power_form import (
-    PowerForm,
-    companion_form,
-    power_autocovariance,
-    power_covariance,
-    power_mean,
-)
+from gaussym.timeseries.power_form import PowerForm, companion_form
 from gaussym.timeseries.precision_band import PrecisionBand, precision_band
-from gaussym.timeseries.questions import Dated, QuestionReader, offset
+from gaussym.timeseries.quantities import (
+    covariance,
+    forecast,
+    partial_correlation,
+    response,
+    spectrum,
+    sums,
+)
+from gaussym.timeseries.questions import Dated, QuestionReader
 from gaussym.timeseries.stationary import Stationary
 
 Form: TypeAlias = Literal["closed", "power"]
+Derivation: TypeAlias = Callable[..., GeneralFormula]
 
 
 class Moments:
-    """The moments of a process, each as a `GeneralFormula` with its times and conditions.
+    """The answers of a `Process`, each as a `GeneralFormula` with its times and conditions."""
 
-    At times that are numbers they come from the unrolled model, so every process has them. At
-    large numbers the closed form is used if there is one, since it is shorter and quicker.
-    """
-
-    def __init__(self, dynamics: Dynamics, parameters: tuple[str, ...]) -> None:
-        self.dynamics, self.timeline, self.parameters = dynamics, dynamics.timeline, parameters
+    def __init__(
+        self, dynamics: Dynamics, parameters: tuple[str, ...], observed: tuple[str, ...]
+    ) -> None:
+        self.dynamics, self.timeline = dynamics, dynamics.timeline
+        self.parameters, self.observed = parameters, observed
         self._reader = QuestionReader(
             self.timeline, dynamics.sample.names, parameters, dynamics.backend
         )
-        self._closed_forms = ClosedForms(dynamics)
-        self._positive = variance_parameters(dynamics.sample)
+        self._forms = ClosedForms(dynamics)
 
     @cached_property
     def stationarity(self) -> tuple[Condition, ...]:
@@ -60,13 +58,12 @@ class Moments:
         >>> gs.ar1_process().moments.stationarity
         (|a| < 1 (stationarity),)
         """
-        return tuple(stationarity_conditions(self._closed_forms.characteristic, self._positive))
+        return self._forms.long_run.whole.conditions
 
-    @cached_property
+    @property
     def stationary(self) -> Stationary:
         """For gaussym's own use: the stationary distribution. Raises if there is none."""
-        _ = self.stationarity
-        return Stationary(self.dynamics)
+        return self._forms.stationary
 
     @cached_property
     def power_form(self) -> PowerForm:
@@ -74,16 +71,38 @@ class Moments:
         return companion_form(self.dynamics, self._index("t"))
 
     @derivation
-    def covariance(self, x: str, y: str, form: Form = "closed") -> GeneralFormula:
-        """Cov(x[s], y[t]), from the starting values.
+    def covariance(
+        self, x: str, y: str, form: Form = "closed", stationary: bool = False
+    ) -> GeneralFormula:
+        """Cov(x[s], y[t]), or that of two sums; from the starting values unless `stationary`.
 
         >>> import gaussym as gs
         >>> gs.ar1_process(a=1, variance="v").moments.covariance("x[s]", "x[t]")
         Cov(x[s], x[t]) = v*(s + 1)
             for 0 ≤ s ≤ t
         """
-        pair = self._reader.in_order(self._reader.dated(x), self._reader.dated(y))
-        return self._answer(Moments._covariance, pair, _is_closed(form))
+        reader, closed = self._reader, _is_closed(form)
+        if not stationary and reader.is_single(x) and reader.is_single(y):
+            pair = reader.in_order(reader.dated(x), reader.dated(y))
+            return self._answer(covariance.covariance, pair, closed)
+        if not closed:
+            raise ModelError("the matrix-power form is for two single values; leave form out")
+        combining = CombinationReader(reader, stationary)
+        left, right = combining.combinations(x, y)
+        order = self._time("t") - self._time("s")
+        moments = self._with(combining.derived.values())
+        return moments._answer(sums.covariance_of_sums, left, right, stationary, order)
+
+    @derivation
+    def variance(self, x: str, stationary: bool = False) -> GeneralFormula:
+        """The variance of a value or a sum. A text without times asks for the stationary one.
+
+        >>> import gaussym as gs
+        >>> gs.arma(0, ["b"], "v").moments.variance("sum(x[t] for t in 1..n)")
+        Var(sum(x[t] for t in 1..n)) = v*(n*(b + 1)^2 - 2*b)
+            for n ≥ 1
+        """
+        return self.covariance(x, x, stationary=stationary or self._reader.is_timeless(x))
 
     @derivation
     def mean(self, x: str, form: Form = "closed") -> GeneralFormula:
@@ -94,7 +113,9 @@ class Moments:
         E(x[t]) = c*(t + 1)
             for t ≥ 0
         """
-        return self._answer(Moments._mean, self._reader.dated(x), _is_closed(form))
+        if self._reader.is_timeless(x):
+            return self.stationary_mean(x)
+        return self._answer(covariance.mean, self._reader.dated(x), _is_closed(form))
 
     @derivation
     def stationary_mean(self, x: str) -> GeneralFormula:
@@ -105,7 +126,8 @@ class Moments:
         E(x[t]) = c/(1 - a)
             assuming stationarity: |a| < 1
         """
-        return self._answer(Moments._stationary_mean, self._reader.series(x))
+        moments, (name,) = self._having(x)
+        return moments._answer(covariance.stationary_mean, Dated(name, moments._time("t")))
 
     @derivation
     def autocovariance(
@@ -123,9 +145,106 @@ class Moments:
         Cor(x[t], x[t + k]) = a^|k|
             assuming stationarity: |a| < 1
         """
-        x, y = self._reader.series(x), self._reader.series(x if y is None else y)
-        steps = self._reader.index(lag, "the lag")
-        return self._answer(Moments._autocovariance, x, y, steps, _is_closed(form), scaled)
+        moments, (first, second) = self._having(x, x if y is None else y)
+        pair = moments._apart(first, second, lag, "the lag")
+        return moments._answer(covariance.autocovariance, pair, _is_closed(form), scaled)
+
+    @derivation
+    def partial_autocorrelation(self, x: str, lag: Value = "k") -> GeneralFormula:
+        """The stationary correlation of x[t] and x[t+lag], given the values of x between them.
+
+        >>> import gaussym as gs
+        >>> gs.arma(["a"]).moments.partial_autocorrelation("x", 1)
+        Cor(x[t], x[t + 1] | the values between) = a
+            assuming stationarity: |a| < 1
+        """
+        moments, (name,) = self._having(x)
+        pair = moments._apart(name, name, lag, "the lag")
+        return moments._answer(partial_correlation.partial_autocorrelation, pair)
+
+    @derivation
+    def spectral_density(self, x: str, y: str | None = None) -> GeneralFormula:
+        """Σₖ Cov(x[t], y[t+k]) exp(−ikω) / 2π.
+
+        >>> import gaussym as gs
+        >>> gs.arma(0, ["b"], "v").moments.spectral_density("x")
+        Spectrum(x) = v*(b^2 + 2*b*cos(omega) + 1)/(2*pi)
+        """
+        moments, names = self._having(x, x if y is None else y)
+        return moments._answer(spectrum.spectral_density, *names, moments._time("omega").to_sympy())
+
+    @derivation
+    def long_run_variance(self, x: str, y: str | None = None) -> GeneralFormula:
+        """Σₖ Cov(x[t], y[t+k]), over k of both signs.
+
+        >>> import gaussym as gs
+        >>> gs.arma(0, ["b"], "v").moments.long_run_variance("x")
+        LongRunVar(x) = v*(b + 1)^2
+        """
+        moments, names = self._having(x, x if y is None else y)
+        return moments._answer(spectrum.long_run_variance, *names)
+
+    @derivation
+    def impulse_response(
+        self, x: str, shock: str | None = None, lag: Value = "h"
+    ) -> GeneralFormula:
+        """The change in x[t+lag] from a unit error in the equation of shock[t].
+
+        >>> import gaussym as gs
+        >>> gs.arma(["a"]).moments.impulse_response("x")
+        Response(x[t + h], x[t]) = a^h
+            for h ≥ 0
+        """
+        moments, (name,) = self._having(x)
+        source = moments._usual_shock(name) if shock is None else self._reader.series(shock)
+        cause, effect = moments._apart(source, name, lag, "the lag")
+        return moments._answer(response.impulse_response, effect, cause)
+
+    @derivation
+    def forecast_variance(
+        self, x: str, horizon: Value = "h", given: str | Iterable[str] | None = None
+    ) -> GeneralFormula:
+        """Var(x[t+horizon]) given the infinite past up to t, by default of the observed series.
+
+        >>> import gaussym as gs
+        >>> gs.arma([1], variance="v").moments.forecast_variance("x")
+        Var(x[t + h] | x up to t) = h*v
+            for h ≥ 1
+        """
+        texts = (
+            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        )
+        moments, (name, *known) = self._having(x, *(self.observed if given is None else texts))
+        now, later = moments._apart(name, name, horizon, "the horizon")
+        if (steps := (later.time - now.time).constant) is not None and steps < 1:
+            raise ModelError(f"the horizon must be 1 or more, not {steps}")
+        return moments._answer(
+            forecast.forecast_variance, later, now.time, tuple(dict.fromkeys(known))
+        )
+
+    def may_be_stationary(self, x: str) -> bool:
+        """Whether a series has stationary moments, under their conditions.
+
+        >>> import gaussym as gs
+        >>> list(map(gs.arma([1]).moments.may_be_stationary, ["x", "x[t] - x[t-1]"]))
+        [False, True]
+        """
+        moments, (name,) = self._having(x)
+        try:
+            _ = moments._forms.settled(name)[0].stationary
+        except NotStationaryError:
+            return False
+        return True
+
+    def shocks(self, x: str) -> list[str]:
+        """The series whose equations have an error term that reaches x.
+
+        >>> import gaussym as gs
+        >>> gs.dlm_process().moments.shocks("y")
+        ['x', 'y']
+        """
+        moments, (name,) = self._having(x)
+        return [self.dynamics.series[i] for i in moments._forms.transfer.from_errors(name)]
 
     def band(self, stationary: bool = False) -> PrecisionBand:
         """The band of K = Lᵀ Ω⁻¹ L, as `Process.precision_band` gives it.
@@ -137,7 +256,7 @@ class Moments:
         assumed = self.stationarity if stationary else ()
 
         def conditions(matrices: Iterable[Matrix]) -> tuple[Condition, ...]:
-            speller = Assembler(self._closed_forms).speller
+            speller = Assembler(self._forms).speller
             for matrix in matrices:
                 speller.divide_by(x.denominator for x in matrix.entries().values())
             return (*nonzero_conditions(speller, self.dynamics.backend), *assumed)
@@ -150,133 +269,74 @@ class Moments:
     def __repr__(self) -> str:
         return (
             f"Moments of {listing(self.dynamics.series)}: ask for covariance, mean, "
-            "stationary_mean or autocovariance"
+            "autocovariance, spectral_density and the like"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Moments, (self.dynamics, self.parameters)
+        return Moments, (self.dynamics, self.parameters, self.observed)
 
-    def _answer(self, derive: Callable[..., GeneralFormula], *question: object) -> GeneralFormula:
+    def _answer(self, derive: Derivation, *question: object) -> GeneralFormula:
         """The formula, guarded so that it is derived anew at values where its conditions fail."""
         try:
-            formula = derive(self, *question)
+            formula = derive(self._forms, *question)
         except ImproperError as error:
             cause, _, _ = str(error).partition("; ")
             raise ImproperError(
                 f"{cause}; make it finite, or take one size, with unroll(n) or -n, and condition "
                 "that with given(...) or --given"
             ) from None
-        is_stationary = any(condition.stationarity for condition in formula.conditions)
-        recurrences = self._closed_forms.characteristic.recurrences if is_stationary else []
-        substitution = Substitution(
-            formula, partial(self._rederived, derive, question), recurrences
-        )
+        except NoClosedFormError as error:
+            if derive.__module__ == covariance.__name__:
+                raise
+            raise NoClosedFormError(str(error).removesuffix(POWER_REMEDY)) from None
+        substitution = Substitution(formula, partial(_rederived, self.dynamics, derive, question))
         return replace(formula, expression=guarded(substitution))
 
-    @derivation
-    def _rederived(
-        self,
-        derive: Callable[..., GeneralFormula],
-        question: tuple[object, ...],
-        values: Mapping[str, Value],
-    ) -> GeneralFormula:
-        return derive(Moments(self.dynamics.subs(values), self.parameters), *question)
+    def _having(self, *texts: object) -> tuple["Moments", list[str]]:
+        """The process with these series or combinations of series, and their names in it."""
+        combining = CombinationReader(self._reader, bare=True)
+        names = list(map(combining.series, texts))
+        return self._with(combining.derived.values()), names
 
-    def _covariance(self, pair: tuple[Dated, Dated], closed: bool) -> GeneralFormula:
-        assembler = Assembler(self._closed_forms)
-        if all(dated.time.constant is not None for dated in pair):
-            last = offset(pair[1].time)
-            if self._is_far(last - self.timeline.repeats_from):
-                with suppress(NoClosedFormError):
-                    return assembler.covariance(*pair)
-            rows, columns = ([self._variable(dated)] for dated in pair)
-            value = covariances(self.dynamics.until(last), rows, columns)[0, 0]
-            return assembler.finished("Cov", pair, value)
-        if closed:
-            formula = assembler.covariance(*pair)
-        else:
-            domain = assembler.domain(pair, self.power_form.start)
-            formula = assembler.finished(
-                "Cov", pair, power_covariance(self.power_form, *pair), domain
+    def _with(self, derived: Iterable[Derived]) -> "Moments":
+        dynamics = reduce(with_series, derived, self.dynamics)
+        if dynamics is self.dynamics:
+            return self
+        names = (name for matrix in dynamics.sample.matrices for name in matrix.parameters)
+        return Moments(dynamics, tuple({*self.parameters, *names}), self.observed)
+
+    def _apart(self, x: str, y: str, lag: Value, what: str) -> tuple[Dated, Dated]:
+        """x at the time t, and y some steps later."""
+        steps = self._reader.index(lag, what)
+        now = self._time("u" if "t" in steps.parameters else "t")
+        return Dated(x, now), Dated(y, now + steps)
+
+    def _usual_shock(self, x: str) -> str:
+        """The one error that reaches a series, or else its own."""
+        shocks = self.shocks(x)
+        if len(shocks) > 1 and x not in shocks:
+            raise ModelError(
+                f"the errors of {listing(shocks)} reach {x}; name one, as in shock={shocks[0]!r}"
             )
-        verify_by_time(self.dynamics, formula, pair)
-        return formula
-
-    def _mean(self, x: Dated, closed: bool) -> GeneralFormula:
-        assembler = Assembler(self._closed_forms)
-        if x.time.constant is not None:
-            if self._is_far(offset(x.time) - self.timeline.repeats_from):
-                with suppress(NoClosedFormError):
-                    return assembler.mean(x)
-            value = means(self.dynamics.until(offset(x.time)), [self._variable(x)])[0]
-            return assembler.finished("E", [x], value)
-        if not (self.dynamics.sample.intercepts.nonzero() or self.dynamics.sample.flat):
-            return assembler.finished("E", [x], Scalar(0, self.dynamics.backend).to_sympy())
-        if closed:
-            formula = assembler.mean(x)
-        else:
-            domain = assembler.domain([x], self.power_form.start)
-            formula = assembler.finished("E", [x], power_mean(self.power_form, x), domain)
-        verify_by_time(self.dynamics, formula, [x])
-        return formula
-
-    def _stationary_mean(self, x: str) -> GeneralFormula:
-        value = self.stationary.mean[self.dynamics.series.index(x)]
-        now = Dated(x, self._reader.index("t", "a time"))
-        return Assembler(self._closed_forms).finished("E", [now], value, assumed=self.stationarity)
-
-    def _autocovariance(
-        self, x: str, y: str, lag: Scalar, closed: bool, scaled: bool
-    ) -> GeneralFormula:
-        stationary, assembler = self.stationary, Assembler(self._closed_forms)
-        scale = 1 / self._spread(x, y) if scaled else Scalar(1, self.dynamics.backend)
-        if lag.constant is not None:
-            value = self._at_lag(assembler, x, y, offset(lag), scale)
-        elif closed:
-            forward = self._closed_forms.autocovariance(stationary, x, y)
-            backward = self._closed_forms.autocovariance(stationary, y, x)
-            value = assembler.by_lag(forward.scaled(scale), backward.scaled(scale), lag)
-        else:
-            value = power_autocovariance(self.power_form, stationary, x, y, lag) * scale.to_sympy()
-        now = self._reader.index("u" if "t" in lag.parameters else "t", "a time")
-        pair = Dated(x, now), Dated(y, now + lag)
-        moment = "Cor" if scaled else "Cov"
-        formula = assembler.finished(moment, pair, value, assumed=self.stationarity)
-        if lag.constant is None:
-            verify_by_lag(self.dynamics, formula, *pair, scale.to_sympy())
-        return formula
-
-    def _at_lag(self, assembler: Assembler, x: str, y: str, lag: int, scale: Scalar) -> Expr:
-        if self._is_far(abs(lag)):
-            earlier, later = (x, y) if lag > 0 else (y, x)
-            with suppress(NoClosedFormError):
-                expansion = self._closed_forms.autocovariance(self.stationary, earlier, later)
-                return assembler.along(expansion.scaled(scale), Scalar(abs(lag), scale.backend))
-        i, j = map(self.dynamics.series.index, (x, y))
-        return (self.stationary.covariances([(j, i, lag)])[0] * scale).to_sympy()
-
-    def _is_far(self, steps: int) -> bool:
-        """Whether this is well past the first values, which a closed form lists one by one."""
-        listed = self.timeline.error_lag + self.timeline.max_lag * len(self.dynamics.series)
-        return steps > MOST_STEPS + listed
+        return shocks[0] if len(shocks) == 1 else x
 
     def _started(self, n: int) -> System:
         return self.stationary.started(self.dynamics.unroll(n))
 
-    def _spread(self, x: str, y: str) -> Scalar:
-        """√(Var x · Var y)."""
-        i, j = map(self.dynamics.series.index, (x, y))
-        variances = self.stationary.covariances([(i, i, 0), (j, j, 0)])
-        for name, variance in zip((x, y), variances, strict=True):
-            if not variance:
-                raise ModelError(f"{name} has stationary variance 0, so it has no correlation")
-        return variances[0] if i == j else square_root(variances[0] * variances[1], self._positive)
+    def _time(self, name: str) -> Scalar:
+        return self._reader.index(name, "an index")
 
     def _index(self, name: str) -> str:
-        return self._reader.index(name, "an index").parameters[0]
+        return self._time(name).parameters[0]
 
-    def _variable(self, dated: Dated) -> str:
-        return self.timeline.variable(dated.name, offset(dated.time))
+
+@derivation
+def _rederived(
+    dynamics: Dynamics, derive: Derivation, question: Iterable[object], values: Mapping[str, Value]
+) -> GeneralFormula:
+    """The answer to the same question, with some parameters replaced."""
+    asked = (x.at(values) if isinstance(x, Combination) else x for x in question)
+    return derive(ClosedForms(dynamics.subs(values)), *asked)
 
 
 def _is_closed(form: object) -> bool:

@@ -30,6 +30,7 @@ from gaussym.syntax.statements import (
     ranges_of,
 )
 from gaussym.timeseries.timeline import Series, Timeline, Unroll, Unrolling, declared
+from gaussym.timeseries.trends import trend_degree
 
 _FIX_THE_SIZE = "Model.parse takes such equations with a size"
 
@@ -70,8 +71,7 @@ def _declarations(
     """What the text declares, read at a size at which every equation has been used."""
     if not any(isinstance(x, Declaration) and x.word != "latent" for x in statements):
         return Declarations()
-    time = timeline.repeats_from + max(timeline.max_lag, timeline.error_lag)
-    return whole(timeline.size(time)).system.declarations
+    return whole(timeline.size(timeline.sample_time)).system.declarations
 
 
 class _Reader:
@@ -95,7 +95,7 @@ class _Reader:
         check_extent([(x, expressions(x)) for x in self.fixed], {**sizes, self.horizon: 0})
         self.series: dict[str, Series] = {}
         self.repeats_from: list[int] = []
-        self.max_lag = self.error_lag = 0
+        self.max_lag = self.error_lag = self.trend = 0
 
     def timeline(self) -> Timeline:
         for statement, span in self.repeating:
@@ -108,13 +108,14 @@ class _Reader:
         for statement in self.fixed:
             self._read_fixed(statement)
         for statement, span in self.repeating:
-            self._check_constant(statement, span.index, self.horizon)
+            self._check_constant(statement, span.index)
             if isinstance(statement, Equation):
                 self._read_recurrence(statement, span)
             else:
                 self._read_covariance(statement, span)
         repeats_from = max(self.repeats_from)
-        return Timeline(self.series, repeats_from, self.max_lag, self.error_lag, self.horizon)
+        lags = self.max_lag, self.error_lag
+        return Timeline(self.series, repeats_from, *lags, self.horizon, self.trend)
 
     def _horizon(self, statements: Sequence[Statement]) -> str:
         """The one size that has no value. It ends a range."""
@@ -203,7 +204,7 @@ class _Reader:
         references = self._variables(*expressions(statement))
         for reference in references:
             self._check_not_final(reference)
-        self._check_constant(statement, self.horizon)
+        self._check_constant(statement)
         for scope in scopes(statement.ranges, self.sizes):
             times = [self._fixed_time(x, scope) for x in references]
             self.repeats_from += [time + 1 for time in times if time is not None]
@@ -239,14 +240,19 @@ class _Reader:
         self.repeats_from.append(index_value(span.first, self.sizes) + min(shifts))
         self.error_lag = max(self.error_lag, abs(shifts[0] - shifts[1]))
 
-    def _check_constant(self, statement: Equation | Covariance, *indices: str) -> None:
+    def _check_constant(self, statement: Equation | Covariance, time: str | None = None) -> None:
+        """Only an intercept may change with the time, and only as a polynomial."""
         if isinstance(statement, Covariance):
             values: list[Node | None] = [statement.value]
         else:
             form = split(statement.right, self.names.is_variable)
-            values = [*(x for _, x in form.terms), form.intercept, form.variance]
+            values = [*(x for _, x in form.terms), form.variance]
+            if time and form.intercept and self.horizon not in symbols(form.intercept):
+                self.trend = max(self.trend, trend_degree(form.intercept, time, self.sizes))
+            else:
+                values.append(form.intercept)
         for name, use in symbols(*filter(None, values)).items():
-            if name in indices:
+            if name in (time, self.horizon):
                 role = "the horizon" if name == self.horizon else "the time"
                 remedy = f"if {name} is meant as a parameter, rename it or {role}"
                 raise _varying(use, f"this coefficient changes with {role} {name}", remedy)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import sympy
 
-from gaussym.algebra import Matrix, Scalar, Value, block, congruence, identity, zeros
+from gaussym.algebra import Matrix, Scalar, Value, block, congruence, identity, substituted, zeros
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError
+from gaussym.expressions.tree import Symbol
 from gaussym.printing.json import Document
 from gaussym.timeseries.closed_form.spelling import cases, relation
 from gaussym.timeseries.display import Stacked, shifted
@@ -28,7 +30,8 @@ class PowerForm(Stacked):
 
         Cov(z[s], z[t]) = (A^σ P (Aᵀ)^σ + Σⱼ Aʲ Q (Aᵀ)ʲ) (Aᵀ)ᵗ⁻ˢ,   j = 0, …, σ − 1.
 
-    If it is `stationary`, m and P hold at every time, and this comes to P (Aᵀ)ᵗ⁻ˢ.
+    With a trend, c is a polynomial in t. If it is `stationary`, m and P hold at every time, and
+    this comes to P (Aᵀ)ᵗ⁻ˢ.
 
     >>> import gaussym as gs
     >>> form = gs.arma(["a", "b"], variance="v").power_form()
@@ -119,7 +122,7 @@ def companion_form(dynamics: Dynamics, index: str) -> PowerForm:
     return PowerForm(
         tuple(state),
         (mixing @ Matrix.from_entries((size, size), cells, backend)).named(labels, labels),
-        (entry @ dynamics.intercepts).named(labels),
+        (entry @ dynamics.intercepts_at(Scalar(Symbol(index), backend))).named(labels),
         congruence(entry, dynamics.errors[0]).named(labels, labels),
         start,
         (spread @ means(sample, known)).named(labels),
@@ -137,7 +140,9 @@ def stationary_form(form: PowerForm, stationary: Stationary) -> PowerForm:
     own = Matrix.from_entries((len(timed), len(timed)), cells, dynamics.backend)
     cross = stationary.with_inputs.take(rows)
     covariance = block([[own, cross], [cross.T, covariances(sample, inputs, inputs)]])
-    mean = block([[stationary.mean.take(rows)], [means(sample, inputs)]])
+    now = Scalar(Symbol(form.state[0].base), dynamics.backend)
+    levels = Matrix([stationary.mean(now + shift).scalar(i) for i, shift in timed])
+    mean = block([[levels], [means(sample, inputs)]])
     return replace(
         form,
         start_mean=mean.named(labels),
@@ -162,13 +167,24 @@ def power_covariance(form: PowerForm, x: Dated, y: Dated) -> Expr:
     return ordered(x, y)
 
 
-def power_mean(form: PowerForm, x: Dated) -> Expr:
-    """With 1 as a further state, the mean is a plain power."""
-    backend, size = form.transition.backend, len(form.state)
-    one = identity(1, backend)
-    matrix = block([[form.transition, form.intercepts], [zeros(1, size, backend), one]])
-    row = block([[_row(form, x.name), one * 0]])
-    return MatrixProduct.of(row, (matrix, _steps(form, x)), block([[form.start_mean], [one]]))
+def power_mean(form: PowerForm, x: Dated, trend: int) -> Expr:
+    """With further states for the intercepts, the mean is a plain power.
+
+    After j steps they are the binomial coefficients C(j, k), since c = Σₖ C(j, k) Δᵏc.
+    """
+    backend, size, count = form.transition.backend, len(form.state), trend + 1
+    intercepts, time = form.intercepts.named(None), form.state[0].base
+    values = [substituted(intercepts, {time: form.start + 1 + j}) for j in range(count)]
+    differences = []
+    while values:
+        differences.append(values[0])
+        values = [later - earlier for earlier, later in pairwise(values)]
+    cells = {(k, j): 1 for k in range(count) for j in (k - 1, k) if j >= 0}
+    pascal = Matrix.from_entries((count, count), cells, backend)
+    matrix = block([[form.transition, block([differences])], [zeros(count, size, backend), pascal]])
+    row = block([[_row(form, x.name), zeros(1, count, backend)]])
+    start = block([[form.start_mean], [identity(count, backend).take(slice(None), [0])]])
+    return MatrixProduct.of(row, (matrix, _steps(form, x)), start)
 
 
 def power_autocovariance(

@@ -15,9 +15,9 @@ from gaussym.printing.abbreviation import all_cells, spelled
 from gaussym.printing.json import Document
 from gaussym.printing.latex import Latex
 from gaussym.printing.latex_names import name_latex
-from gaussym.timeseries.closed_form.derive import require
 from gaussym.timeseries.display import Stacked, condition_lines, dated_latex, indented, shifted
 from gaussym.timeseries.dynamics import Dynamics, substituted
+from gaussym.timeseries.errors import require
 from gaussym.timeseries.timeline import Timeline
 
 

@@ -11,6 +11,7 @@ from gaussym.arguments import by_name, read_size
 from gaussym.errors import ModelError, listing
 from gaussym.expressions.formula import natural
 from gaussym.model.declarations import Declarations, read_parameters
+from gaussym.model.families import member
 from gaussym.model.infinite import finite_values, is_infinite
 from gaussym.model.model import Model
 from gaussym.model.system import System
@@ -140,17 +141,30 @@ class Process:
         return self._declaring(Declarations().adding(positive=positive))
 
     @derivation
-    def cov(self, x: str, y: str, form: Form = "closed") -> Expr:
+    def cov(self, x: str, y: str, form: Form = "closed", stationary: bool = False) -> Expr:
         """The covariance of two series at two times, such as "x[s]" and "y[t]" for s ≤ t.
 
         A time is a number, an index, or a sum such as t-1 or t+k. With form="power" the result
-        is in powers of a matrix, which needs no factors of low degree.
+        is in powers of a matrix, which needs no factors of low degree. Either side may be a sum,
+        as for `var`. With `stationary`, the start is the stationary one.
 
         >>> import gaussym as gs
         >>> gs.ar1_process(variance=1).cov("x[s]", "x[t]")
         (a**(-s + t) - a**(s + t + 2))/(1 - a**2)
         """
-        return self.moments.covariance(x, y, form).expression
+        return self.moments.covariance(x, y, form, stationary).expression
+
+    @derivation
+    def var(self, x: str, stationary: bool = False) -> Expr:
+        """The variance of a value, or of a linear combination of values, sums and means.
+
+        It is from the starting values, unless `stationary` or x has no times, as in "y - b*x".
+
+        >>> import gaussym as gs
+        >>> gs.arma([1], variance="v").var("sum(x[t] for t in 0..n-1)")
+        n*v*(n + 1)*(2*n + 1)/6
+        """
+        return self.moments.variance(x, stationary).expression
 
     @derivation
     def mean(self, x: str, form: Form = "closed") -> Expr:
@@ -160,8 +174,6 @@ class Process:
         >>> gs.arma(["a"], intercept="c").mean("x[t]")
         c*(1 - a**(t + 1))/(1 - a)
         """
-        if isinstance(x, str) and x in self.series:
-            return self.stationary_mean(x)
         return self.moments.mean(x, form).expression
 
     @derivation
@@ -197,6 +209,64 @@ class Process:
         b/(b**2 + 1)
         """
         return self.moments.autocovariance(x, y, lag, form, scaled=True).expression
+
+    @derivation
+    def partial_autocorrelation(self, x: str, lag: Value = "k") -> Expr:
+        """The stationary correlation of x[t] and x[t+lag], given the values of x between them.
+
+        The lag may be a name if the series on its own is AR(p) or ARMA(p, 1).
+
+        >>> import gaussym as gs
+        >>> gs.arma(["a", "b"]).partial_autocorrelation("x", lag=2)
+        b
+        """
+        return self.moments.partial_autocorrelation(x, lag).expression
+
+    @derivation
+    def spectral_density(self, x: str, y: str | None = None) -> Expr:
+        """Σₖ Cov(x[t], y[t+k]) exp(−ikω) / 2π, in the symbol omega. It is real if y is x.
+
+        >>> import gaussym as gs
+        >>> gs.ar1_process(variance="v").spectral_density("x")
+        v/(2*pi*(a**2 - 2*a*cos(omega) + 1))
+        """
+        return self.moments.spectral_density(x, y).expression
+
+    @derivation
+    def long_run_variance(self, x: str, y: str | None = None) -> Expr:
+        """Σₖ Cov(x[t], y[t+k]) over all k: the limit of n times the variance of a mean of n.
+
+        >>> import gaussym as gs
+        >>> gs.ar1_process(variance="v").long_run_variance("x")
+        v/(1 - a)**2
+        """
+        return self.moments.long_run_variance(x, y).expression
+
+    @derivation
+    def impulse_response(self, x: str, shock: str | None = None, lag: Value = "h") -> Expr:
+        """The change in x[t+lag] from a unit error in the equation of the series `shock` at t.
+
+        The default shock is the only error that reaches x, or else that of its own equation.
+
+        >>> import gaussym as gs
+        >>> gs.dlm_process().impulse_response("y", shock="x")
+        a**h*b
+        """
+        return self.moments.impulse_response(x, shock, lag).expression
+
+    @derivation
+    def forecast_variance(
+        self, x: str, horizon: Value = "h", given: str | Iterable[str] | None = None
+    ) -> Expr:
+        """Var(x[t+horizon]), given the infinite past up to t of the series in `given`.
+
+        By default those are all the series that are not latent. The parameters count as known.
+
+        >>> import gaussym as gs
+        >>> gs.ar1_process(variance="v").forecast_variance("x")
+        v*(1 - a**(2*h))/(1 - a**2)
+        """
+        return self.moments.forecast_variance(x, horizon, given).expression
 
     @derivation
     def precision_band(self, stationary: bool = False) -> PrecisionBand:
@@ -258,7 +328,10 @@ class Process:
         """
         from gaussym.timeseries.moments import Moments
 
-        return Moments(self._dynamics, self.parameters)
+        timeline = self._source.timeline
+        latent = self._source.whole(timeline.size(timeline.sample_time)).latent
+        observed = (x for x in self.series if member(x, timeline.sample_time) not in latent)
+        return Moments(self._dynamics, self.parameters, tuple(observed))
 
     @property
     def _accepted(self) -> frozenset[str]:

@@ -7,7 +7,8 @@ from gaussym.algebra import BackendLike, Scalar, Value, to_tree
 from gaussym.arguments import read_size
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.formula import ONE, Name, fresh_name, total_degree
-from gaussym.expressions.tree import Indexed, Symbol
+from gaussym.expressions.sums import is_family_sum
+from gaussym.expressions.tree import Indexed, Node, Symbol, symbols, walk
 from gaussym.timeseries.timeline import Timeline
 
 
@@ -29,9 +30,9 @@ class QuestionReader:
         backend: BackendLike,
     ) -> None:
         self.timeline, self.backend = timeline, backend
-        self._parameters = frozenset(parameters)
+        self.parameters = frozenset(parameters)
         timed = timeline.places(timeline.origin + len(variables))
-        self._constants = [name for name in variables if name not in timed]
+        self.constants = [name for name in variables if name not in timed]
 
     def index(self, value: Value, what: str) -> Scalar:
         """A whole number, or a sum of whole multiples of indices."""
@@ -43,10 +44,10 @@ class QuestionReader:
         read_size(abs(offset(x)), what)
         renamed = {}
         for name in formula.parameters:
-            if name in self._parameters and isinstance(name, Name):
+            if name in self.parameters and isinstance(name, Name):
                 raise ModelError(f"{name} is a parameter; use another symbol for {what}")
-            if name in self._parameters:
-                taken = {*self._parameters, *x.parameters}
+            if name in self.parameters:
+                taken = {*self.parameters, *x.parameters}
                 renamed[name] = Symbol(fresh_name(f"{name}_index", taken))
         return x.subs(renamed)
 
@@ -55,17 +56,35 @@ class QuestionReader:
             raise ModelError(unknown("series name", name, list(self.timeline.series)))
         return name
 
-    def dated(self, text: object) -> Dated:
-        """x[t-1] or x[0]; a variable outside time, such as a random intercept, has no index."""
-        node = to_tree(text) if isinstance(text, str) else None
-        if isinstance(node, Symbol | Indexed) and str(text) in self._constants:
-            return Dated(str(text), Scalar(self.timeline.origin, self.backend))
+    def is_constant(self, node: Node) -> bool:
+        """Whether this is a variable outside time, such as a random intercept."""
+        return isinstance(node, Symbol) and node.name in self.constants
+
+    def is_single(self, text: object) -> bool:
+        """Whether this is at most one variable, and no combination of several."""
+        return not isinstance(text, str) or isinstance(to_tree(text), Symbol | Indexed)
+
+    def is_timeless(self, text: object) -> bool:
+        """Whether this names a series without a time, outside any sum, as y - b*x does."""
+        tree = to_tree(text) if isinstance(text, str) else None
+        if tree is None or any(isinstance(x, Indexed) or is_family_sum(x) for x in walk(tree)):
+            return False
+        return not self.timeline.series.keys().isdisjoint(symbols(tree))
+
+    def reference(self, node: Node | None, text: object = None) -> Dated:
+        """x[t-1] or x[0], whether or not that time exists. A variable outside time has no index."""
+        if isinstance(node, Symbol) and self.is_constant(node):
+            return Dated(str(node.name), Scalar(self.timeline.origin, self.backend))
         if not isinstance(node, Indexed) or len(node.indices) != 1:
-            example = (
-                text if text in list(self.timeline.series) else next(iter(self.timeline.series))
-            )
+            text, series = text or getattr(node, "name", text), list(self.timeline.series)
+            example = text if text in series else series[0]
             raise ModelError(f"{text!r:.60} is no series at a time; write it like '{example}[t]'")
-        name, time = self.series(node.name), self.index(node.indices[0], f"the time in {text}")
+        what = f"the time in {text}" if text else f"the time of {node.name}"
+        return Dated(self.series(node.name), self.index(node.indices[0], what))
+
+    def dated(self, text: object) -> Dated:
+        """The same from a text, for a time that exists."""
+        name, time = self.reference(to_tree(text) if isinstance(text, str) else None, text)
         first = self.timeline.first(name)
         if time.constant is not None and time.constant < first:
             raise ModelError(f"there is no {text}: the series {name} starts at time {first}")

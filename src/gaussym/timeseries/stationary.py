@@ -1,12 +1,13 @@
 """The stationary distribution, from the Yule–Walker equations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import TypeAlias
 
-from gaussym.algebra import Matrix, Scalar, Value, compact, identity, zeros
+from gaussym.algebra import Matrix, Scalar, Value, compact, identity, substituted, zeros
 from gaussym.errors import SingularMatrixError, listing
+from gaussym.expressions.tree import Symbol
 from gaussym.model.system import System
 from gaussym.resources.progress import steps
 from gaussym.timeseries.dynamics import Dynamics, covariances, means
@@ -14,6 +15,9 @@ from gaussym.timeseries.errors import NotStationaryError
 
 Moment: TypeAlias = tuple[int, int, int]
 """(i, j, h) stands for Cov(xᵢ[t], xⱼ[t−h])."""
+
+# No text can spell this name, so it is no parameter's.
+_TIME = "time of the trend"
 
 
 class Stationary:
@@ -24,13 +28,7 @@ class Stationary:
 
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics = dynamics
-        timeline = dynamics.timeline
-        timed = timeline.places(timeline.repeats_from)
-        if held := [v for v in dynamics.sample.ancestral(dynamics.inputs).names if v in timed]:
-            raise NotStationaryError(
-                f"the process never forgets {listing(held)}, which enters at every step, so it "
-                "has no stationary distribution; use a variable without a time index there"
-            )
+        require_timeless_inputs(dynamics)
         self._mixing = dynamics.lags[0].inv()
         self._transitions = {
             lag: -self._mixing @ matrix
@@ -42,11 +40,10 @@ class Stationary:
             for (i, k), weight in matrix.entries().items():
                 self._parents[i].append((k, lag, weight))
 
-    @cached_property
-    def mean(self) -> Matrix:
-        """L(1)⁻¹ (c + B E u)."""
+    def mean(self, time: Scalar) -> Matrix:
+        """L(1)⁻¹ (c + B E u); with a trend, the polynomial that the mean approaches."""
         dynamics = self.dynamics
-        return self._level + self._gain @ means(dynamics.sample, dynamics.inputs)
+        return self._level(time) + self._gain @ means(dynamics.sample, dynamics.inputs)
 
     @cached_property
     def with_inputs(self) -> Matrix:
@@ -61,6 +58,11 @@ class Stationary:
             return own
         shared = self.with_inputs @ self._gain.T
         return [x + shared.scalar(i, j) for x, (i, j, _) in zip(own, wanted, strict=True)]
+
+    def by_lag(self, x: str, y: str, lags: Iterable[int]) -> list[Scalar]:
+        """Cov(x[t], y[t+lag]) for each lag."""
+        i, j = map(self.dynamics.series.index, (x, y))
+        return self.covariances([(j, i, lag) for lag in lags])
 
     def started(self, system: System) -> System:
         """The same equations, but with starting values from the stationary distribution."""
@@ -82,7 +84,7 @@ class Stationary:
         )
         for k in sorted(starting):
             structure[k, k] = Scalar(1, dynamics.backend)
-            intercepts[k, 0] = self._level.scalar(near[k][0])
+            intercepts[k, 0] = self._level(near[k][1]).scalar(near[k][0])
             for (_, j), gain in self._gain.take([near[k][0]]).entries().items():
                 structure[k, system.index[dynamics.inputs[j]]] = -gain
         errors = {
@@ -162,9 +164,24 @@ class Stationary:
             return zeros(*errors[0].shape, self.dynamics.backend)
         return errors[h] if h >= 0 else errors[-h].T
 
+    def _level(self, time: Scalar | int) -> Matrix:
+        return substituted(self._trend, {_TIME: time})
+
     @cached_property
-    def _level(self) -> Matrix:
-        return self._long_run(self.dynamics.intercepts)
+    def _trend(self) -> Matrix:
+        """The polynomial m with L(z) m(t) = c(t). Each round settles the highest power left."""
+        dynamics = self.dynamics
+        time = Scalar(Symbol(_TIME), dynamics.backend)
+        force = dynamics.intercepts_at(time)
+        level = self._long_run(force)
+        for _ in range(dynamics.timeline.trend):
+            terms = (
+                matrix @ substituted(level, {_TIME: time - lag})
+                for lag, matrix in enumerate(dynamics.lags)
+                if matrix.nonzero()
+            )
+            level = level - self._long_run(sum(terms, -force))
+        return level
 
     @cached_property
     def _gain(self) -> Matrix:
@@ -174,6 +191,16 @@ class Stationary:
         """L(1)⁻¹ times a constant force: the level at which it holds the series."""
         now, *earlier = self.dynamics.lags
         return _solved(sum(earlier, now), force) if force.nonzero() else force
+
+
+def require_timeless_inputs(dynamics: Dynamics) -> None:
+    """Raise if a value of a series, such as x[0], enters at every step."""
+    timed = dynamics.timeline.places(dynamics.timeline.repeats_from)
+    if held := [v for v in dynamics.sample.ancestral(dynamics.inputs).names if v in timed]:
+        raise NotStationaryError(
+            f"the process never forgets {listing(held)}, which enters at every step, so it "
+            "has no stationary distribution; use a variable without a time index there"
+        )
 
 
 def unrolled_autocovariances(dynamics: Dynamics, x: str, y: str, lags: Sequence[int]) -> Matrix:

@@ -18,7 +18,7 @@ from gaussym.timeseries.moments import Moments
 from gaussym.timeseries.power_form import PowerForm, stationary_form
 from gaussym.timeseries.precision_band import PrecisionBand
 
-_OTHER_GAPS = ("power", "improper")
+_OTHER_GAPS = ("power", "improper", "unstable")
 PARTS = ("mean", "V", "K")
 
 
@@ -34,7 +34,7 @@ class Summary(Stacked):
         self.show = _read_parts(PARTS if show is None else show)
         self._moments, self.stationary = moments, stationary
         self._gaps: dict[str, list[str]] = {part: [] for part in (*PARTS, *_OTHER_GAPS)}
-        if stationary:
+        if stationary and not any(map(moments.may_be_stationary, moments.observed)):
             _ = moments.stationary  # refuses now, rather than when the summary is printed
 
     @cached_property
@@ -167,18 +167,20 @@ class Summary(Stacked):
                 self._gaps[part].append(str(error))
             except ImproperError as error:
                 self._gaps["improper"] = self._gaps["improper"] or [str(error)]
+            except NotStationaryError as error:
+                self._gaps["unstable"] = self._gaps["unstable"] or [str(error)]
         return tuple(results)
 
 
 def all_conditions(moments: Moments) -> tuple[Condition, ...]:
     """What the closed forms assume, and then what the stationary moments do, if there are any."""
     found = Summary(moments).formulas
-    assumed: tuple[Condition, ...] = ()
     with suppress(NotStationaryError):
         found += Summary(moments, stationary=True).formulas
-        assumed = moments.stationarity
-    own = (c for formula in found for c in formula.conditions if not c.stationarity)
-    return (*dict.fromkeys(own), *assumed)
+    conditions = [c for formula in found for c in formula.conditions]
+    with suppress(NotStationaryError):
+        conditions += moments.stationarity
+    return tuple(sorted(dict.fromkeys(conditions), key=lambda c: c.stationarity))
 
 
 def _read_parts(show: str | Iterable[str]) -> tuple[str, ...]:

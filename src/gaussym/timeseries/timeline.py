@@ -27,7 +27,7 @@ class Timeline:
     """From time `repeats_from` on, every step has the same equations.
 
     `max_lag` is the longest lag in an equation, and `error_lag` the longest lag between errors
-    that are correlated.
+    that are correlated. The intercepts are polynomials in the time of degree `trend` at most.
     """
 
     series: Mapping[str, Series]
@@ -35,6 +35,7 @@ class Timeline:
     max_lag: int
     error_lag: int
     horizon: str = "n"
+    trend: int = 0
 
     def __post_init__(self) -> None:
         if max(self.max_lag, self.error_lag, self.repeats_from - self.origin) > MAX_LAG:
@@ -47,6 +48,14 @@ class Timeline:
     def origin(self) -> int:
         """The first time of any series."""
         return min(series.first for series in self.series.values())
+
+    @property
+    def sample_time(self) -> int:
+        """A step so late that no lag reaches a starting value, and that the trend is determined.
+
+        An equation may use x[0] as an input, and that must not be taken for x[t − 1].
+        """
+        return self.repeats_from + max(self.max_lag, self.error_lag, self.trend)
 
     def first(self, name: str) -> int:
         """A variable outside time counts as a series that never changes."""

@@ -1,21 +1,23 @@
 """The closed forms at the times that a user names, with all that they assume."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
+from itertools import product
+from math import prod
 
 from gaussym.algebra import Scalar
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.expressions.formula import Formula
 from gaussym.expressions.tree import Symbol
-from gaussym.model.condition import Condition
 from gaussym.timeseries.closed_form.basis import MOST_STEPS, BasisFunction, Mode, collected
-from gaussym.timeseries.closed_form.conditions import nonzero_conditions
+from gaussym.timeseries.closed_form.conditions import Stability, nonzero_conditions
 from gaussym.timeseries.closed_form.derive import ClosedForms, Expansion
+from gaussym.timeseries.closed_form.seasons import Factor, Product
 from gaussym.timeseries.closed_form.spelling import (
     Cases,
     Solution,
     Speller,
     Term,
+    as_case,
     by_cases,
     cases,
     relation,
@@ -24,8 +26,7 @@ from gaussym.timeseries.closed_form.spelling import (
 from gaussym.timeseries.general_formula import GeneralFormula
 from gaussym.timeseries.questions import Dated, offset
 
-Product: TypeAlias = tuple[Scalar, Sequence[tuple[BasisFunction, Scalar]]]
-"""A coefficient times some basis functions, each at its index."""
+_MOST_ALIGNED = 24  # steps; beyond them the coefficients grow longer than what is saved
 
 
 class Assembler:
@@ -84,50 +85,103 @@ class Assembler:
     def finished(
         self,
         moment: str,
-        variables: Iterable[Dated],
+        variables: Iterable[Dated | str],
         value: Expr,
         domain: Iterable[Expr] = (),
-        assumed: Iterable[Condition] = (),
+        assumed: Stability | None = None,
+        arguments: Iterable[Expr] = (),
     ) -> GeneralFormula:
         """The value with its abbreviations, and with the conditions that its parts have noted."""
-        series = self.timeline.series
+        value, assumed, arguments = as_case(value), assumed or Stability(), tuple(arguments)
+        indices = [x.name for x in arguments]
+        divisors = nonzero_conditions(self.speller, self.closed_forms.backend, indices)
         return GeneralFormula(
             moment,
-            tuple((x.name, x.time.to_sympy() if x.name in series else None) for x in variables),
+            tuple(map(self._label, variables)),
             self.speller.expanded(value),
             value,
             tuple(self.speller.definitions()),
             tuple(dict.fromkeys(x for x in domain if x.is_Relational)),
-            (*nonzero_conditions(self.speller, self.closed_forms.backend), *assumed),
+            (*divisors, *assumed.conditions),
+            arguments=arguments,
+            recurrences=assumed.recurrences,
         )
 
-    def _ordered(self, x: Dated, y: Dated) -> Expr:
+    def products(self, x: Dated, y: Dated) -> list[Product]:
+        """Cov(x, y), where x is at the earlier time."""
         terms, origin = self.closed_forms.covariance(x.name, y.name), self.timeline.origin
         s, t = x.time - origin, y.time - origin
         products: list[Product] = [(c, [(function, t - s)]) for function, c in terms.by_lag.items()]
-        products += [(c, [(u, s), (v, t)]) for (u, v), c in terms.transient.items()]
-        return self._sum(products)
+        return products + [(c, [(u, s), (v, t)]) for (u, v), c in terms.transient.items()]
 
-    def _expansion(self, expansion: Expansion, index: Scalar) -> Cases:
-        first = {
-            j: self._sum([(x, [])]) for j, x in enumerate(expansion.first) if x or expansion.later
-        }
-        later = index - len(expansion.first)
-        return Cases(first, self._sum([(c, [(w, later)]) for w, c in expansion.later.items()]))
-
-    def _sum(self, products: Iterable[Product]) -> Expr:
-        terms = list(_collected(products))
+    def sum(self, products: Iterable[Product]) -> Expr:
+        """The sum of the products, with like terms joined."""
+        products = [term for term in products if term[0]]
+        modes = (f.mode for _, factors in products for f, _ in factors if f.mode)
+        for _, factors in products:
+            self.speller.indices.update(name for _, j in factors for name in j.parameters)
+        writer = self.closed_forms.characteristic.seasonal_writer(modes)
+        terms = list(_collected(writer.rewritten(products) if writer else products))
         # With Lucas sequences, each group would repeat all their products, so there is one.
         simple = all(len(s.weights) < 2 for _, solutions in terms for s in solutions)
-        return self.speller.sum(terms, self._sources if simple else ())
+        total = self.speller.sum(terms, self._sources if simple else ())
+        return total.xreplace(writer.meanings) if writer else total
+
+    def value(self, x: Scalar) -> Expr:
+        """A formula without times, in factors."""
+        return self.sum([(x, [])])
+
+    def _label(self, x: Dated | str) -> tuple[str, Expr | None]:
+        if isinstance(x, str):
+            return x, None
+        return x.name, x.time.to_sympy() if x.name in self.timeline.series else None
+
+    def _ordered(self, x: Dated, y: Dated) -> Expr:
+        return self.sum(self.products(x, y))
+
+    def _expansion(self, expansion: Expansion, index: Scalar) -> Cases:
+        first, later = expansion.first, index - len(expansion.first)
+        products = [(c, [(function, later)]) for function, c in expansion.later.items()]
+        return Cases(list(map(self.value, first)), self.sum(products))
+
+
+def aligned(products: Iterable[Product]) -> list[Product]:
+    """The same sum, with each mode at one index where it was at several close together.
+
+    So aⁿ and aⁿ⁺¹ become like terms.
+    """
+    products, least = list(products), dict[tuple[Mode, Scalar], int]()
+    for (mode, _, _), index in (factor for _, factors in products for factor in factors):
+        if mode and index.parameters:
+            key = mode, index - offset(index)
+            least[key] = min(least.get(key, offset(index)), offset(index))
+    found: list[Product] = []
+    for coefficient, factors in products:
+        options: list[list[tuple[Scalar | int, Factor]]] = []
+        for function, index in factors:
+            mode, power, shift = function
+            base = least.get((mode, index - offset(index))) if mode else None
+            if mode and base is not None and (steps := offset(index) - base) <= _MOST_ALIGNED:
+                coefficient *= index**power
+                weights = enumerate(mode.advanced(steps + shift))
+                options.append(
+                    [(c, (BasisFunction(mode, 0, k), index - steps)) for k, c in weights if c]
+                )
+            else:
+                options.append([(1, (function, index))])
+        found += [
+            (coefficient * prod(c for c, _ in chosen), [factor for _, factor in chosen])
+            for chosen in product(*options)
+        ]
+    return found
 
 
 def _collected(products: Iterable[Product]) -> Iterator[Term]:
     """The products, with like terms joined once the times are put in."""
     solutions: dict[tuple[tuple[Mode | None, Formula], ...], list[Solution]] = {}
     terms = []
-    for product in products:
-        coefficient, factors = _simplified(*product)
+    for term in products:
+        coefficient, factors = _simplified(*term)
         factors.sort(key=lambda pair: repr((pair[1], pair[0] and pair[0].weights)))
         key = tuple((mode, index.formula()) for mode, index in factors)
         solutions[key] = [Solution(mode.weights if mode else (), index) for mode, index in factors]
@@ -145,10 +199,12 @@ def _simplified(
         if mode is None or mode.degree > 1 or mode.weights[0] != 1:
             factors.append((mode, index + shift if mode else index - shift))
     match factors:
-        case [(Mode(degree=1) as f, i), (Mode(degree=1) as g, j)] if f.is_reciprocal(g):
-            factors = [(g, j - i)]
-        case [(Mode(degree=1) as f, i), (g, j)] if f is g:
-            factors = [(g, i + j)]
+        case [(Mode(degree=1) as f, i), (Mode(degree=1) as g, j), *rest] if f.is_reciprocal(g):
+            factors = [(g, j - i), *rest]
+        case [(Mode(degree=1) as f, i), (g, j), *rest] if f is g:
+            factors = [(g, i + j), *rest]
+        case [(None, i), (None, j), *rest] if (j - i).constant is not None:
+            factors = [(None, i), (None, j - i), *rest]
     for mode, index in factors:
         if _is_known(mode, index):
             coefficient *= BasisFunction(mode)(offset(index))

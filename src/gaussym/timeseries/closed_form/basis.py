@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from math import comb
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from gaussym.algebra import BackendLike, Matrix, Scalar, block, identity, zeros
 from gaussym.model.system import ALL
@@ -38,10 +38,12 @@ class Mode:
             return self.weights[0] ** j
         if self.degree == 2 and j > MOST_STEPS:
             return self._doubled(j)[0]
+        if j < len(known := self._values):
+            return known[j]
         # Threads may share a mode, so each extends its own copy.
-        values = self._values if j < len(self._values) else list(self._values)
+        values, taps = list(known), [(k, w) for k, w in enumerate(self.weights, start=1) if w]
         while len(values) <= j:
-            values.append(sum(w * values[-k] for k, w in enumerate(self.weights, start=1)))
+            values.append(sum(w * values[-k] for k, w in taps))
         self._values = values
         return values[j]
 
@@ -62,8 +64,21 @@ class Mode:
 
     def is_reciprocal(self, other: Mode) -> bool:
         """Whether its roots are the reciprocals of the other's, so that some products are 1."""
-        *inner, last = other.weights
-        return self.weights == (*(-w / last for w in reversed(inner)), 1 / last)
+        return self.degree == other.degree and self.weights == other.reciprocal().weights
+
+    def reciprocal(self) -> Mode:
+        """The mode whose roots are the reciprocals of these."""
+        *inner, last = self.weights
+        return Mode((*(-w / last for w in reversed(inner)), 1 / last))
+
+    def advanced(self, steps: int) -> list[Scalar | int]:
+        """The c₀, c₁, … with u(j + steps) = c₀ u(j) + c₁ u(j+1) + …, one for each root."""
+        values: list[Scalar | int] = [1, *[0] * (self.degree - 1)]
+        for _ in range(steps):
+            *values, last = 0, *values
+            if last:
+                values = [x + last * w for x, w in zip(values, self.weights[::-1], strict=True)]
+        return values
 
 
 class BasisFunction(NamedTuple):
@@ -77,6 +92,9 @@ class BasisFunction(NamedTuple):
         if self.mode is None:
             return int(j == self.shift)
         return j**self.power * self.mode[j + self.shift]
+
+
+Pair: TypeAlias = tuple[BasisFunction, BasisFunction]
 
 
 def collected(terms: Iterable[tuple[Key, Scalar]]) -> dict[Key, Scalar]:
@@ -134,6 +152,48 @@ class Basis:
             parts.append([own.inv() @ right])
             rest -= table(functions, range(self.impulses), backend) @ parts[-1][0]
         return block([[rest], *parts])
+
+
+def telescoped(
+    left: Basis, right: Basis, added: Mapping[Pair, Scalar], backend: BackendLike
+) -> dict[Pair, Scalar] | None:
+    """The F with F(i, j) − F(i+1, j+1) = Σ added[u, v]·u(i)·v(j), in the same form.
+
+    It is None if only some of the roots of two modes are reciprocal.
+    """
+    found: dict[Pair, Scalar] = {}
+    for f, g in dict.fromkeys((u.mode, v.mode) for u, v in added):
+        rows, columns, resonant = left.groups[f], right.groups[g], False
+        if f is not None and g is not None and f.is_reciprocal(g):
+            resonant, rows = True, Basis(0, {f: left.modes[f] + right.modes[g]}).functions
+        weights = as_matrix(added, rows, columns, backend)
+        if (solved := antidifference(rows, columns, weights, resonant)) is None:
+            return None
+        found |= by_pair(solved, rows, columns)
+    return found
+
+
+def by_pair(
+    matrix: Matrix, rows: Sequence[BasisFunction], columns: Sequence[BasisFunction]
+) -> dict[Pair, Scalar]:
+    """The entries that are not 0, by the functions of their row and column."""
+    return {(rows[i], columns[j]): value for (i, j), value in matrix.entries().items() if value}
+
+
+def as_matrix(
+    cells: Mapping[Pair, Scalar],
+    rows: Sequence[BasisFunction],
+    columns: Sequence[BasisFunction],
+    backend: BackendLike,
+) -> Matrix:
+    """The inverse of `by_pair`. Cells of other functions are left out."""
+    entries = {
+        (i, j): cells[u, v]
+        for i, u in enumerate(rows)
+        for j, v in enumerate(columns)
+        if (u, v) in cells
+    }
+    return Matrix.from_entries((len(rows), len(columns)), entries, backend)
 
 
 def antidifference(

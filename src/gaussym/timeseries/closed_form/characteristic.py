@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from gaussym.algebra import Scalar, factored
-from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import listing
 from gaussym.expressions.formula import Formula, Terms, collect, fresh_name
 from gaussym.expressions.tree import Symbol
 from gaussym.timeseries.closed_form.basis import Basis, Mode
-from gaussym.timeseries.dynamics import LAG_OPERATOR, Dynamics
-from gaussym.timeseries.errors import NoClosedFormError
+from gaussym.timeseries.closed_form.seasons import Season, SeasonalWriter, find_season
+from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.errors import POWER_REMEDY, NoClosedFormError
+from gaussym.timeseries.lag_polynomials import LAG_OPERATOR, degree
 
 
 class Characteristic:
@@ -24,6 +25,8 @@ class Characteristic:
         self.dynamics = dynamics
         self.unit = Mode((Scalar(1, dynamics.backend),))
         self._known = [self.unit]
+        self._seasons: list[Season] = []
+        self.season = cache(self._season)
 
     @cached_property
     def factors(self) -> list[Counter[Mode]]:
@@ -47,16 +50,37 @@ class Characteristic:
             for modes in found
         ]
 
-    @cached_property
-    def recurrences(self) -> list[list[Expr]]:
-        """The weights of each factor that has parameters, in SymPy."""
-        found = (mode.weights for block in self.factors for mode in block)
-        return [[w.to_sympy() for w in ws] for ws in found if any(w.parameters for w in ws)]
+    def poles(self, fractions: Iterable[Scalar]) -> Counter[Mode]:
+        """The modes of the denominators of some fractions in z, each with its highest power."""
+        _ = self.factors  # equal factors must be found equal, however they split
+        roots = [mode.weights[0] for mode in self._known if mode.degree == 1]
+        found = Counter[Mode]()
+        for x in fractions:
+            below = ((self._mode(p), -power) for p, power in factored(x, 0)[1].items() if power < 0)
+            found |= Counter(
+                self._shared(part)
+                for mode, count in below
+                if mode.degree
+                for part in _split(mode, roots) * count
+            )
+        return found
 
-    def basis(self, name: str, forced: int, constant: bool = False) -> Basis:
+    def spanning(self, fractions: Sequence[Scalar], name: str) -> Basis:
+        """Sequences that span the coefficients of some fractions in z, which belong to a series."""
+        modes = self.poles(fractions)
+        self._require_closed_form(modes, name)
+        return Basis(max([0, *(degree(x) - degree(1 / x) + 1 for x in fractions)]), modes)
+
+    def seasonal_writer(self, modes: Iterable[Mode]) -> SeasonalWriter | None:
+        """What writes a formula in these modes by cycle and position, if any of them needs that."""
+        seasons = dict.fromkeys(filter(None, map(self.season, modes)))
+        own = dict.fromkeys(mode for block in self.factors for mode in block)
+        return SeasonalWriter(seasons, own, self.unit) if seasons else None
+
+    def basis(self, name: str, forced: int, with_intercepts: bool = False) -> Basis:
         """Sequences that span the paths of a series whose forcing ends after `forced` steps.
 
-        With `constant`, a constant force may stay. A path's generating function is a polynomial
+        With the intercepts, a polynomial force stays. A path's generating function is a polynomial
         over det L(z): the factors give the modes, and any excess of degree gives impulses.
         """
         dynamics = self.dynamics
@@ -65,13 +89,15 @@ class Characteristic:
         ancestors, modes = dynamics.ancestors(name), Counter[Mode]()
         for block, own in zip(dynamics.blocks, self.factors, strict=True):
             if block[0] in ancestors:
-                self._require_low_degree(own, block)
+                self._require_closed_form(own, listing(dynamics.series[i] for i in block))
                 modes += own
         lags = dict.fromkeys(ancestors, 0)  # the longest lag in each equation
         for lag, matrix in enumerate(dynamics.lags):
             lags.update({i: lag for i, _ in matrix.nonzero() if i in lags})
         excess = sum(lags.values()) - min(lags.values()) - len(Basis(0, modes).functions)
-        if constant or dynamics.loadings.take(ancestors).nonzero():
+        if with_intercepts:
+            modes[self.unit] += dynamics.timeline.trend + 1
+        elif dynamics.loadings.take(ancestors).nonzero():
             modes[self.unit] += 1
         return Basis(max(0, forced + excess), modes)
 
@@ -98,21 +124,32 @@ class Characteristic:
         self._known.append(mode)
         return mode
 
-    def _require_low_degree(self, modes: Iterable[Mode], block: Sequence[int]) -> None:
+    def _season(self, mode: Mode) -> Season | None:
+        lags = [lag for lag, matrix in enumerate(self.dynamics.lags) if matrix.nonzero()]
+        orders = (sum(x.degree * count for x, count in block.items()) for block in self.factors)
+        # Seasonal dummies that sum to 0 have lags up to one less than their period.
+        periods = {*lags, *orders, mode.degree + 1, *(lag + 1 for lag in lags)}
+        season = find_season(mode, periods, [x for block in self.factors for x in block])
+        for known in self._seasons:
+            if season and (known.period, known.yearly.weights) == (season[0], season[1].weights):
+                return known
+        self._seasons += [season] if season else []
+        return season
+
+    def _require_closed_form(self, modes: Iterable[Mode], owner: str) -> None:
         for mode in modes:
-            if mode.degree > 2:
+            if mode.degree > 2 and not self.season(mode):
                 raise self.refusal(
-                    f"the characteristic polynomial of "
-                    f"{listing(self.dynamics.series[i] for i in block)} has the irreducible factor "
+                    f"the characteristic polynomial of {owner} has the irreducible factor "
                     f"{self.written(mode)} of degree {mode.degree}, and closed forms need "
-                    "factors of degree 1 or 2"
+                    "factors of degree 1 or 2, in z or in a power of z"
                 )
 
     def refusal(self, cause: str) -> NoClosedFormError:
         """The error for a missing closed form, with the remedies that this process allows."""
         remedy = "Give numbers for the times or the lag"
         if not self.dynamics.has_lagged_errors:
-            remedy += ", or ask for the matrix-power form, with form='power' or power_form()"
+            remedy += POWER_REMEDY
         return NoClosedFormError(f"{cause}. {remedy}")
 
 

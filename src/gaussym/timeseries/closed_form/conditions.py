@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from itertools import combinations, takewhile
 from math import comb
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaussym.algebra import BackendLike, Scalar
-from gaussym.errors import listing
+from gaussym.algebra.sympy_bridge import Expr
 from gaussym.expressions.formula import Formula
 from gaussym.model.condition import Condition
 from gaussym.timeseries.closed_form.basis import Mode
@@ -25,26 +25,38 @@ from gaussym.timeseries.errors import NotStationaryError
 _MOST_TERMS = 12
 
 
-def nonzero_conditions(speller: Speller, backend: BackendLike) -> list[Condition]:
-    """That nothing which a formula divides by is 0, except what never is."""
+def nonzero_conditions(
+    speller: Speller, backend: BackendLike, indices: Collection[str] = ()
+) -> list[Condition]:
+    """That nothing which a formula divides by is 0, except what never is, or counts steps."""
     divisors = [
         terms
         for terms in speller.divisors
-        if (x := Scalar(Formula(terms), backend)).parameters and not never_zero(x.formula())
+        if set((x := Scalar(Formula(terms), backend)).parameters).difference(indices)
+        and not never_zero(x.formula())
     ]
     return [Condition(x) for x in nonzero(divisors) if x.is_Relational]
 
 
-def stationarity_conditions(
-    characteristic: Characteristic, positive: Collection[str]
-) -> list[Condition]:
-    """What puts all roots inside the unit circle. Raises if it is proved that nothing can.
+class Stability(NamedTuple):
+    """Conditions that put some roots inside the unit circle, and the recurrences with those roots.
+
+    The recurrences are the weights of each factor that has parameters.
+    """
+
+    conditions: tuple[Condition, ...] = ()
+    recurrences: tuple[tuple[Expr, ...], ...] = ()
+
+
+def stability(
+    characteristic: Characteristic, groups: Mapping[str, Iterable[Mode]], positive: Collection[str]
+) -> Stability:
+    """What makes the modes of some series stable. Raises if it is proved that nothing can.
 
     This is the Schur–Cohn test: every partial autocorrelation must be between −1 and 1.
     """
-    dynamics, conditions = characteristic.dynamics, list[Condition]()
-    margins, last_weights = list[Scalar](), list[Scalar]()
-    for block, modes in zip(dynamics.blocks, characteristic.factors, strict=True):
+    conditions, margins, last_weights = list[Condition](), list[Scalar](), list[Scalar]()
+    for series, modes in groups.items():
         for mode in modes:
             partials = list(
                 takewhile(partial(_is_short, mode), _partial_autocorrelations(mode.weights))
@@ -52,7 +64,6 @@ def stationarity_conditions(
             own = [*(1 - x**2 for x in partials), *_necessary(mode)]
             factor = characteristic.written(mode)
             if never_all_positive(own, positive):
-                series = listing(dynamics.series[i] for i in block)
                 raise _refusal(f"for {series}, the characteristic factor {factor}")
             margins += own
             last_weights.append(mode.weights[-1])
@@ -66,7 +77,14 @@ def stationarity_conditions(
         margins.append(1 - reduce(mul, last_weights) ** 2)
     if never_all_positive(margins, positive):
         raise _refusal("whatever the parameters, the characteristic polynomial")
-    return list(dict.fromkeys(conditions))
+    found = (mode for modes in groups.values() for mode in modes)
+    return Stability(tuple(dict.fromkeys(conditions)), recurrences_of(found))
+
+
+def recurrences_of(modes: Iterable[Mode]) -> tuple[tuple[Expr, ...], ...]:
+    """The weights, in SymPy, of the modes that have parameters."""
+    found = (mode.weights for mode in modes if any(w.parameters for w in mode.weights))
+    return tuple(tuple(w.to_sympy() for w in weights) for weights in found)
 
 
 def is_stable(weights: Sequence[Any]) -> Any:

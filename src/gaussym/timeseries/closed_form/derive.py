@@ -13,26 +13,33 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from gaussym.algebra import Matrix, Scalar, Value, substituted
-from gaussym.errors import GaussymError
+from gaussym.algebra import Matrix, Scalar, substituted
 from gaussym.timeseries.closed_form.basis import (
+    MOST_STEPS,
     Basis,
     BasisFunction,
     Mode,
-    antidifference,
+    Pair,
+    as_matrix,
+    by_pair,
     collected,
     table,
+    telescoped,
 )
 from gaussym.timeseries.closed_form.characteristic import Characteristic
+from gaussym.timeseries.closed_form.conditions import Stability
+from gaussym.timeseries.closed_form.long_run import LongRun
 from gaussym.timeseries.dynamics import Dynamics, covariances, means
+from gaussym.timeseries.errors import require
 from gaussym.timeseries.stationary import Stationary, unrolled_autocovariances
+from gaussym.timeseries.transfer import Transfer
 
 
 class CovarianceTerms(NamedTuple):
     """Σ c·f(t − s) + Σ c·f(s − origin)·g(t − origin), over basis functions f and g."""
 
     by_lag: dict[BasisFunction, Scalar]
-    transient: dict[tuple[BasisFunction, BasisFunction], Scalar]
+    transient: dict[Pair, Scalar]
 
 
 class Expansion(NamedTuple):
@@ -52,27 +59,53 @@ class ClosedForms:
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics, self.characteristic = dynamics, Characteristic(dynamics)
         self.timeline, self.backend = dynamics.timeline, dynamics.backend
+        self.transfer = Transfer(dynamics)
+        self.long_run = LongRun(self.characteristic, self.transfer)
         self.covariance, self.mean = cache(self._covariance), cache(self._mean)
         self.autocovariance, self._response = cache(self._autocovariance), cache(self._respond)
+        self._part = cache(self._stationary_part)
+
+    @cached_property
+    def stationary(self) -> Stationary:
+        """The stationary distribution of all the series. Raises if there is none."""
+        _ = self.long_run.whole
+        return Stationary(self.dynamics)
+
+    def settled(self, *names: str) -> tuple["ClosedForms", Stability]:
+        """A stationary process with these series, and what it assumes. Raises if there is none."""
+        names = tuple(dict.fromkeys(names))
+        return self._part(*names), self.long_run.stability(*names)
+
+    def telescoped(
+        self, left: Basis, right: Basis, added: Mapping[Pair, Scalar]
+    ) -> dict[Pair, Scalar]:
+        """See the function of this name. Raises where that has no answer."""
+        if (found := telescoped(left, right, added, self.backend)) is None:
+            raise self.characteristic.refusal("only some of two factors' roots are reciprocal")
+        return found
+
+    def is_far(self, steps: int) -> bool:
+        """Whether this is well past the first values, which a closed form lists one by one."""
+        listed = self.timeline.error_lag + self.timeline.max_lag * len(self.dynamics.series)
+        return steps > MOST_STEPS + listed
+
+    def lag_basis(self, y: str) -> Basis:
+        """Sequences that span the stationary Cov(x[t], y[t+k]) for k ≥ 0, whichever x is."""
+        return self.characteristic.basis(y, max(self.timeline.max_lag, self.timeline.error_lag + 1))
+
+    def _stationary_part(self, *names: str) -> "ClosedForms":
+        part = self.long_run.part(*names)
+        return self if part is self.dynamics else ClosedForms(part)
 
     def _covariance(self, x: str, y: str) -> CovarianceTerms:
         """Cov(x[s], y[t]) for s ≤ t."""
         (left, down), (right, across) = self._response(x), self._response(y)
         _, at_start, per_step = self._sources
         # The term of the sum over m, as weights on products of basis functions.
-        added = _cells(down @ per_step @ across.T, left.functions, right.functions)
-        antidifferences: dict[tuple[BasisFunction, BasisFunction], Scalar] = {}
-        for f, g in dict.fromkeys((u.mode, v.mode) for u, v in added):
-            rows, columns = left.groups[f], right.groups[g]
-            resonant = False
-            if f is not None and g is not None and f.is_reciprocal(g):
-                resonant, rows = True, Basis(0, {f: left.modes[f] + right.modes[g]}).functions
-            solved = antidifference(rows, columns, self._matrix(added, rows, columns), resonant)
-            if solved is None:
-                raise self.characteristic.refusal("only some of two factors' roots are reciprocal")
-            antidifferences |= _cells(solved, rows, columns)
+        added = by_pair(down @ per_step @ across.T, left.functions, right.functions)
+        antidifferences = self.telescoped(left, right, added)
         transient = [
-            *_cells(down @ at_start @ across.T, left.functions, right.functions).items(),
+            *by_pair(down @ at_start @ across.T, left.functions, right.functions).items(),
             *added.items(),
             *((pair, -value) for pair, value in antidifferences.items()),
         ]
@@ -86,25 +119,24 @@ class ClosedForms:
     def _mean(self, x: str) -> Expansion:
         """E x[t], from the series' first time on."""
         timeline, first = self.timeline, self.timeline.first(x)
-        basis = self.characteristic.basis(x, timeline.repeats_from - timeline.origin, constant=True)
+        forced = timeline.repeats_from - timeline.origin
+        basis = self.characteristic.basis(x, forced, with_intercepts=True)
         basis = Basis(max(0, basis.impulses + timeline.origin - first), basis.modes)
 
         def values(dynamics: Dynamics, count: int) -> Matrix:
             names = self._variables(x, range(first, first + count))
             return means(dynamics.until(first + count), names)
 
-        expansion = _expansion(basis, values(self.dynamics, len(basis.functions)))
+        expansion = fitted(basis, values(self.dynamics, len(basis.functions)))
         unrolled = values(self.dynamics.test_point.dynamics, 2 * len(basis.functions) + 2)
         self._check_expansion(expansion, unrolled, f"the mean of {x}")
         return expansion
 
-    def _autocovariance(self, stationary: Stationary, x: str, y: str) -> Expansion:
+    def _autocovariance(self, x: str, y: str) -> Expansion:
         """The stationary Cov(x[t], y[t+k]) for k ≥ 0."""
-        timeline, tested = self.timeline, self.dynamics.test_point.dynamics
-        basis = self.characteristic.basis(y, max(timeline.max_lag, timeline.error_lag + 1))
-        i, j = self.dynamics.series.index(y), self.dynamics.series.index(x)
-        values = stationary.covariances([(i, j, k) for k in range(len(basis.functions))])
-        expansion = _expansion(basis, Matrix(values, self.backend))
+        tested, basis = self.dynamics.test_point.dynamics, self.lag_basis(y)
+        values = self.stationary.by_lag(x, y, range(len(basis.functions)))
+        expansion = fitted(basis, Matrix(values, self.backend))
         unrolled = unrolled_autocovariances(tested, x, y, range(2 * len(basis.functions) + 2))
         self._check_expansion(expansion, unrolled, f"the autocovariance of {x} and {y}")
         return expansion
@@ -142,12 +174,10 @@ class ClosedForms:
         pick = Matrix.from_entries((len(basis.functions), len(system.names)), chosen, self.backend)
         return basis, basis.fit(pick @ system.structure.solve(shocks))
 
-    def _within_range(
-        self, transient: Mapping[tuple[BasisFunction, BasisFunction], Scalar], x: str, y: str
-    ) -> dict[tuple[BasisFunction, BasisFunction], Scalar]:
+    def _within_range(self, transient: Mapping[Pair, Scalar], x: str, y: str) -> dict[Pair, Scalar]:
         """The same function of s ≤ t, without the impulses that only act outside that range."""
         low, high = (self.timeline.first(name) - self.timeline.origin for name in (x, y))
-        kept: list[tuple[tuple[BasisFunction, BasisFunction], Scalar]] = []
+        kept: list[tuple[Pair, Scalar]] = []
         for (u, v), value in transient.items():
             if v.mode is None:
                 times = range(low, v.shift + 1 if v.shift >= high else 0)
@@ -163,7 +193,7 @@ class ClosedForms:
             tested.until(origin + count), self._variables(x, down), self._variables(y, across)
         )
         left, right = (list(dict.fromkeys(p[side] for p in terms.transient)) for side in (0, 1))
-        weights = substituted(self._matrix(terms.transient, left, right), point)
+        weights = substituted(as_matrix(terms.transient, left, right, self.backend), point)
         rows = self._table(left, (s - origin for s in down))
         gaps = unrolled - rows @ weights @ self._table(right, (t - origin for t in across)).T
         by_lag = self._sampled(terms.by_lag, count + 1)
@@ -192,34 +222,11 @@ class ClosedForms:
         sampled = [w if w.mode is None else w._replace(mode=at(w.mode)) for w in functions]
         return table(sampled, times, self.backend)
 
-    def _matrix(
-        self,
-        cells: Mapping[tuple[BasisFunction, BasisFunction], Value],
-        rows: list[BasisFunction],
-        columns: list[BasisFunction],
-    ) -> Matrix:
-        entries = {
-            (i, j): cells[u, v]
-            for i, u in enumerate(rows)
-            for j, v in enumerate(columns)
-            if (u, v) in cells
-        }
-        return Matrix.from_entries((len(rows), len(columns)), entries, self.backend)
-
     def _variables(self, name: str, times: Iterable[int]) -> list[str]:
         return [self.timeline.variable(name, time) for time in times]
 
 
-def require(agrees: bool, what: str) -> None:
-    """Withhold a formula that the unrolled model contradicts."""
-    if not agrees:
-        raise GaussymError(
-            f"the general formula for {what} disagrees with the unrolled model, so it is withheld. "
-            "This is a fault in gaussym: please report it, and use unroll(n) meanwhile"
-        )
-
-
-def _expansion(basis: Basis, values: Matrix) -> Expansion:
+def fitted(basis: Basis, values: Matrix) -> Expansion:
     """The sequence with these first values.
 
     The values that impulses touch are listed, and the modes are fitted to those after them.
@@ -233,9 +240,3 @@ def _expansion(basis: Basis, values: Matrix) -> Expansion:
         [values.scalar(k) for k in range(count)],
         collected((smooth.functions[k], value) for (k, _), value in later.entries().items()),
     )
-
-
-def _cells(
-    matrix: Matrix, rows: list[BasisFunction], columns: list[BasisFunction]
-) -> dict[tuple[BasisFunction, BasisFunction], Scalar]:
-    return {(rows[i], columns[j]): value for (i, j), value in matrix.entries().items() if value}

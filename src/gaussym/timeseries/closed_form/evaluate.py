@@ -32,7 +32,7 @@ def evaluate(x: Expr, parameters: Values, at: Indices, bits: int = 53) -> Any:
 
 
 def accurate_value(x: Expr, parameters: Values, at: Indices, bits: int) -> Expr:
-    """x as a `Float` with so many correct bits, or nan if it has no real value.
+    """x as a `Float` with so many correct bits, or nan if it should be real and is not.
 
     The working precision is doubled until the result stays. Only 0 never does.
 
@@ -48,8 +48,10 @@ def accurate_value(x: Expr, parameters: Values, at: Indices, bits: int) -> Expr:
         for doubling in range(1, _DOUBLINGS):
             fine = evaluate(x, parameters, at, working << doubling)
             if abs(fine - rough) * 2**bits <= abs(fine):
-                is_real = abs(fine.imag) * 2**bits <= abs(fine)
-                return sympy.Float(fine.real, precision=bits) if is_real else sympy.nan
+                real, imaginary = (sympy.Float(y, precision=bits) for y in (fine.real, fine.imag))
+                if abs(fine.imag) * 2**bits <= abs(fine):
+                    return real
+                return real + sympy.I * imaginary if x.has(sympy.I) else sympy.nan
             rough = fine
     except ZeroDivisionError:
         return sympy.nan
@@ -94,6 +96,8 @@ class _Evaluator:
             return int(bool(x))
         if x.is_Atom:
             return self.parameters.get(x, x)._to_mpmath(context.prec, allow_ints=False)
+        if isinstance(x, sympy.floor | sympy.Mod):  # of indices, where no rounding is allowed
+            return x.xreplace({**self.parameters, **{k: sympy.Integer(j) for k, j in at.items()}})
         if x.is_Piecewise:
             return self(next(y for y, when in x.args if self(when, at)), at)
         if isinstance(x, sympy.Sum):

@@ -10,7 +10,7 @@ import sympy
 
 from gaussym.algebra import Scalar, factored
 from gaussym.algebra.sympy_bridge import Expr, to_sympy
-from gaussym.expressions.formula import ONE, Formula, Terms, fresh_name
+from gaussym.expressions.formula import ONE, Formula, Terms, fresh_name, negated
 from gaussym.timeseries.closed_form.signs import never_all_positive
 
 # A longer numerator is no easier to read in factors, and may take seconds to factor.
@@ -28,9 +28,9 @@ class Solution(NamedTuple):
 
 
 class Cases(NamedTuple):
-    """Some values of a sequence by their index, and the formula for all others."""
+    """The first values of a sequence, and the formula for all others."""
 
-    first: dict[int, Expr]
+    first: list[Expr]
     later: Expr
 
 
@@ -42,15 +42,20 @@ class Speller:
 
     def __init__(self) -> None:
         self.divisors: dict[Terms, None] = {}
+        self.indices: set[str] = set()
         self._lucas: dict[tuple[Formula, ...], tuple[sympy.FunctionClass, Expr]] = {}
 
     def sum(self, terms: Iterable[Term], sources: Collection[str] = ()) -> Expr:
-        """Σ coefficient·Π solutions, grouped by impulse and by `sources` such as variances."""
+        """Σ coefficient·Π solutions, one term for each impulse, and the rest by `sources`.
+
+        The sources are parameters such as variances.
+        """
         groups: dict[tuple[Any, ...], list[Term]] = {}
         for coefficient, solutions in terms:
-            impulses = [self._impulse(s.at) for s in solutions if not s.weights]
+            found = {self._impulse(s.at) for s in solutions if not s.weights}
+            impulses = sorted(found, key=sympy.default_sort_key)
             others = [s for s in solutions if s.weights]
-            for source, part in _by_source(coefficient, sources).items():
+            for source, part in _by_source(coefficient, () if impulses else sources).items():
                 groups.setdefault((source, *impulses), []).append((part, others))
         return sympy.Add(*(self._group(group, key[1:]) for key, group in groups.items()))
 
@@ -75,6 +80,7 @@ class Speller:
         for coefficient, solutions in terms:
             number, powers = factored(coefficient, _MOST_TERMS)
             self.divisors |= dict.fromkeys(p for p, power in powers.items() if power < 0)
+            number *= self._count_upwards(powers)
             sequences.append(sympy.Mul(*(self._solution(s, powers) for s in solutions)))
             numbers.append(number)
             above.append(Counter({p: power for p, power in powers.items() if power > 0}))
@@ -89,6 +95,16 @@ class Speller:
             )
         )
         return sympy.Mul(scale, inner, *_fraction(top, bottom), *impulses)
+
+    def _count_upwards(self, powers: dict[Terms, int]) -> int:
+        """Turn a factor such as 1 − n into n − 1, and give the sign that makes up for it."""
+        sign = 1
+        for terms in list(powers):
+            signs = {c > 0 for monomial, c in terms if not self.indices.isdisjoint(dict(monomial))}
+            if signs == {False} and all(self.indices.issuperset(dict(m)) for m, _ in terms):
+                powers[negated(terms)] = power = powers.pop(terms)
+                sign *= -1 if power % 2 else 1
+        return sign
 
     def _solution(self, solution: Solution, powers: dict[Terms, int]) -> Expr:
         """λʲ or U(j). A factor λ² of the coefficient is taken from `powers`, to give λʲ⁺²."""
@@ -170,20 +186,47 @@ def cases(special: Iterable[tuple[Expr, Expr]], otherwise: Expr) -> Expr:
     return sympy.Piecewise(*special, *rest)
 
 
-def by_cases(listed_cases: Cases, index: Expr) -> Expr:
-    """The listed values at index 0, 1, …, and then the formula."""
-    listed = ((x, sympy.Eq(*_sides(index - j, tidy=True))) for j, x in listed_cases.first.items())
-    return cases(listed, listed_cases.later)
+def by_cases(sequence: Cases, index: Expr, start: int = 0) -> Expr:
+    """The listed values at index `start`, `start` + 1, …, and then the formula."""
+    return cases(_listed(enumerate(sequence.first, start), index, sequence.later), sequence.later)
 
 
 def two_sided(forward: Cases, backward: Cases, index: Scalar, lag: Scalar) -> Expr:
     """forward(lag) for lag ≥ 0, else backward(−lag). Both are written in `index`."""
     k, value = index.to_sympy(), lag.to_sympy()
     if forward == backward:
-        return by_cases(forward, k).xreplace({k: sympy.Abs(value)})
-    first = forward.first | {-j: x for j, x in backward.first.items() if j}
+        size = sympy.Abs(value)
+        return by_cases(forward, k).xreplace({sympy.Eq(k, 0): _equal(value, 0), k: size})
+    first = dict(enumerate(forward.first)) | {-j: x for j, x in enumerate(backward.first) if j}
     ahead, behind = forward.later.xreplace({k: value}), backward.later.xreplace({k: -value})
-    return by_cases(Cases(first, cases([(ahead, value >= 0)], behind)), value)
+    special = _listed(first.items(), value, behind)
+    if ahead != behind:
+        special.append((ahead, value >= len(forward.first)))
+    return cases(special, behind)
+
+
+def as_case(value: Expr) -> Expr:
+    """c·Φ^⌊k/s⌋·[k mod s = r] as the case of those k, in which ⌊k/s⌋ is (k − r)/s."""
+    indicators = [x for x in sympy.Mul.make_args(value) if isinstance(x, sympy.KroneckerDelta)]
+    if len(indicators) != 1:
+        return value
+    r, position = sorted(indicators[0].args, key=lambda x: not x.is_number)
+    if not (r.is_number and isinstance(position, sympy.Mod)):
+        return value
+    index, period = position.args
+    rule = {indicators[0]: 1, sympy.floor(index / period): (index - r) / period}
+    return cases([(value.xreplace(rule), sympy.Eq(position, r))], sympy.S.Zero)
+
+
+def _listed(
+    values: Iterable[tuple[int, Expr]], index: Expr, otherwise: Expr
+) -> list[tuple[Expr, Expr]]:
+    """A case for each value, unless the last case gives it anyway."""
+    return [(x, _equal(index, j)) for j, x in values if x != otherwise]
+
+
+def _equal(index: Expr, j: int) -> Expr:
+    return sympy.Eq(*_sides(index - j, tidy=True))
 
 
 def _square_root(square: Expr) -> Expr:

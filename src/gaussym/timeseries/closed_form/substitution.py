@@ -28,23 +28,19 @@ class Substitution:
     """Evaluates one formula. The value is nan at a time or a point where the moment does not exist.
 
     `rederive` gives the formula of the process with some parameters replaced. Without it, the
-    value at a special point is taken as a limit. `recurrences` has the weights of each
-    characteristic factor that the formula needs to be stable.
+    value at a special point is taken as a limit.
     """
 
     def __init__(
         self,
         formula: GeneralFormula,
         rederive: Callable[[Mapping[str, Expr]], GeneralFormula] | None,
-        recurrences: Sequence[Sequence[Expr]] = (),
     ) -> None:
-        self.formula, self.rederive, self.recurrences = formula, rederive, recurrences
-        times = sympy.Tuple(*(time for _, time in formula.variables if time is not None))
-        self.indices = times.free_symbols
+        self.formula, self.rederive, self.indices = formula, rederive, formula.indices
         self._formula_at = lru_cache(maxsize=16)(self._valid_formula)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Substitution, (self.formula, self.rederive, self.recurrences)
+        return Substitution, (self.formula, self.rederive)
 
     @cached_property
     def symbols(self) -> list[Expr]:
@@ -57,7 +53,7 @@ class Substitution:
         expression = self.formula.expression
         isolated = [x for x in expression.atoms(sympy.Eq) if x.has(parameter)]
         slope = expression.xreplace(dict.fromkeys(isolated, sympy.false)).diff(parameter)
-        return Substitution(replace(self.formula, expression=slope), None, self.recurrences)
+        return Substitution(replace(self.formula, expression=slope), None)
 
     def __call__(self, values: Values) -> Expr:
         """The formula with its symbols replaced, all at once. A float stands for its decimal."""
@@ -73,8 +69,8 @@ class Substitution:
         is_limit = bool(pending) and pending != exact
         if not (floats or is_limit) or expression is sympy.nan:
             return expression.xreplace(pending | times)
-        numbers = {symbol: x for symbol, x in pending.items() if x.is_number}
         whole = {symbol: int(x) for symbol, x in times.items() if x.is_Integer}
+        numbers = {k: x for k, x in (pending | times).items() if x.is_number and k not in whole}
         if expression.free_symbols <= {*numbers, *whole}:
             bits = max([_FLOAT_BITS, *(x._prec for x in floats)])
             return accurate_value(expression, numbers, whole, bits)
@@ -86,11 +82,10 @@ class Substitution:
     def _valid_formula(self, point: frozenset[tuple[Expr, Expr]]) -> tuple[Expr, dict[Expr, Expr]]:
         """A formula that holds at these parameters, and the values that it still lacks."""
         values = dict(point)
-        for recurrence in self.recurrences:
-            weights = [w.xreplace(values) for w in recurrence]
-            if all(w.is_number and w.is_real for w in weights) and not is_stable(weights):
-                return sympy.nan, {}
-        if all(x.is_nonzero for x in self._divisors(values)):
+        recurrences = *self.formula.recurrences, *self.formula.provisos
+        # Outside the stable region a root may cancel, as the unit root does in a difference.
+        is_outside = any(_is_unstable([w.xreplace(values) for w in ws]) for ws in recurrences)
+        if not is_outside and all(x.is_nonzero for x in self._divisors(values)):
             return self.formula.expression, values
         try:
             if self.rederive:
@@ -99,6 +94,8 @@ class Substitution:
             return sympy.nan, {}
         except GaussymError:
             pass  # the formula at this point is out of reach, but the general one has been checked
+        if is_outside:
+            return sympy.nan, {}
         # A moment is continuous in the parameters, so a point very close by has the same digits.
         ordered = sorted(values, key=sympy.default_sort_key)
         steps = {x: _LIMIT_STEP * sympy.prime(k + 5) for k, x in enumerate(ordered)}
@@ -107,8 +104,16 @@ class Substitution:
     def _divisors(self, values: Values) -> list[Expr]:
         """Those of the formula's divisors that these values turn into numbers."""
         unequal = (c.relation for c in self.formula.conditions if not c.stationarity)
-        divisors = ((x.lhs - x.rhs).xreplace(values).expand() for x in unequal if x is not None)
+        gaps = (x.lhs - x.rhs for x in unequal if isinstance(x, sympy.Ne))
+        divisors = (x.xreplace(values).expand() for x in gaps)
         return [x for x in divisors if x.is_number]
+
+
+def _is_unstable(weights: Sequence[Expr]) -> bool:
+    """Whether a recurrence is known not to die out. An infinite weight is a root at infinity."""
+    if any(w.has(sympy.zoo, sympy.nan) for w in weights):
+        return True
+    return all(w.is_number and w.is_real for w in weights) and not is_stable(weights)
 
 
 def _decimal(x: Expr) -> Expr:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
+from random import Random
 from typing import TypeAlias
 
 import sympy
 from sympy.core.assumptions import check_assumptions
 
+from gaussym.algebra import Scalar
 from gaussym.algebra.evaluation.real_points import real_point
 from gaussym.algebra.sympy_bridge import Expr, to_sympy
 from gaussym.expressions.formula import Call, Formula
 from gaussym.model.gaussian import Gaussian
-from gaussym.timeseries.closed_form.derive import require
 from gaussym.timeseries.closed_form.evaluate import Indices, Values, evaluate
 from gaussym.timeseries.dynamics import Dynamics, TestPoint
+from gaussym.timeseries.errors import require
 from gaussym.timeseries.general_formula import GeneralFormula
 from gaussym.timeseries.questions import Dated, offset
 from gaussym.timeseries.stationary import unrolled_autocovariances
@@ -21,7 +23,7 @@ from gaussym.timeseries.timeline import Timeline
 
 Expected: TypeAlias = Sequence[tuple[Indices, Expr]]
 
-_FARTHEST = 100  # steps after the starting values, or of a lag
+FARTHEST = 100  # steps after the starting values, or of a lag
 _MOST_TRIED = 2_000  # values of the indices; only a question in many indices has more
 # Terms may cancel by more digits than can be foreseen, so a mismatch is tried again with more.
 _BITS = 1 << 9, 1 << 11, 1 << 13, 1 << 15, 1 << 17
@@ -51,13 +53,29 @@ def verify_by_lag(
 ) -> None:
     """Raise unless a formula is `scale` times the stationary covariance at the short lags."""
     gap, timeline = y.time - x.time, dynamics.timeline
-    lag, longest = gap.to_sympy(), min(max(timeline.max_lag, timeline.error_lag) + 2, _FARTHEST)
-    tried = _grid([lag], [j - offset(gap) for j in range(-longest, longest + 1)])
+    lag, longest = gap.to_sympy(), min(max(timeline.max_lag, timeline.error_lag) + 2, FARTHEST)
+    tried = grid([lag], [j - offset(gap) for j in range(-longest, longest + 1)])
     lags = {k: at for at in tried if abs(k := int(evaluate(lag, {}, at))) <= longest}
     for point in _test_points(dynamics, formula):
         unrolled = unrolled_autocovariances(point.dynamics, x.name, y.name, list(lags))
         _compare(formula, [(at, unrolled[k] * scale) for k, at in enumerate(lags.values())], point)
         lags = dict(list(lags.items())[-2:])  # the last lags are enough to show a wrong sign
+
+
+def verify_values(dynamics: Dynamics, formula: GeneralFormula, expected: Expected) -> None:
+    """Raise unless a formula has these values, which the unrolled model has at the test point."""
+    _compare(formula, expected, dynamics.test_point)
+
+
+def verify_sequence(
+    dynamics: Dynamics, formula: GeneralFormula, index: Scalar, values: Mapping[int, Scalar]
+) -> None:
+    """The same for a formula in one lag, with the values by lag."""
+    lag = index.to_sympy()
+    points = grid([lag], [j - offset(index) for j in values])
+    found = {int(evaluate(lag, {}, at)): at for at in points}
+    expected = [(at, values[j].to_sympy()) for j, at in found.items() if j in values]
+    verify_values(dynamics, formula, expected)
 
 
 def _test_points(dynamics: Dynamics, formula: GeneralFormula) -> list[TestPoint]:
@@ -74,14 +92,14 @@ def _samples(
     marks = {timeline.repeats_from, *(timeline.first(x.name) for x in dated)}
     starts = {0, *(mark - offset(x.time) for mark in marks for x in dated)}
     written = [x.time.to_sympy() for x in dated]
-    for at in _grid(written, sorted({start + j for start in starts for j in range(3)})):
+    for at in grid(written, sorted({start + j for start in starts for j in range(3)})):
         times = [int(evaluate(time, {}, at)) for time in written]
-        is_near = max(times) <= timeline.repeats_from + _FARTHEST
+        is_near = max(times) <= timeline.repeats_from + FARTHEST
         if is_near and all(evaluate(bound, {}, at) for bound in formula.domain):
             yield at, times
 
 
-def _grid(times: Sequence[Expr], values: Sequence[int]) -> Iterator[Indices]:
+def grid(times: Sequence[Expr], values: Sequence[int]) -> Iterator[Indices]:
     """Each way to give these values to the indices, as far as their assumptions allow."""
     indices = sorted({index for time in times for index in time.free_symbols}, key=str)
     allowed = ([x for x in values if check_assumptions(x, against=index)] for index in indices)
@@ -102,7 +120,9 @@ def _compare(formula: GeneralFormula, expected: Expected, point: TestPoint) -> N
     symbols = sympy.Tuple(expression, *(x for _, x in expected)).free_symbols - indices
     what = f"{formula.moment}({', '.join(name for name, _ in formula.variables)})"
     for inner in _values_inside_calls(point.dynamics):
-        named = {**inner, **point.values}
+        # A weight in the question may have a name that the process lacks.
+        spare = {x.name: Random(x.name).randrange(2, 1 << 20) for x in symbols}
+        named: dict[str, object] = {**spare, **inner, **point.values}
         values = {symbol: sympy.Rational(named[symbol.name]) for symbol in symbols}
         for variant, (at, value) in product(variants, expected):
             require(_are_close(variant, value, values, at), what)

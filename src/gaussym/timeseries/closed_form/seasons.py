@@ -1,0 +1,217 @@
+"""Write the sequences of seasonal factors by cycle and by position within the cycle.
+
+If a factor divides 1 − Φzˢ, its sequences have u(sq + r) = Φ^q u(r). So with q = ⌊j/s⌋ and
+r = j mod s, a formula is a power of Φ times a table in r. A quadratic in zˢ is treated alike.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from math import gcd, prod
+from typing import NamedTuple, TypeAlias
+
+import sympy
+
+from gaussym.algebra import Matrix, Scalar
+from gaussym.algebra.sympy_bridge import Expr
+from gaussym.errors import SingularMatrixError
+from gaussym.expressions.formula import Formula
+from gaussym.expressions.tree import Symbol
+from gaussym.timeseries.closed_form.basis import Basis, BasisFunction, Mode, collected
+from gaussym.timeseries.questions import offset
+
+Factor: TypeAlias = tuple[BasisFunction, Scalar]
+Product: TypeAlias = tuple[Scalar, Sequence[Factor]]
+"""A coefficient times some basis functions, each at its index."""
+
+_Key: TypeAlias = tuple[tuple[tuple[BasisFunction, Formula], ...], tuple[int, ...]]
+"""What the terms of one table share: their other factors, and the numbers of their clocks."""
+
+_Shape: TypeAlias = tuple[tuple[BasisFunction, bool], ...]
+"""A product of functions of the position r, or where the flag is set, of s − r."""
+
+
+class Season(NamedTuple):
+    """Every `period`-th value of a sequence follows the recurrence `yearly`."""
+
+    period: int
+    yearly: Mode
+
+    def covers(self, mode: Mode) -> bool:
+        """Whether that is so for the sequences of this mode."""
+        s, weights = self.period, self.yearly.weights
+        return mode.degree <= s * len(weights) and all(
+            mode[j + s * len(weights)]
+            == sum(w * mode[j + s * k] for k, w in enumerate(reversed(weights)))
+            for j in range(mode.degree)
+        )
+
+
+def find_season(mode: Mode, periods: Iterable[int], others: Sequence[Mode]) -> Season | None:
+    """The season that covers a mode and the most of the others, if the mode needs one.
+
+    With numbers, 1 − z¹² splits into six factors, and they belong together.
+    """
+    step = gcd(*(lag for lag, weight in enumerate(mode.weights, start=1) if weight))
+    if mode.degree <= 2 and (step == 1 or not mode.weights[-1].parameters):
+        return None
+    found = []
+    if step > 1 and mode.degree <= 2 * step:
+        found.append(Season(step, Mode(mode.weights[step - 1 :: step])))
+    for period in sorted(s for s in periods if s > mode.degree):
+        if not mode[period] and (ratio := mode[period + mode.degree - 1]):
+            found.append(Season(period, Mode((mode.weights[0] * 0 + ratio,))))
+    return max(
+        (season for season in found if season.covers(mode)),
+        key=lambda season: sum(x.degree for x in others if season.covers(x)),
+        default=None,
+    )
+
+
+class _Clock(NamedTuple):
+    """An index as period·cycle + position, with a symbol for each of the two."""
+
+    period: int
+    cycle: Scalar
+    position: Scalar
+
+
+class SeasonalWriter:
+    """Rewrites products. `meanings` says what the symbols for cycles and positions stand for."""
+
+    def __init__(self, seasons: Iterable[Season], ordinary: Iterable[Mode], unit: Mode) -> None:
+        self._seasons, self._unit = list(seasons), unit
+        self._season_of = cache(lambda m: next((x for x in self._seasons if x.covers(m)), None))
+        self._ordinary = [m for m in ordinary if m.degree <= 2 and not self._season_of(m)]
+        self._clocks: list[_Clock] = []
+        self._numbers: dict[tuple[int, Formula], int] = {}
+        self._by_position = cache(self._table)
+        self.meanings: dict[Expr, Expr] = {}
+
+    def rewritten(self, products: Iterable[Product]) -> Iterator[Product]:
+        """The same sum, without a function of any seasonal mode."""
+        cells, factors_of = [], dict[_Key, list[Factor]]()
+        for coefficient, factors in products:
+            for value, rest, positions in self._by_positions(coefficient, factors):
+                clocks = tuple(sorted(positions))
+                key = tuple((function, index.formula()) for function, index in rest), clocks
+                factors_of[key] = rest
+                cells.append(((key, tuple(positions[k] for k in clocks)), value))
+        tables: dict[_Key, dict[tuple[int, ...], Scalar]] = {}
+        for (key, place), value in collected(cells).items():
+            tables.setdefault(key, {})[place] = value
+        for key, table in tables.items():
+            for value, factors in self._compressed(table, [self._clocks[k] for k in key[1]]):
+                yield value, [*factors_of[key], *factors]
+
+    def _by_positions(
+        self, coefficient: Scalar, factors: Sequence[Factor]
+    ) -> Iterator[tuple[Scalar, list[Factor], dict[int, int]]]:
+        """The product at each position of each clock, which is given by its number."""
+        options: list[list[tuple[Scalar | int, Factor, tuple[int, int] | None]]] = []
+        for function, index in factors:
+            if not (function.mode and (season := self._season_of(function.mode))):
+                options.append([(1, (function, index), None)])
+                continue
+            coefficient *= index**function.power
+            table = self._by_position(season, function.mode, function.shift)
+            if index.constant is not None:
+                cycle, position = divmod(offset(index), season.period)
+                found = (row for row in table if row[0] == position)
+                options.append([(x, (f, index * 0 + cycle), None) for _, f, x in found])
+            else:
+                number = self._clock(season.period, index)
+                cycles = self._clocks[number].cycle
+                options.append([(x, (f, cycles), (number, r)) for r, f, x in table])
+        for chosen in product(*options):
+            places = {place for _, _, place in chosen if place}
+            if len(positions := dict(places)) == len(places):
+                value = coefficient * prod(x for x, _, _ in chosen)
+                yield value, [factor for _, factor, _ in chosen], positions
+
+    def _table(
+        self, season: Season, mode: Mode, shift: int
+    ) -> list[tuple[int, BasisFunction, Scalar | int]]:
+        """The r, f and c for which mode[s·q + r + shift] = Σ c·f(q), where c is not 0."""
+        s, yearly = season
+        rows: list[tuple[int, BasisFunction, Scalar | int]] = []
+        for r in range(s):
+            now = mode[r + shift]
+            rows.append((r, BasisFunction(yearly, 0, yearly.degree - 1), now))
+            if yearly.degree == 2:
+                rows.append(
+                    (r, BasisFunction(yearly), mode[r + shift + s] - yearly.weights[0] * now)
+                )
+        return [row for row in rows if row[2]]
+
+    def _clock(self, period: int, index: Scalar) -> int:
+        key = period, index.formula()
+        if key not in self._numbers:
+            names = (f"{word} {len(self._clocks)}" for word in ("cycle", "position"))
+            cycle, position = (Scalar(Symbol(name), index.backend) for name in names)
+            self._numbers[key] = len(self._clocks)
+            self._clocks.append(_Clock(period, cycle, position))
+            j = index.to_sympy()
+            self.meanings[cycle.to_sympy()] = sympy.floor(j / period)
+            self.meanings[position.to_sympy()] = sympy.Mod(j, period)
+        return self._numbers[key]
+
+    def _compressed(
+        self, table: Mapping[tuple[int, ...], Scalar], clocks: Sequence[_Clock]
+    ) -> list[Product]:
+        """A table by positions as a few terms, where it has a pattern; else an indicator each."""
+        if len(clocks) == 1:
+            return self._fitted({r: x for (r,), x in table.items()}, clocks[0])
+        if len(clocks) == 2 and len(table) > 1 and all(r == other for r, other in table):
+            same = BasisFunction(None), clocks[1].position - clocks[0].position
+            diagonal = self._fitted({r: x for (r, _), x in table.items()}, clocks[0])
+            return [(x, [*factors, same]) for x, factors in diagonal]
+        return [
+            (x, [_at_position(r, clock) for r, clock in zip(place, clocks, strict=True)])
+            for place, x in table.items()
+        ]
+
+    def _fitted(self, table: Mapping[int, Scalar], clock: _Clock) -> list[Product]:
+        """The shortest of: some shapes fitted to the middle of the table, and the exceptions."""
+        s, position = clock.period, clock.position
+        best: list[Product] = [(x, [_at_position(r, clock)]) for r, x in sorted(table.items())]
+        column = Matrix([table.get(r, 0) for r in range(s)], position.backend)
+        for shapes in self._shapes():
+            if len(shapes) >= len(best):
+                continue
+            rows = [
+                [prod(f(s - r if back else r) for f, back in shape) for shape in shapes]
+                for r in range(s)
+            ]
+            design, low = Matrix(rows, position.backend), (s - len(shapes)) // 2
+            middle = range(low, low + len(shapes))
+            with suppress(SingularMatrixError):
+                weights = design.take(middle).solve(column.take(middle))
+                terms: list[Product] = [
+                    (x, [(f, s - position if back else position) for f, back in shapes[k]])
+                    for (k, _), x in weights.entries().items()
+                ]
+                rest = (column - design @ weights).entries().items()
+                terms += [(x, [_at_position(r, clock)]) for (r, _), x in rest if x]
+                best = min(best, terms, key=len)
+        return best
+
+    def _shapes(self) -> Iterator[list[_Shape]]:
+        """Polynomials in the position, and the other factors' sequences, forwards and back."""
+        for count in range(1, 5):
+            yield [((BasisFunction(self._unit, power), False),) for power in range(count)]
+        functions = Basis(0, dict.fromkeys(self._ordinary, 1)).functions
+        own = [f for f in functions if f.mode is not self._unit]
+        forward: list[_Shape] = [((f, False),) for f in own]
+        squares: list[_Shape] = [
+            ((f, False), (g, False)) for k, f in enumerate(own) for g in own[k:]
+        ]
+        if own:
+            yield forward
+            yield [*forward, *(((f, True),) for f in own)]
+            yield from ([(), *shapes] for shapes in (forward, squares))
+
+
+def _at_position(r: int, clock: _Clock) -> Factor:
+    return BasisFunction(None, 0, r), clock.position
