@@ -102,3 +102,8 @@ def test_positive_symbols():
 def test_a_positive_name_that_is_not_there(x):
     with pytest.raises(gs.ModelError, match=r"unknown parameter 'sigm'.*sigma"):
         gs.shorten(x, positive="sigm")
+
+
+def test_two_symbols_of_one_name_stay_apart():
+    plain, positive, b = sympy.Symbol("a"), sympy.Symbol("a", positive=True), sympy.Symbol("b")
+    assert gs.shorten(plain * b + positive * b) == b * (plain + positive)

@@ -145,6 +145,6 @@ def test_subs_and_standardizing_commute():
 
 def test_a_notebook_gets_latex_unless_it_is_long():
     latex = gs.Model.parse("x = N(0, 1); y = 2 + a*x + N(0, 1)").standardized()._repr_latex_()
-    assert r"y \sim x & \frac{a}{\sqrt{a^{2} + 1}}" in latex
-    assert r"y \sim 1 & \frac{2}{\sqrt{a^{2} + 1}}" in latex
+    assert r"y \sim x & \frac{a}{\sqrt{1 + a^{2}}}" in latex
+    assert r"y \sim 1 & \frac{2}{\sqrt{1 + a^{2}}}" in latex
     assert gs.ar1(60).standardized()._repr_latex_() is None

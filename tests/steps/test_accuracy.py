@@ -1,6 +1,9 @@
 """Compiled steps against dense arithmetic with 120 digits, where floats are in trouble."""
 
+import ctypes
 import runpy
+import shutil
+import subprocess
 
 import mpmath
 import numpy as np
@@ -119,3 +122,65 @@ def test_a_saved_function_checks_its_pivots(tmp_path):
     assert evaluate(u=1, v=1, c=1 - 1e-15)[0, 0] == pytest.approx(5e14, rel=1e-12)
     with pytest.raises(ValueError, match=r"pivot .* vanishes"):
         evaluate(u=0.3, v=2.7, c=0.9)
+
+
+def information(covariance, slopes):
+    """½ tr(K ∂V K ∂V) by LAPACK, which is accurate since these V are well conditioned."""
+    solved = np.linalg.solve(covariance, np.array(slopes))
+    return np.einsum("pij,qji->pq", solved, solved) / 2
+
+
+@pytest.mark.parametrize("tiny", [1e-8, 1e-12, 1e-16, 1e-20, 1e-90, -1e-12])
+def test_terms_that_cancel_outside_the_pivots_cost_no_digits(tiny):
+    factor = gs.Model.parse("f = N(0, t); y[i] = f + N(0, s[i]) for i in 1..3; latent f")
+    slopes = [*map(np.diag, np.eye(3)), np.ones((3, 3))]
+    expected = information(1.1 + np.diag([tiny, 0.7, 1.3]), slopes)
+    found = factor.steps.fisher_information().compile()(s1=tiny, s2=0.7, s3=1.3, t=1.1)
+    np.testing.assert_allclose(found, expected, atol=1e-10)
+
+    growth = gs.Model.parse("""
+        i = N(0, vi); s = N(0, vs); cov(i, s) = c
+        y[t] = i + t*s + N(0, e) for t in 0..3
+    """)
+    y, design = np.array([0.3, -1.1, 0.8, 1.9]), np.vander(np.arange(4), 2, increasing=True)
+    c = abs(tiny) ** 0.5 / 2
+    precision = np.linalg.inv(design @ [[tiny, c], [c, 1]] @ design.T + np.eye(4))
+    slope = (np.outer(precision @ y, precision @ y) - precision) / 2
+    by_factors = design.T @ slope @ design
+    expected = [2 * by_factors[0, 1], np.trace(slope), *np.diag(by_factors)]
+    point = {"vi": tiny, "vs": 1, "c": c, "e": 1} | {f"y{t}": y[t] for t in range(4)}
+    found = growth.marginal("y").steps.score().compile()(point)
+    np.testing.assert_allclose(found.ravel(), expected, atol=1e-10)
+
+    tied = gs.Model.parse("""
+        x = N(0, 1); z = N(0, 1); y1 = x + z + N(0, v); y2 = b*x + c*z + N(0, 1); y3 = a*x
+    """)
+    loadings = np.array([[1, 1], [0.3, -0.6], [0.7, 0]])
+    expected = np.linalg.inv(loadings @ loadings.T + np.diag([tiny, 1, 0]))
+    found = tied.marginal("y").steps.precision().compile()(v=tiny, a=0.7, b=0.3, c=-0.6)
+    np.testing.assert_allclose(found, expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e160, 1e200])
+def test_extreme_units_do_not_underflow(unit):
+    pair = gs.Model.parse("f = N(0, t); y[i] = f + N(0, s) for i in 1..2").marginal("y")
+    for t in unit, [unit]:
+        found = pair.steps.precision().compile()(t=t, s=unit).reshape(2, 2) * unit
+        np.testing.assert_allclose(found, [[2 / 3, -1 / 3], [-1 / 3, 2 / 3]])
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_exported_code_tells_lost_digits_from_a_result_that_is_zero(tmp_path):
+    model = gs.Model.parse("f = N(0, t); y[i] = f + N(m, s[i]) for i in 1..2; latent f")
+
+    def exported(steps, name):
+        (tmp_path / f"{name}.c").write_text(steps.code("c"))
+        command = ["cc", "-shared", "-fPIC", f"{name}.c", "-lm", "-o", f"{name}.so"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        evaluate, result = ctypes.CDLL(tmp_path / f"{name}.so").evaluate, np.empty(steps.shape)
+        return lambda *point: (evaluate(np.array(point, float).ctypes, result.ctypes), result)
+
+    status, mean = exported(model.given("y").steps.mean(), "mean")(0.1, 0.3, 0.3, 1, 0.9, -0.7)
+    assert (status, mean.item()) == (0, pytest.approx(0, abs=1e-15))
+    status, _ = exported(model.steps.fisher_information(), "information")(1e-16, 0.7, 1.1)
+    assert status != 0

@@ -55,6 +55,10 @@ def test_random_models_match_fractions(seed):
     assert oracle.at(steps.mean().expand(), point) == mean
     assert oracle.at(steps.covariance().expand(), point) == covariance
     close(steps.covariance(), point, covariance)
+    variances = np.array([row[i] for i, row in enumerate(covariance)], float)
+    if (variances > 0).all():
+        scales = np.sqrt(np.outer(variances, variances))
+        close(steps.correlation(), point, np.array(covariance, float) / scales)
     if (precision := oracle.inverse(covariance)) is None:
         with pytest.raises(gs.SingularMatrixError):
             steps.precision()

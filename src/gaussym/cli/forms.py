@@ -77,7 +77,8 @@ def in_form(
             return result
         fault = "read"
     click.echo(
-        f"Note: {title} is too large to {fault}, so it is shown in steps; --form short expands it",
+        f"Note: {title} is too large to {fault}, so it is shown in steps; "
+        "--form short insists on the whole formula",
         err=True,
     )
     return derived

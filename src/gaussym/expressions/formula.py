@@ -44,7 +44,11 @@ def as_positive(name: str) -> str:
     """The same name, as a generator that is above 0."""
     if isinstance(name, Positive):
         return name
-    return _PositiveName.of(name.symbol) if isinstance(name, Name) else Positive(name)
+    if not isinstance(name, Name):
+        return Positive(name)
+    positive = _PositiveName(name)
+    positive.symbol = name.symbol
+    return positive
 
 
 @dataclass(frozen=True)

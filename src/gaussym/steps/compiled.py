@@ -16,15 +16,16 @@ from gaussym.output.code.export import code, read_language
 from gaussym.output.code.runtime import Layout
 from gaussym.steps.pivots import Pivots
 from gaussym.steps.program import StepProgram
+from gaussym.steps.shadow import Shadow, doubtful_sums
 
 if TYPE_CHECKING:
     from gaussym.steps.result import Steps
 
 DIGITS_LOST_IN_FLOATS = 4
-"""Where a pivot loses more, a compiled function repeats the steps with more digits."""
+"""Where a value loses more, a compiled function repeats the steps with more digits."""
 
 DIGITS_LOST_IN_EXPORTS = 6
-"""Where a pivot loses more, exported code fails, since it has only floats."""
+"""Where a value loses more, exported code fails, since it has only floats."""
 
 _REASONS = {
     REASONS[str(POLE)]: (
@@ -91,12 +92,25 @@ def steps_code(steps: Steps, language: str) -> str:
 
 
 def steps_layout(steps: Steps, digits: int, positive_variances: bool = False) -> Layout:
-    """The program of some steps, in which a pivot may lose so many digits."""
+    """The program of some steps, in which a pivot or a result may lose so many digits."""
     derivation, width = steps.graph, steps.shape[1]
     pivots = Pivots(derivation, positive_variances)
-    program = StepProgram(derivation, steps.parameters, pivots, digits)
-    cells = {i * width + j: program.value(x) for (i, j), x in derivation.results.items()}
-    results = sorted({zero := program.value(0), *cells.values()})
+    sums = doubtful_sums(derivation, pivots)
+    quotients = (k for k, (operation, _) in enumerate(derivation.steps) if operation == "/")
+    moderate = () if derivation.stable.issuperset(quotients) else derivation.variances
+    program = StepProgram(derivation, steps.parameters, pivots, digits, moderate)
+    checked = {}
+    if sums:
+        shadow = Shadow(program, derivation, sums)
+        if steps.is_symmetric:
+            checked = shadow.beside_diagonal()
+        else:
+            checked = shadow.beside_average() if positive_variances else shadow.beside_inputs()
+    cells = {
+        i * width + j: program.signed(checked.get(abs(x), program.values[abs(x)]), x)
+        for (i, j), x in derivation.results.items()
+    }
+    results = sorted({zero := program.values[0], *cells.values()})
     return Layout(
         steps.parameters,
         steps.shape,

@@ -36,4 +36,7 @@ def log_density(reader: Reader, problem: DensityProblem, point: Sequence[int]) -
     for variance, own in squares.items():
         distance = domain.multiply(fold_in_pairs(domain.add, own), domain.reciprocal(variance))
         terms.append(domain.add(logarithm(variance, len(own)), distance))
-    return domain.multiply(domain.number(Fraction(-1, 2)), fold_in_pairs(domain.add, terms))
+    density = domain.multiply(domain.number(Fraction(-1, 2)), fold_in_pairs(domain.add, terms))
+    # Reversing arrows is Givens rotation without the roots, and is as stable.
+    reader.note_stable()
+    return density

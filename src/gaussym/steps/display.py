@@ -66,11 +66,7 @@ class _Sheet:
     def __init__(self, steps: Steps, most: int | None) -> None:
         results, (height, width) = steps.graph.results, steps.shape
         self._steps = steps
-        self._is_symmetric = (
-            steps.row_names == steps.column_names
-            and height > 1
-            and all(results.get((j, i)) == x for (i, j), x in results.items())
-        )
+        self._is_symmetric = steps.is_symmetric and height > 1
         cells = [(i, 0) for i in range(height)] if width == 1 else sorted(results)
         shown = ((i, j) for i, j in cells if j <= i or not self._is_symmetric)
         self._entries = {cell: results.get(cell, 0) for cell in shown}

@@ -24,21 +24,21 @@ ARITHMETIC = ("+", "*", "/")
 class Derivation:
     """The steps that some results need, each just before its first use.
 
-    `variances` are the steps that are positive in a valid model, and `cancelling` the results in
-    which an elimination may have cancelled most digits.
+    `variances` are the steps that are positive in a valid model, and `stable` those of an
+    algorithm that needs no check in floats but that of its pivots.
     """
 
     steps: list[Step]
     results: dict[tuple[int, int], int]
     variances: frozenset[int]
-    cancelling: frozenset[int]
+    stable: frozenset[int]
 
     @staticmethod
     def of(
         steps: Sequence[Step],
         results: Mapping[tuple[int, int], int],
         variances: Iterable[int] = (),
-        cancelling: Iterable[int] = (),
+        stable: Container[int] = (),
     ) -> Derivation:
         """What these results need of some steps, renumbered."""
         order = in_order(steps, [0, *results.values()])
@@ -48,7 +48,7 @@ class Derivation:
             [(steps[k][0], tuple([new[x] for x in steps[k][1]])) for k in order],
             {cell: new[x] for cell, x in results.items()},
             frozenset(new[x] for x in variances if x > 0 and x in new),
-            frozenset(abs(new[x]) for x in cancelling),
+            frozenset(new[k] for k in order if k in stable),
         )
 
 

@@ -91,12 +91,13 @@ class Listing:
         )
 
     def _sum(self, total: int, defining: int | None) -> Node:
-        terms, pending = [], [total]
+        counts, pending = Counter[int](), [total]
         while pending:
             if self._operation(abs(x := pending.pop()), defining) == "+":
                 pending += [y if x > 0 else -y for y in reversed(self._steps[abs(x)][1])]
             else:
-                terms.append(x)
+                counts[abs(x)] += 1 if x > 0 else -1
+        terms = [k if count > 0 else -k for k, count in counts.items() for _ in range(abs(count))]
         first = next((k for k, x in enumerate(terms) if x > 0), 0)
         terms.insert(0, terms.pop(first))
         return Sum(tuple(map(self.tree, terms)))

@@ -27,10 +27,13 @@ class Pivots:
         self._find_signs()
         self.checked: dict[int, int] = {}
         self.assumed: set[int] = set()
-        self._find_checks(set(derivation.cancelling))
+        self._find_checks()
 
     def is_nonnegative(self, k: int) -> bool:
         return not self._signs[k]
+
+    def may_cancel(self, terms: tuple[int, ...]) -> bool:
+        return self._sign(terms[0]) != self._sign(terms[1])
 
     def _find_signs(self) -> None:
         """Bit 0 of a sign is a minus. Each unknown sign is a random pattern of the other bits, so
@@ -52,7 +55,7 @@ class Pivots:
             elif operation == "+":
                 x, y = map(abs, operands)
                 anchored = self._is_anchored[x] or self._is_anchored[y]
-                if not self._may_cancel(operands):
+                if not self.may_cancel(operands):
                     sign = self._sign(operands[0])
                     nonzero = self._is_nonzero[x] or self._is_nonzero[y]
             elif operation in _POSITIVE_FUNCTIONS or operation in _NONNEGATIVE_FUNCTIONS:
@@ -61,8 +64,8 @@ class Pivots:
             self._is_nonzero.append(nonzero)
             self._is_anchored.append(nonzero or anchored)
 
-    def _find_checks(self, pivots: set[int]) -> None:
-        below_pivots = set[int]()
+    def _find_checks(self) -> None:
+        pivots, below_pivots = set[int](), set[int]()
         for k in reversed(range(len(self._steps))):
             operation, operands = self._steps[k]
             parts = list(map(abs, operands))
@@ -78,7 +81,7 @@ class Pivots:
                 continue
             if operation != "+":
                 pivots.update(parts)
-            elif self._may_cancel(operands):
+            elif self.may_cancel(operands):
                 # Without an anchor, all the terms may be rounding errors of the sums in them.
                 self.checked[k] = 1 if any(self._is_anchored[x] for x in parts) else 2
             elif not any(self._is_nonzero[x] for x in parts):
@@ -86,6 +89,3 @@ class Pivots:
 
     def _sign(self, x: int) -> int:
         return self._signs[abs(x)] ^ (x < 0)
-
-    def _may_cancel(self, terms: tuple[int, ...]) -> bool:
-        return self._sign(terms[0]) != self._sign(terms[1])

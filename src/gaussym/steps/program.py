@@ -1,6 +1,6 @@
 """A derivation as the instructions that compiled functions and exported code run."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -14,28 +14,64 @@ from gaussym.steps.pivots import Pivots
 
 
 class StepProgram:
-    """The `instructions` for a derivation, in which a pivot that loses over `digits` gives NaN."""
+    """The `instructions` for a derivation, in which a pivot that loses over `digits` gives NaN.
+
+    `values` has the instruction for each step. The `moderate` steps give NaN where they are so far
+    from 1 that a product of them could underflow.
+    """
 
     def __init__(
-        self, derivation: Derivation, parameters: Sequence[str], pivots: Pivots, digits: int
+        self,
+        derivation: Derivation,
+        parameters: Sequence[str],
+        pivots: Pivots,
+        digits: int,
+        moderate: Container[int],
     ) -> None:
         self.instructions: list[Instruction] = []
+        self.values: list[int] = []
+        self.digits = digits
         self._positions: dict[Instruction, int] = {}
         self._steps, self._pivots = derivation.steps, pivots
         self._parameters = {name: k for k, name in enumerate(parameters)}
-        self._roundings = max(1, ROUNDINGS_WITHIN_TOLERANCE // 10**digits)
-        self._values: list[int] = []
         self._magnitudes: dict[tuple[int, int], int] = {}
-        for k in range(len(self._steps)):
-            self._values.append(self._computed(k))
+        values = self.values
+        for k, (_, operands) in enumerate(self._steps):
+            values.append(self.computed(k, [values[abs(x)] for x in operands]))
             if k in pivots.checked:
-                self._values[k] = self._checked(k)
+                values[k] = self.checked(values[k], self._magnitude(k, pivots.checked[k]))
             if k in pivots.assumed:
-                self._values[k] = self.function("positive", self._values[k])
+                values[k] = self.function("positive", values[k])
+            elif k in moderate:
+                values[k] = self.function("moderate", values[k])
 
-    def value(self, x: int) -> int:
-        """The instruction that gives a signed step."""
-        return self._values[x] if x >= 0 else self.function("negative", self._values[-x])
+    def computed(self, k: int, parts: Sequence[int]) -> int:
+        """Step k, from the instructions for its operands without their signs."""
+        match self._steps[k]:
+            case "+", (_, y):
+                return self.function("+" if y > 0 else "-", *parts)
+            case ("*" | "/") as operation, _:
+                return self.function(operation, *parts)
+            case Number(value), _:
+                return self._fraction(value)
+            case Symbol(name), _:
+                return self.function(f"p{self._parameters[str(name)]}")
+            case str(function), operands:
+                arguments = list(map(self.signed, parts, operands))
+                if function in INVERSE_FUNCTIONS:
+                    return inverse_function(self, function, *arguments)
+                name = function if function == "sqrt" else FUNCTIONS[function].numpy
+                return self.function(name, *arguments)
+        return self.pi()
+
+    def signed(self, instruction: int, sign: int) -> int:
+        return self.function("negative", instruction) if sign < 0 else instruction
+
+    def checked(self, value: int, magnitude: int) -> int:
+        """The value if it is less than `digits` below the magnitude, and else NaN."""
+        roundings = max(1, ROUNDINGS_WITHIN_TOLERANCE // 10**self.digits)
+        numbers = map(self.number, (roundings, SPARE_DEGREE, SPARE_PLACES))
+        return self.function("checked", value, magnitude, *numbers)
 
     # The arithmetic that `inverse_function` needs
 
@@ -60,24 +96,6 @@ class StepProgram:
             self.instructions.append((name, arguments))
         return position
 
-    def _computed(self, k: int) -> int:
-        values = self._values
-        match self._steps[k]:
-            case "+", (x, y):
-                return self.function("+" if y > 0 else "-", values[x], values[abs(y)])
-            case ("*" | "/") as operation, (x, y):
-                return self.function(operation, values[x], values[y])
-            case Number(value), _:
-                return self._fraction(value)
-            case Symbol(name), _:
-                return self.function(f"p{self._parameters[str(name)]}")
-            case str(function), operands:
-                if function in INVERSE_FUNCTIONS:
-                    return inverse_function(self, function, self.value(operands[0]))
-                name = function if function == "sqrt" else FUNCTIONS[function].numpy
-                return self.function(name, *map(self.value, operands))
-        return self.pi()
-
     def _fraction(self, value: Fraction) -> int:
         """A decimal if there is one. Else both sides are scaled, as either may overflow a float."""
         above, below = value.as_integer_ratio()
@@ -88,11 +106,6 @@ class StepProgram:
             return self.number(whole, places)
         places = Decimal(below).adjusted() if below >> 53 else 0
         return self.divide(self.number(above, places), self.number(below, places))
-
-    def _checked(self, k: int) -> int:
-        magnitude = self._magnitude(k, self._pivots.checked[k])
-        numbers = map(self.number, (self._roundings, SPARE_DEGREE, SPARE_PLACES))
-        return self.function("checked", self._values[k], magnitude, *numbers)
 
     def _magnitude(self, top: int, depth: int) -> int:
         """What a step would be if no terms cancelled, down to this depth of nested sums."""
@@ -125,5 +138,5 @@ class StepProgram:
         return []
 
     def _size(self, k: int) -> int:
-        value = self._values[k]
+        value = self.values[k]
         return value if self._pivots.is_nonnegative(k) else self.function("abs", value)

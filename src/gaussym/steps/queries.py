@@ -89,7 +89,8 @@ class StepQueries:
         query.require_free([*query.kept, *query.given], "there is no precision matrix")
         with self._reading() as reader:
             precision = StepMoments.of(reader, query).precision()
-            reader.cancelling.update(_diagonal(precision))
+            if len(query.kept) + len(query.given) == len(query.system.names):
+                reader.note_stable()  # nothing is eliminated, and Ω is inverted by Cholesky's method
             return self._symmetric(reader, "K", precision)
 
     @derivation
@@ -255,7 +256,7 @@ class StepQueries:
         gaussian = self._gaussian
         cells = {(i, j): row[j] for i, row in enumerate(matrix.rows) for j in sorted(row)}
         return Steps(
-            Derivation.of(reader.domain.steps, cells, reader.variances, reader.cancelling),
+            Derivation.of(reader.domain.steps, cells, reader.variances, reader.stable),
             label,
             (matrix.height, matrix.width),
             rows or None,
@@ -268,10 +269,7 @@ class StepQueries:
 
 def _covariance(reader: Reader, query: Query) -> DomainMatrix[int]:
     query.require_proper()
-    covariance = StepMoments.of(reader, query).covariance()
-    if query.given or query.inverted:
-        reader.cancelling.update(_diagonal(covariance))
-    return covariance
+    return StepMoments.of(reader, query).covariance()
 
 
 def _diagonal(matrix: DomainMatrix[int]) -> list[int]:

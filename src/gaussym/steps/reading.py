@@ -18,7 +18,7 @@ _WITNESSES = 2  # in each region; one alone would give a false 0 about once in 1
 class Reader:
     """Reads the inputs of a derivation into a new `domain`, whose test for zero knows their calls.
 
-    It also collects the `variances` and the `cancelling` results of a `Derivation`.
+    It also collects the `variances` and the `stable` steps of a `Derivation`.
 
     >>> reader = Reader(Scalar(0).backend)
     >>> cosine, sine = (reader.value(Scalar(x)) for x in ("cos(w)^2", "sin(w)^2 - 1"))
@@ -30,7 +30,7 @@ class Reader:
     def __init__(self, backend: Backend[Any]) -> None:
         self.backend, self.domain = backend, StepDomain()
         self.variances: set[int] = set()
-        self.cancelling: set[int] = set()
+        self.stable = range(0)
         self._formulas: dict[Formula, int] = {}
         self._calls: dict[int, Node] = {}
 
@@ -46,6 +46,10 @@ class Reader:
         values = self.matrix(matrix)
         self.variances.update(row.get(i, 0) for i, row in enumerate(values.rows))
         return values
+
+    def note_stable(self) -> None:
+        """Say that the steps so far need no check in floats but that of their pivots."""
+        self.stable = range(len(self.domain.steps))
 
     def value(self, x: Scalar) -> int:
         return self.formula(x.formula())

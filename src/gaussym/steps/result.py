@@ -63,6 +63,13 @@ class Steps(Displayed):
         leaves = (leaf for leaf, _ in self.graph.steps if isinstance(leaf, Symbol))
         return tuple(sorted((str(leaf.name) for leaf in leaves), key=natural))
 
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether the rows and the columns have the same names, and mirror each other."""
+        results = self.graph.results
+        is_square = self.row_names is not None and self.row_names == self.column_names
+        return is_square and all(results.get((j, i)) == x for (i, j), x in results.items())
+
     @derivation
     def expand(self) -> Matrix:
         """The `Matrix` in lowest terms, by carrying the steps out exactly.

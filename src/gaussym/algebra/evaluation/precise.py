@@ -35,8 +35,8 @@ from gaussym.algebra.evaluation.decimal_functions import (
 )
 
 Instruction: TypeAlias = tuple[str, tuple[int, ...]]
-"""An operation and the positions of its operands. Without operands it is a number, `pi`, or
-`p` and the position of a parameter. `gaussym.algebra.evaluation.program` explains `checked`."""
+"""An operation and the positions of its operands. Without operands it is a number, `pi`, a
+`near_one`, or `p` and the position of a parameter. `evaluation.bounds` explains `checked`."""
 
 ROUNDINGS_WITHIN_TOLERANCE = 2_700_000
 """So many roundings of a float make a relative error of 3·10⁻¹⁰. A numerator and a denominator
@@ -132,6 +132,8 @@ class _Run:
         if name[0] == "p":
             x = self.point[int(name[1:])]
             return Decimal(x.numerator) / x.denominator
+        if name[-1] == "u":
+            return 1 + Decimal(name[1:-1]).scaleb(1 - getcontext().prec)
         return Decimal(name)
 
     def _checked(
@@ -174,6 +176,11 @@ class _Run:
             size = abs(float(arguments[0]))
             self.span = max(self.span, size if name == "tanh" else size * size / 2)
         return value
+
+
+def near_one(roundings: int) -> str:
+    """The instruction for 1 plus so many units in the last place, of floats or of decimals."""
+    return f"1{roundings:+}u"
 
 
 def needed_steps(steps: Sequence[Instruction], results: Iterable[int]) -> list[int]:
@@ -227,6 +234,7 @@ FUNCTIONS_OF_DECIMALS: dict[str, Callable[..., Decimal]] = {
 OPERATIONS: dict[str, Callable[..., Decimal]] = {
     "-": operator.sub,
     "negative": operator.neg,
+    "moderate": operator.pos,
     "/": _divide,
     "divide": _divide,
     "abs": abs,

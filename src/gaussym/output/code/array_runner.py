@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
 
 SMALLEST_FLOAT = sys.float_info.min  # below it, floats have fewer digits
+LEAST, MOST = 1e-60, 1e60  # a product of a few variances between these cannot underflow
 UFUNCS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "condition": "divide"}
 
 
@@ -22,6 +23,8 @@ def as_float(number: str) -> float:
     """A number in a program; NaN if no float holds it."""
     if number == "pi":
         return math.pi
+    if number[-1] == "u":
+        return 1 + int(number[1:-1]) * sys.float_info.epsilon
     value = float(number)
     return value if SMALLEST_FLOAT <= abs(value) < math.inf or not Decimal(number) else math.nan
 
@@ -90,18 +93,24 @@ def _accurate_or_nan(
     least = np.maximum.reduce(magnitude, None) / allowed
     if least < np.minimum.reduce(value, None) or least < -np.maximum.reduce(value, None):
         return _stored(value, out)
-    accurate = np.divide(magnitude, allowed) <= abs(value)
-    if accurate.all():
-        return _stored(value, out)
-    _report_fault()
-    return _stored(np.where(accurate, value, np.nan), out)
+    return _nan_unless(np.divide(magnitude, allowed) <= abs(value), value, out)
 
 
 def _positive_or_nan(x: Any, out: Any) -> Any:
-    if np.minimum.reduce(x, None) > 0:
+    if np.minimum.reduce(x, None) > LEAST and np.maximum.reduce(x, None) < MOST:
+        return _stored(x, out)
+    return _nan_unless((x > LEAST) & (x < MOST), x, out)
+
+
+def _moderate_or_nan(x: Any, out: Any) -> Any:
+    return _nan_unless(((abs(x) > LEAST) | (x == 0)) & (abs(x) < MOST), x, out)
+
+
+def _nan_unless(is_good: Any, x: Any, out: Any) -> Any:
+    if np.all(is_good):
         return _stored(x, out)
     _report_fault()
-    return _stored(np.where(x > 0, x, np.nan), out)
+    return _stored(np.where(is_good, x, np.nan), out)
 
 
 def _erfc_of_array(x: Any, out: Any) -> Any:
@@ -127,6 +136,7 @@ def _stored(value: Any, out: Any) -> Any:
 ON_ARRAYS: dict[str, Callable[..., Any]] = {
     "checked": _accurate_or_nan,
     "positive": _positive_or_nan,
+    "moderate": _moderate_or_nan,
     "erfc": _erfc_of_array,
     "finite": _stored,  # on arrays an overflow is a fault already
 }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gaussym.algebra import places
 from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
-from gaussym.output.code.array_runner import as_float
+from gaussym.output.code.array_runner import LEAST, MOST, as_float
 from gaussym.output.code.runtime import Layout
 
 # Python's compiler recurses on nested expressions, so long ones are split over lines.
@@ -15,6 +15,10 @@ MAX_NESTING = 12
 
 SUM, PRODUCT, ATOM = range(3)
 _PRECEDENCE = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT}
+_GUARDS = {
+    "positive": f"{LEAST} < (x := %s) < {MOST}",
+    "moderate": f"{LEAST} < abs(x := %s) < {MOST} or not x",
+}
 
 
 class _Text(NamedTuple):
@@ -96,8 +100,8 @@ def _expression(operation: str, parts: Sequence[_Text]) -> _Text:
     nesting, reads = 1 + max(x.nesting for x in parts), sum((x.reads for x in parts), ())
     if operation == "negative":
         return _Text(f"(-({parts[0].code}))", ATOM, nesting, reads)
-    if operation == "positive":
-        return _Text(f"(x if (x := {parts[0].code}) > 0.0 else nan)", ATOM, nesting, reads)
+    if operation in _GUARDS:
+        return _Text(f"(x if {_GUARDS[operation] % parts[0].code} else nan)", ATOM, nesting, reads)
     if operation == "checked":
         # Written in place, as a call would cost more than the arithmetic of a short entry.
         value, magnitude, roundings, *_ = (x.code for x in parts)

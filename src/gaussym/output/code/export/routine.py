@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
-from gaussym.output.code.array_runner import SMALLEST_FLOAT, as_float
+from gaussym.output.code.array_runner import LEAST, MOST, SMALLEST_FLOAT, as_float
 from gaussym.output.code.runtime import Layout
 
-_CHECKS = frozenset({"checked", "finite", "positive"})
+_CHECKS = frozenset({"checked", "finite", "moderate"})
 _MAY_UNDERFLOW = frozenset({"divide", "exp", "erfc", "power"})
 _POLYNOMIAL = frozenset({"+", "*"})
 # If an operand of one of these is not finite, then neither is its value.
@@ -118,8 +118,10 @@ class _Lowering:
             share = float(self.steps[operands[2]][0]) / ROUNDINGS_WITHIN_TOLERANCE
             error = step("*", self._number(float(f"{share:.3g}")), operands[1])
             self._require("at_most", error, step("abs", x))
-        elif operation == "positive":
-            self._require("below", self._number(0.0), x)
+        elif operation == "moderate":
+            size = step("+", step("abs", x), step("is_zero", x))
+            self._require("at_most", self._number(LEAST), size)
+            self._require("at_most", size, self._number(MOST))
         if operation in _CHECKS:
             return x
         if operation == "condition":  # a ratio of sizes, in which 0/0 is 0

@@ -15,7 +15,6 @@ _SUM, _PRODUCT, _ATOM = range(3)
 _PRECEDENCE = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT}
 _USUAL_SPELLINGS = {
     "at_most": "({} <= {})",
-    "below": "({} < {})",
     "is_zero": "({} == 0)",
     "arctan": "atan({})",
     "power": "pow({}, {})",
