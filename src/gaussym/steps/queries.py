@@ -90,7 +90,7 @@ class StepQueries:
         with self._reading() as reader:
             precision = StepMoments.of(reader, query).precision()
             if len(query.kept) + len(query.given) == len(query.system.names):
-                reader.note_stable()  # nothing is eliminated, and Ω is inverted by Cholesky's method
+                reader.note_stable()  # no variable is eliminated, and Ω has an L D Lᵀ
             return self._symmetric(reader, "K", precision)
 
     @derivation
