@@ -217,3 +217,19 @@ def test_refusals_name_their_cause():
         model.steps.correlation()
     with pytest.raises(gs.SingularMatrixError, match="not known to identify"):
         gs.Model.parse("x = N(0, u + v)").steps.delta_variance("u")
+
+
+def test_the_density_of_a_chain_with_several_states_is_linear_too():
+    seasonal = """
+        l[2] = N(0, p); l[t] = l[t-1] + N(0, q) for t in 3..n
+        s[t] = N(0, p) for t in 0..2; s[t] = -s[t-1] - s[t-2] - s[t-3] + N(0, r) for t in 3..n
+        y[t] = l[t] + s[t] + N(0, e) for t in 3..n
+    """
+    dynamic_factor = """
+        f[0] = N(0, 1); f[t] = a*f[t-1] + N(0, 1) for t in 1..n; u[j] = N(0, g) for j in 1..3
+        y[t,j] = l[j]*f[t] + u[j] + N(0, s) for t in 1..n, j in 1..3
+    """
+    for text in seasonal, dynamic_factor:
+        models = (gs.Model.parse(text, sizes={"n": n}) for n in (40, 160))
+        short, long = (len(model.marginal("y").steps.log_density()) for model in models)
+        assert long < 4.5 * short

@@ -6,7 +6,7 @@ this is the Kalman filter. Variances are only added, multiplied and divided, so 
 cancel in them. It works in any `Domain`.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import Generic, NamedTuple
@@ -69,13 +69,15 @@ class _Elimination(Generic[E]):
         self._domain, self._residuals, self._variances_once = domain, residuals, variances_once
         self._place = {i: k for k, i in enumerate(order)}
         self._holders: defaultdict[int, set[int]] = defaultdict(set)
+        self._loads = Counter[int]()
         for i, residual in residuals.items():
             self._put(i, residual)
 
     def remove(self, variables: Collection[int]) -> Iterator[tuple[int, E, Residual[E]]]:
         """Each variable, the weight that was divided by, and its residual given all those left.
 
-        The variable in the fewest residuals goes first, which keeps the others short.
+        The variable whose residuals have the fewest unknowns in all goes first. That keeps the
+        residuals short, and keeps many of them from being carried along a chain.
         """
         pending = set(variables)
         queue = sorted(map(self._priority, pending))
@@ -90,13 +92,14 @@ class _Elimination(Generic[E]):
                 heappush(queue, self._priority(k))
 
     def _priority(self, j: int) -> tuple[int, int, int]:
-        return len(self._holders[j]), self._place[j], j
+        return self._loads[j], self._place[j], j
 
     def _remove(self, j: int) -> tuple[E, Residual[E]]:
         # Its own equation comes first: that of a child would divide by a slope, which may be 0.
-        # Then come the children with no other unknown, since they bring in none.
-        def urgency(i: int) -> tuple[bool, bool, int]:
-            return i != j, len(self._residuals[i].weights.keys() - {REST}) > 1, self._place[i]
+        # Then come the observed children. After an unknown one, they would take that on.
+        def urgency(i: int) -> tuple[bool, bool, int, int]:
+            unknowns = self._residuals[i].weights.keys() - {REST}
+            return i != j, i in unknowns, len(unknowns), self._place[i]
 
         order = sorted(self._holders[j], key=urgency)
         rows = {i: self._take(i) for i in order}
@@ -109,14 +112,16 @@ class _Elimination(Generic[E]):
         return slopes[first], own
 
     def _take(self, i: int) -> Residual[E]:
-        for j in self._residuals[i].weights:
+        for j in (unknowns := self._residuals[i].weights.keys() - {REST}):
             self._holders[j].remove(i)
+            self._loads[j] -= len(unknowns)
         return self._residuals.pop(i)
 
     def _put(self, i: int, residual: Residual[E]) -> None:
         self._residuals[i] = residual
-        for j in residual.weights:
+        for j in (unknowns := residual.weights.keys() - {REST}):
             self._holders[j].add(i)
+            self._loads[j] += len(unknowns)
 
     def _divided(self, residual: Residual[E], weight: E) -> Residual[E]:
         domain = self._domain
