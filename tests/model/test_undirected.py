@@ -192,3 +192,47 @@ def test_expressions_leave_the_model_undirected():
     # Four unit resistors in a ring have 3/4 between neighbours, and these have the conductance 1/2.
     gap = gs.Gaussian.from_precision(CYCLE).marginal("x0 - x1")
     assert gap.subs({"r": 0.5}).covariance() == ["3/2"]
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("scale", [0.1, 1 / 3, 1 / 7, math.pi, math.exp(-20), math.sqrt(2e9)])
+def test_a_singular_precision_stays_singular_when_floats_scale_it(order, scale):
+    K = walk(7, order) * scale
+    field = gs.Gaussian.from_precision(gs.Matrix(K) * "tau")
+    assert field.fisher_information() == [[f"{7 - order}/(2*tau^2)"]]
+    variance = gs.Gaussian.from_precision(K).var("x0 - 2*x1 + x2")
+    assert float(variance) == pytest.approx((3 - order) / scale)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_weighted_graph_in_floats_has_the_density_of_its_pseudo_determinant(seed):
+    weights = np.triu(np.random.default_rng(seed).random((6, 6)), 1)
+    weights += weights.T
+    K = np.diag(weights.sum(axis=1)) - weights
+    density = gs.Gaussian.from_precision(K).log_density_matrix().to_numpy({"x": [0] * 6})
+    assert density == pytest.approx(np.log(np.linalg.eigvalsh(K)[1:] / (2 * np.pi)).sum() / 2)
+
+
+def test_other_rounded_singular_precisions_are_refused_until_they_are_exact():
+    D, weights = np.diff(np.eye(5, dtype=int), 2, axis=0), [1 / 3, math.pi, math.e]
+    with pytest.raises(gs.ModelError, match="singular but for the rounding"):
+        gs.Gaussian.from_precision(D.T @ np.diag(weights) @ D)
+    field = gs.Gaussian.from_precision(gs.Matrix(D).T @ gs.diagonal(weights) @ gs.Matrix(D))
+    assert float(field.var("x0 - 2*x1 + x2")) == pytest.approx(3)
+
+
+@pytest.mark.parametrize("ridge", [1e-9, sympy.Rational(1, 10**16)])
+def test_a_small_ridge_is_no_rounding(ridge):
+    field = gs.Gaussian.from_precision(walk(3) + np.eye(3, dtype=int) * ridge)
+    assert float(field.var("mean(x)") * ridge) == pytest.approx(1 / 3, rel=1e-5)
+
+
+def test_the_function_for_diagrams_draws_the_graph():
+    assert "x0 -- x1" in gs.path_diagram(gs.Gaussian.from_precision(walk(2))).source
+
+
+def test_values_that_make_the_precision_singular_are_put_in_first():
+    field = gs.Gaussian.from_precision(gs.Matrix([[1, "-r"], ["-r", 1]]) * "tau")
+    with pytest.raises(gs.SingularMatrixError, match=r"K is singular at these values.*subs"):
+        field.fisher_information({"r": 1, "tau": 2})
+    assert field.subs({"r": 1}).fisher_information({"tau": 2}) == [["1/8"]]

@@ -50,7 +50,15 @@ class Estimates:
             observation.system.names, *map(self.put_in, observation.system.matrices)
         )
         self._observed = [self.system.index[name] for name in variables]
-        self._loops = _inverted_blocks(self.system.structure)
+        try:
+            self._loops = _inverted_blocks(self.system.structure)
+        except SingularMatrixError:
+            if not observation.joint.undirected:
+                raise
+            raise SingularMatrixError(
+                "K is singular at these values; put them into the model with subs(...) or --set, "
+                "which gives the restricted information of the other parameters"
+            ) from None
 
     def put_in(self, matrix: Matrix) -> Matrix:
         numbers = substituted(matrix, self.values)

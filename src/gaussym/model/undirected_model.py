@@ -18,6 +18,7 @@ from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError
 from gaussym.model.display.undirected import undirected_latex, undirected_text
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.rounded_precision import without_rounding
 from gaussym.model.system import System
 from gaussym.model.variables import default_names
 from gaussym.printing.style import Form, Symbols, styled
@@ -107,7 +108,7 @@ def from_precision(
 ) -> UndirectedModel:
     """The names default to K's own, and the mean to 0. One value is the mean of every variable."""
     backend = backend_of(backend, (given, mean))
-    precision = _read_matrix(given, backend)
+    precision = without_rounding(_read_matrix(given, backend))
     size = precision.shape[0]
     own = precision.row_names or precision.column_names
     labels = default_names(own if names is None else names, size)

@@ -13,6 +13,7 @@ from gaussym.errors import GaussymError, ModelError, TooLargeError
 from gaussym.model import equations
 from gaussym.model.model import Model
 from gaussym.model.system import System
+from gaussym.model.undirected_model import UndirectedModel
 from gaussym.output.files import read_path, write_file
 from gaussym.output.placement import Placement
 from gaussym.printing.notation import is_plain, printable
@@ -82,17 +83,23 @@ class Diagram(graphviz.Digraph):  # type: ignore[misc]
 
 
 @derivation
-def path_diagram(model: Model, *, variances: bool = True, intercepts: bool = True) -> Diagram:
+def path_diagram(
+    model: Model | UndirectedModel, *, variances: bool = True, intercepts: bool = True
+) -> Diagram:
     """Observed variables in boxes and latent ones in ellipses, joined by labelled arrows.
 
     Error covariances are two-headed arcs, `variances` two-headed loops, and `intercepts` arrows
     from a triangle. A variable's node has its name, so attributes can be added to it. The
-    positions in a dagitty graph are kept.
+    positions in a dagitty graph are kept. An undirected model gives its graph.
 
     >>> import gaussym as gs
     >>> 'x0 -> x1 [label=" a "]' in path_diagram(gs.ar1(1)).source
     True
     """
+    if isinstance(model, UndirectedModel):
+        from gaussym.output.undirected_diagram import undirected_diagram
+
+        return undirected_diagram(model, variances=variances)
     diagram = blank_diagram()
     placement = None
     if model.markup.positions:
