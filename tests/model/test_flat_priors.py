@@ -292,3 +292,13 @@ def test_eight_schools():
     results = runpy.run_path(str(SAVED.parents[2] / "examples" / "eight_schools.py"))
     assert results["mean"].to_numpy({"t": 25})[0, 0] == pytest.approx(7.850983234)
     assert results["covariance"].to_numpy({"t": 25})[0, 0] == pytest.approx(20.178930298)
+
+
+def test_an_improper_question_is_refused_without_its_long_formulas():
+    model = gs.Model.parse(
+        "x[0] = N(0, inf); x[i] = sum(b[i, j]*x[j] for j in 0..i-1) + N(0, 1) for i in 1..30"
+    )
+    with gs.budget(0.1):
+        for question in (lambda: model.var("x30")), model.steps.covariance, model.jacobian:
+            with pytest.raises(gs.ImproperError, match="the prior of x0 is flat"):
+                question()

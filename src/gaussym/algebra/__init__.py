@@ -25,6 +25,7 @@ from gaussym.algebra.linalg.matrix import DomainMatrix
 from gaussym.algebra.linalg.sparse import others, places
 from gaussym.algebra.matrix import Matrix, unify, wrap
 from gaussym.algebra.operations import (
+    at_a_point,
     congruence,
     dependencies,
     diagonal_blocks,
@@ -65,6 +66,7 @@ __all__ = [
     "accepted",
     "accepting",
     "assuming_positive",
+    "at_a_point",
     "available_backends",
     "backend_of",
     "block",

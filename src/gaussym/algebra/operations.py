@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from gaussym.algebra.domain import SingularError
+from gaussym.algebra.linalg.matrix import DomainMatrix
 from gaussym.algebra.matrix import Matrix, unify, wrap
+from gaussym.algebra.rational.engine import residues
 from gaussym.errors import SingularMatrixError
 from gaussym.resources.budget import derivation
 
@@ -52,3 +54,14 @@ def row_basis(matrix: Matrix) -> list[int]:
     [1, 3]
     """
     return unify(matrix)[1][0].row_basis()
+
+
+@derivation
+def at_a_point(matrix: Matrix) -> DomainMatrix[int] | None:
+    """The residues at one point, if there are any. A minor that is not 0 there is not 0 at all.
+
+    >>> at_a_point(Matrix([["a", 1], ["a^2", "a"]])).rank(), at_a_point(Matrix(["cos(a)"]))
+    (1, None)
+    """
+    field, (values,) = unify(matrix)
+    return residues(field, values.rows, values.width)

@@ -7,8 +7,18 @@ grows. A distribution is *proper* if no flat direction moves its variables but n
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
-from gaussym.algebra import Matrix, Scalar, identity, others, row_basis
+from gaussym.algebra import (
+    DomainMatrix,
+    Matrix,
+    Scalar,
+    at_a_point,
+    identity,
+    others,
+    row_basis,
+    unify,
+)
 from gaussym.errors import ImproperError, listing
 from gaussym.model.system import ALL, System
 
@@ -43,21 +53,38 @@ def require_proper(system: System, kept: Sequence[str], given: Sequence[str]) ->
     """Refuse if a flat prior leaves one of the kept variables with an infinite variance."""
     if not system.flat:
         return
-    directions = flat_directions(system, given)
+    free = others(len(system.names), (system.index[name] for name in given))
+    rows = others(len(system.names), system.flat_rows)
+    # Where these equations have full rank at a point, what moves there moves in general. So a
+    # refusal mostly needs no formula for the directions, which can be as long as a covariance.
+    residues = at_a_point(system.structure) if len(rows) < len(free) else None
+    if residues is not None and residues.take(rows, free).rank() == len(rows):
+        _require_unmoved(system, residues, kept, given)
+    _require_unmoved(system, unify(system.structure)[1][0], kept, given)
+
+
+def _require_unmoved(
+    system: System, structure: DomainMatrix[Any], kept: Sequence[str], given: Sequence[str]
+) -> None:
+    """Refuse if a flat direction of this L, in any domain, moves a kept variable."""
+    size, is_zero = len(system.names), structure.domain.is_zero
+    free = others(size, (system.index[name] for name in given))
+    moves = structure.take(others(size, system.flat_rows), free).null_space()
+    directions = structure.identity(size).columns(free) @ moves
     moved = directions.take([system.index[name] for name in kept])
-    if not (anchors := [kept[k] for k in row_basis(moved)]):
+    if not (anchors := [kept[k] for k in moved.row_basis()]):
         return
     evidence = f" given {listing(given, 4)}" if given else ""
     if system.undirected:
         cause, remedy = "K is singular", f"condition on {listing(anchors)}, or on other variables"
     else:
-        felt = sorted({j for (_, j), x in moved.entries().items() if x})
-        errors = system.structure.take(system.flat_rows) @ directions.take(ALL, felt)
-        rows = sorted({system.flat_rows[k] for (k, _), x in errors.entries().items() if x})
-        priors = listing(system.names[i] for i in rows)
-        cause = f"the prior of {priors} is flat"
-        them = "it" if len(rows) == 1 else "them"
-        remedy = f"condition on {priors}, or on variables that measure {them}"
+        felt = sorted({j for row in moved.rows for j, x in row.items() if not is_zero(x)})
+        errors = structure.take(system.flat_rows) @ directions.columns(felt)
+        pairs = zip(system.flat_rows, errors.rows, strict=True)
+        priors = [system.names[i] for i, row in pairs if not all(map(is_zero, row.values()))]
+        cause = f"the prior of {listing(priors)} is flat"
+        them = "it" if len(priors) == 1 else "them"
+        remedy = f"condition on {listing(priors)}, or on variables that measure {them}"
     raise ImproperError(
         f"the distribution is improper: {anchors[0]} has an infinite variance{evidence}, since "
         f"{cause}; {remedy}, with given(...) or --given, or ask for the precision, which exists"

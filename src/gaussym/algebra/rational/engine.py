@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, cast
 
 from gaussym.algebra.domain import Row, Rows, SingularError, stored_entries
 from gaussym.algebra.linalg import elimination, sparse
+from gaussym.algebra.linalg.matrix import DomainMatrix
 from gaussym.algebra.prime_field import PrimeField
 from gaussym.algebra.rational import fraction_free
 from gaussym.algebra.rational.clearing import cleared
@@ -168,6 +169,12 @@ def null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row[Entry]
     if sparse.is_dense(matrix, width):
         return _dense_null_space(field, matrix, width) if field.is_numeric(matrix) else None
     return _small_null_space(field, matrix, width)
+
+
+def residues(field: Field, matrix: Rows[Entry], width: int) -> DomainMatrix[int] | None:
+    """The matrix at a point modulo a prime, unless it has calls or a pole there."""
+    rows = None if _has_calls(field, matrix) else _at_a_point(field, matrix)
+    return DomainMatrix(_RESIDUES, list(rows), width) if rows else None
 
 
 def _has_calls(field: Field, matrix: Rows[Entry]) -> bool:

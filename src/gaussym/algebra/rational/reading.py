@@ -124,7 +124,8 @@ def to_tree(value: Any) -> Node:
         if value == inf:
             raise ModelError(
                 "inf cannot be a coefficient: a value must be finite, but for a flat prior's whole "
-                "variance. Give that on the diagonal of a list or an array, or as the text 'inf'"
+                "variance. Put that into the model, with its subs(...) or on the diagonal of its "
+                "covariance: in a list or an array, or as the text 'inf'"
             )
         if not isfinite(value):
             raise ModelError(f"{value} cannot be a coefficient: a value must be finite, not NaN")
