@@ -109,3 +109,17 @@ def test_the_command_line():
     assert errors.split() == ["Standard", "errors", "m", "0.5"]
     assert "give 3 values" in run(SCHOOLS, "derive --set s=[1,2]")
     assert "'s=[1,2,3]'" in run(SCHOOLS, "derive --set s=[1,2")
+
+
+def test_a_compiled_function_takes_an_array_for_a_family():
+    model = gs.Model.parse(SCHOOLS)
+    s, y, m = np.array([4.0, 5, 6]), np.array([1.0, 2, 4]), np.array([[0], [3]])
+    expected = -(np.log(2 * np.pi * s) + (y - m) ** 2 / s).sum(axis=1) / 2
+    for density in model.log_density_matrix(), model.steps.log_density():
+        assert density.compile()(s=s, y=y, m=[0, 3]).ravel() == pytest.approx(expected)
+        with pytest.raises(gs.ModelError, match="wrong length, 2; give 3 values"):
+            density.compile()(s=s[:2], y=y, m=0)
+    last = model.marginal("y3")
+    assert last.covariance().compile()(s=s).item() == 6
+    assert last.steps.covariance().compile()(s=s).item() == 6
+    assert model.var_scalar("y2").compile()({"s[2]": 7}) == 7

@@ -56,7 +56,8 @@ class CompiledSteps(CompiledMatrix):
     """
 
     def __init__(self, steps: Steps) -> None:
-        super().__init__(steps_layout(steps, DIGITS_LOST_IN_FLOATS, positive_variances=True))
+        layout = steps_layout(steps, DIGITS_LOST_IN_FLOATS, positive_variances=True)
+        super().__init__(layout, steps.accepted_parameters)
         self._steps = steps
 
     def __call__(
@@ -78,7 +79,7 @@ class CompiledSteps(CompiledMatrix):
 
     @cached_property
     def _careful(self) -> CompiledMatrix:
-        return CompiledMatrix(steps_layout(self._steps, DIGITS_LOST_IN_FLOATS))
+        return CompiledMatrix(steps_layout(self._steps, DIGITS_LOST_IN_FLOATS), self._accepted)
 
     def _mend(self, cells: NDArray[np.float64], point: Sequence[Any]) -> None:
         raise _DoubtfulError

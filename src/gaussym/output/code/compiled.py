@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Collection, Mapping
 from os import PathLike
 from typing import Any
 
@@ -12,6 +13,7 @@ from gaussym.algebra import Matrix, unify
 from gaussym.algebra.evaluation import decimal_functions, precise
 from gaussym.algebra.evaluation.program import Program
 from gaussym.errors import ModelError
+from gaussym.expressions.arrays import spread
 from gaussym.output.code import array_runner, runtime
 from gaussym.output.code.python import python_function
 from gaussym.output.code.runtime import Layout, MatrixFunction
@@ -28,8 +30,9 @@ _OWN_IMPORT = re.compile(r"^from gaussym\S* import (\([^)]*\)|.*)\n", re.MULTILI
 class CompiledMatrix(MatrixFunction):
     """A matrix as a function of its `parameters`, given by keyword or in one mapping.
 
-    Other names are ignored. Arrays broadcast, and their axes come before the matrix's two.
-    Each entry is within a relative 10⁻⁹ of its exact value.
+    Other names are ignored. Arrays broadcast, and their axes come before the matrix's two. An array
+    under a family's name has one number for each member. Each entry is within a relative 10⁻⁹ of
+    its exact value.
 
     >>> import gaussym as gs
     >>> f = gs.ar1(1).covariance().compile()
@@ -41,14 +44,15 @@ class CompiledMatrix(MatrixFunction):
 
     error = ModelError
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, accepted: Collection[str] = ()) -> None:
+        """The `accepted` names are the model's others, with which an array's family is whole."""
         reserve(BYTES_PER_STEP * len(layout.steps))
         code, layout = python_function(layout)
         # The code holds numbers, operators and numbered names only: no text of the user's.
         namespace: dict[str, Any] = {}
         exec(compile(code, "<compiled matrix>", "exec"), namespace)
         super().__init__(namespace["results"], layout)
-        self._code = code
+        self._code, self._accepted = code, frozenset(accepted).union(layout.parameters)
 
     @property
     def source(self) -> str:
@@ -74,10 +78,18 @@ class CompiledMatrix(MatrixFunction):
         write_file(path, self.source.encode(), "Python")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CompiledMatrix, (self._layout,)
+        return CompiledMatrix, (self._layout, self._accepted)
 
     def __repr__(self) -> str:
         return "<compiled {}×{} matrix of {}>".format(*self.shape, self.parameters)
+
+    def _looked_up(self, given: Mapping[Any, Any]) -> list[Any]:
+        try:
+            return super()._looked_up(given)
+        except ModelError:
+            named = {str(getattr(key, "name", key)): value for key, value in given.items()}
+        others = {key: value for key, value in named.items() if key not in self.parameters}
+        return super()._looked_up(spread(others, self._accepted) | named)
 
     def _empty(self, shape: tuple[int, int]) -> NDArray[np.float64]:
         reserve(8 * shape[0] * shape[1])
@@ -86,7 +98,7 @@ class CompiledMatrix(MatrixFunction):
 
 @derivation
 def compile_matrix(matrix: Matrix) -> CompiledMatrix:
-    return CompiledMatrix(matrix_layout(matrix))
+    return CompiledMatrix(matrix_layout(matrix), matrix.accepted_parameters)
 
 
 @derivation
