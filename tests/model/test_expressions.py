@@ -282,3 +282,13 @@ def test_the_command_line(tmp_path):
     assert mean("--do", "y=[1,2,7]", "--keep", "sum(y)") == [10]
     assert "are independent" in run("implications", "--independent", "y2-y3", "z", "--given", "x")
     assert "Effect of x on z - y1" in run("explain", "x", "z - y1")
+
+
+def test_a_free_weight_is_not_estimated(backend):
+    model = gs.Model.parse("x = N(0, 1); y = b*x + N(0, v)", backend=backend)
+    # With x beside it, y − k·x tells as much as y does.
+    shifted = model.marginal(["x", "y - k*x"])
+    assert shifted.delta_variance_scalar("b") == "v/n"
+    assert shifted.fisher_information() == [["1/v", 0], [0, "1/(2*v^2)"]]
+    assert shifted.score().row_names == ("b", "v")
+    assert model.marginal("y - b*x").known == ()

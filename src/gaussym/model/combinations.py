@@ -116,7 +116,10 @@ def _extended(system: System, rows: Mapping[str, Combination]) -> System:
     lower = assuming_positive(Matrix.from_entries((count, size + count), cells, backend), positive)
     column = assuming_positive(Matrix.from_entries((count, 1), constants, backend), positive)
     expressions = system.declarations.expressions.union(rows)
-    declarations = replace(system.declarations, expressions=expressions)
+    # A free weight is the user's choice, which no data have to estimate.
+    chosen = {*lower.parameters, *column.parameters} - system.parameters
+    known = system.declarations.known | chosen
+    declarations = replace(system.declarations, expressions=expressions, known=known)
     return replace(system.extended(list(rows), lower, column), declarations=declarations)
 
 
