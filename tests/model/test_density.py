@@ -5,6 +5,7 @@ from fractions import Fraction
 from random import Random
 
 import mpmath
+import numpy as np
 import pytest
 import sympy
 
@@ -135,3 +136,13 @@ def test_a_formula_too_nested_for_sympy_is_expanded_and_still_right(monkeypatch)
     check(gaussian, {"mu": 1.7e9, "a": 0.9}, [1.7e9 + 1])
     slope = gaussian.log_density().diff(sympy.Symbol("y")).subs({"a": 0, "mu": 0, "y": 4})
     assert slope == -2
+
+
+def test_a_density_too_long_for_sympy_is_refused_and_has_steps():
+    gaussian = gs.dlm(60).subs({"a": 1, "b": 1}).marginal("y")
+    with pytest.raises(gs.TooLargeError, match=r"steps\.log_density"):
+        gaussian.log_density()
+    times = np.arange(1, 61)
+    V = 2 * (1 + np.minimum.outer(times, times)) + 3 * np.eye(60)
+    density = gaussian.steps.log_density().compile()(v2=2, w2=3, y=np.zeros(60))
+    assert density.item() == pytest.approx(-np.linalg.slogdet(2 * np.pi * V)[1] / 2)

@@ -16,6 +16,7 @@ from gaussym.algebra import (
     to_tree,
     unify,
 )
+from gaussym.errors import TooLargeError
 from gaussym.expressions.tree import CallNode, Symbol
 from gaussym.model.density.generalized_variance import generalized_variance
 from gaussym.model.density.innovations import innovations
@@ -25,11 +26,14 @@ from gaussym.model.fixed import value_symbols
 from gaussym.model.flat import seen_by
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.query import Query
-from gaussym.resources.budget import derivation
+from gaussym.resources.budget import derivation, one_of
 from gaussym.resources.progress import steps
 
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
+
+_MOST_EXPANDED_TERMS = 50_000  # SymPy takes about ten seconds for so many
+_PARTS_OF_THE_BUDGET = 128  # A formula that fills one of them is far past that.
 
 
 @derivation
@@ -52,7 +56,14 @@ def log_density(gaussian: Gaussian) -> Expr:
         found = innovations(nested_equations, query.kept, query.given, values, variances_once=True)
         return nested.normal_log_density(numbers, *found, numbers.of(volume))
     except nested.TooNestedError:
-        logarithms, distance = _terms(gaussian)
+        with one_of(_PARTS_OF_THE_BUDGET):
+            logarithms, distance = _terms(gaussian)
+        if distance.size > _MOST_EXPANDED_TERMS:
+            raise TooLargeError(
+                f"this density is too deep for SymPy to hold nested, and has {distance.size:,} "
+                "terms when expanded; take steps.log_density() or log_density_matrix(), or put "
+                "numbers in first with subs(...)"
+            ) from None
         return nested.guarding_floats(logarithms.to_sympy() + distance.to_sympy())
 
 
