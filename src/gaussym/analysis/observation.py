@@ -82,8 +82,9 @@ class Observation:
 
     @property
     def has_means(self) -> bool:
-        """Whether there is a mean structure: an intercept or a given value other than 0."""
-        return bool(self.system.intercepts.nonzero())
+        """Whether there is a mean structure: lavaan's, or an intercept or given value but 0."""
+        is_stated = self.reading is not None and self.reading.has_means
+        return is_stated or bool(self.system.intercepts.nonzero())
 
     def moments(self, variables: int) -> int:
         """How many variances, covariances and means so many variables have."""

@@ -34,7 +34,8 @@ def explain(source: Source, x: str | None, y: str | None, given: list[str], full
             "name the two variables X and Y after the model, or mark them in a dagitty graph as "
             "x [exposure] and y [outcome]"
         )
-    held = dict.fromkeys([*marks.adjusted, *marks.selected] if y is None else [])
+    marked = [*marks.adjusted, *marks.selected] if y is None else []
+    held = [name for name in dict.fromkeys(marked) if name not in source.do]  # those are constant
     return "\n\n".join(
         _explained(model, *pair, given or [name for name in held if name not in pair], full)
         for pair in pairs

@@ -165,8 +165,7 @@ def _groups_information(
     """With values, standard errors; and otherwise formulas, in which the sizes may be symbols."""
     sizes, wanted = read_observations(observations), [*groups.defined_scalars, *expressions]
     if at:
-        known = {name for model in groups.values() for name in model.known}
-        wanted = [*(name for name in groups.parameters if name not in known), *wanted]
+        wanted = [*(name for name in groups.parameters if name not in groups.known), *wanted]
         return _errors_text(groups.standard_errors(at, sizes, _estimable(groups, wanted)), wanted)
     refuse_steps()
     matrix = titled("Fisher information of all groups", groups.fisher_information(n=sizes), full)

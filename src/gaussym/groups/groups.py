@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Generic
 from gaussym.algebra import Backend, BackendLike, Matrix, Scalar, Value, accepting, substituted
 from gaussym.arguments import by_name
 from gaussym.errors import unknown
+from gaussym.expressions.arrays import spread
 from gaussym.expressions.formula import natural
 from gaussym.groups import questions
 from gaussym.groups.display import MAX_GROUPS_SHOWN, groups_latex, groups_text
 from gaussym.groups.members import (
     Member,
     UnknownGroupError,
+    followed_definitions,
     joined_definitions,
     read_definitions,
     read_members,
@@ -137,6 +139,24 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         return tuple(sorted({x for model in self.values() for x in model.parameters}, key=natural))
 
     @property
+    def known(self) -> tuple[str, ...]:
+        """The constants of the design, in any group.
+
+        >>> Groups({"a": Model.parse("y = N(m, v/k); known k")}).known
+        ('k',)
+        """
+        return tuple(sorted({x for model in self.values() for x in model.known}, key=natural))
+
+    @property
+    def positive(self) -> tuple[str, ...]:
+        """The parameters that any group declares to be above 0.
+
+        >>> Groups({"a": Model.parse("y = N(0, s^2); positive s")}).positive
+        ('s',)
+        """
+        return tuple(sorted({x for model in self.values() for x in model.positive}, key=natural))
+
+    @property
     def defined(self) -> dict[str, Expr]:
         """The functions of the parameters that `:=` has named, in one group or across them.
 
@@ -147,20 +167,22 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
 
     @derivation
     def subs(self, values: Mapping[Any, Value]) -> Groups[Any]:
-        """The groups with parameters replaced in all of them. A value may use defined names.
+        """The groups with parameters replaced in all, and in the sizes. Values may use := names.
 
         >>> "b" in Groups.from_lavaan("y ~ c(a, b)*x").subs({"b": "a"}).parameters
         False
         """
+        in_sizes = {name for size in self.sizes.values() for name in size.parameters}
         named = {
             name: written_out(x, self.defined_scalars, self.parameters, self.backend)
-            for name, x in by_name(values, self._accepted).items()
+            for name, x in by_name(values, self._accepted | in_sizes).items()
         }
         changed = self.map(lambda x: x.subs({k: named[k] for k in named.keys() & x._accepted}))
-        changed.defined_scalars = {
-            name: substituted(x, named) for name, x in self.defined_scalars.items()
-        }
-        return changed
+        definitions = {name: substituted(x, named) for name, x in self.defined_scalars.items()}
+        if in_sizes.isdisjoint(named):
+            return self._with(changed, definitions)
+        sizes = {group: substituted(size, named) for group, size in self.sizes.items()}
+        return Groups._of(changed, definitions, sizes, self.reading)
 
     def with_known(self, names: object) -> Groups[Any]:
         """The same, with these parameters as constants of the design in every group.
@@ -187,12 +209,10 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> Groups.from_lavaan("y ~ c(a, b)*x").with_variances(1)["2"].cov("x", "y")
         b
         """
-        members = members_with_variances(self, variances, self.defined_scalars)
-        sizes = self.sizes if self.has_sizes else None
-        return Groups._of(members, self.defined_scalars, sizes, self.reading)
+        return self._with(*members_with_variances(self, variances, self.defined_scalars))
 
     def map(self, change: Callable[[Member], Gaussian]) -> Groups[Any]:
-        """The groups that a function makes of each, with the same sizes and definitions.
+        """The groups that a function makes of each, with the same sizes.
 
         >>> Groups.from_lavaan("y ~ c(a, b)*x").map(lambda model: model.do("x"))["2"].cov("y", "y")
         v_y_g2
@@ -201,8 +221,8 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         for name, model in self.items():
             with within(name):
                 members[name] = change(model)
-        sizes = self.sizes if self.has_sizes else None
-        return Groups._of(members, self.defined_scalars, sizes, self.reading)
+        members = read_members(members)
+        return self._with(members, followed_definitions(self.defined_scalars, self, members))
 
     def jacobian(self) -> Matrix:
         """∂(vech V, μ)/∂θ of each group, one below the other.
@@ -232,7 +252,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> groups.fisher_information()["m", "m"], groups.fisher_information(n=[10, 20])["m", "m"]
         (n_a + n_b/2, 20)
         """
-        return questions.fisher_information(self._pooled(), at, self._sizes(n))
+        return questions.fisher_information(self._pooled(), self._spread(at), self._sizes(n))
 
     def delta_variance(
         self, expression: Value, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
@@ -243,8 +263,8 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> groups.delta_variance("p - q").expand()
         v/n_b + v/n_a
         """
-        variance = self.delta_variance_scalar(expression, at, n).to_sympy()
-        return variance if at is None else variance.evalf()
+        variance = self.delta_variance_scalar(expression, at, n)
+        return variance.to_sympy() if at is None else questions.in_floats(variance)
 
     def delta_variance_scalar(
         self, expression: Value, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
@@ -255,7 +275,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> groups.delta_variance_scalar("p - q", n={"a": "k", "b": "k"})
         2*v/k
         """
-        return questions.delta_variance(self._pooled(), expression, at, self._sizes(n))
+        return questions.delta_variance(self._pooled(), expression, self._spread(at), self._sizes(n))
 
     def standard_errors(
         self,
@@ -269,7 +289,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> round(groups.standard_errors({"m": 0}, n={"a": 8, "b": 16})["m"], 6)
         0.25
         """
-        return questions.standard_errors(self._pooled(), at, self._sizes(n), of)
+        return questions.standard_errors(self._pooled(), self._spread(at) or {}, self._sizes(n), of)
 
     def diagram(self, *, variances: bool = True, intercepts: bool = True) -> Diagram:
         """The path diagram of each group, above its name.
@@ -316,6 +336,14 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
     def _accepted(self) -> frozenset[str]:
         """What `subs` takes."""
         return frozenset(name for model in self.values() for name in model._accepted)
+
+    def _with(self, models: Mapping[str, Any], definitions: Mapping[str, Scalar]) -> Groups[Any]:
+        """Other models and definitions, with the same sizes."""
+        return Groups._of(models, definitions, self.sizes if self.has_sizes else None, self.reading)
+
+    def _spread(self, at: Mapping[Any, Value] | None) -> Mapping[str, Value] | None:
+        """An array runs through a family's members in all groups, of which one may have fewer."""
+        return None if at is None else spread(by_name(at), self._accepted)
 
     def _pooled(self) -> Pooled:
         return Pooled(self, self.defined_scalars, self.reading)

@@ -45,21 +45,41 @@ def read_members(models: Mapping[Any, Member]) -> dict[str, Member]:
 
 
 def joined_definitions(members: Mapping[str, Gaussian]) -> dict[str, Scalar]:
-    """The models' definitions. Where they differ on a name, each gets its group's after it."""
+    """The models' definitions. Where groups differ on a name, each gets its group's after it."""
     meanings: dict[str, dict[str, Scalar]] = {}
+    only_defined = set()
     for tag, model in zip(group_tags(list(members)), members.values(), strict=True):
         for name, value in model.defined_scalars.items() if isinstance(model, Model) else ():
             meanings.setdefault(name, {})[tag] = value
+            if name not in model.parameters:
+                only_defined.add(name)
     parameters = {name for model in members.values() for name in model.parameters}
     joined: dict[str, Scalar] = {}
     for name, values in meanings.items():
         first, *others = values.values()
-        if all(value == first for value in others):
+        is_parameter_elsewhere = name in only_defined and name in parameters
+        if all(value == first for value in others) and not is_parameter_elsewhere:
             joined[name] = first
             continue
         for tag, value in values.items():
             joined[fresh_name(f"{name}_{tag}", {*meanings, *joined, *parameters})] = value
     return joined
+
+
+def followed_definitions(
+    definitions: Mapping[str, Scalar], before: Mapping[str, Gaussian], after: Mapping[str, Gaussian]
+) -> dict[str, Scalar]:
+    """The definitions once the groups have changed. Those that are the models' own follow them."""
+    if not all(isinstance(model, Model) for model in after.values()):
+        return dict(definitions)
+    former, own = joined_definitions(before), joined_definitions(after)
+    inherited = {name for name, x in definitions.items() if name in former and former[name] == x}
+    followed = {
+        name: own[name] if name in inherited else value
+        for name, value in definitions.items()
+        if name in own or name not in inherited
+    }
+    return followed | {name: x for name, x in own.items() if name not in followed}
 
 
 def read_definitions(

@@ -25,7 +25,6 @@ from gaussym.groups.blocks import block_diagonal, stacked
 from gaussym.groups.members import in_group, within
 from gaussym.model.declarations import Declarations
 from gaussym.model.gaussian import Gaussian
-from gaussym.model.model import Model
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
 
@@ -39,6 +38,7 @@ class Pooled(Observation):
         definitions: Mapping[str, Scalar],
         reading: Reading | None,
     ) -> None:
+        self.groups = groups
         self.members = {name: Observation(x, tag=f" in {name}") for name, x in groups.items()}
         super().__init__(side_by_side(self.members))
         self.definitions, self.reading = dict(definitions), reading
@@ -68,10 +68,8 @@ class Pooled(Observation):
 
     @property
     def has_means(self) -> bool:
-        """Whether any group has a mean structure, even one that lavaan's defaults fix at 0."""
-        models = [x.gaussian for x in self.members.values() if isinstance(x.gaussian, Model)]
-        by_default = any(cell[0] == "intercept" for model in models for cell in model.defaults)
-        return by_default or super().has_means
+        """Whether any group has a mean structure."""
+        return any(member.has_means for member in self.members.values())
 
     @property
     def free_moments(self) -> int:

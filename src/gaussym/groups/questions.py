@@ -1,18 +1,22 @@
 """Identification, information and the delta method for groups."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra import Matrix, Scalar, Value, congruence, inverse_congruence, zeros
+from gaussym.analysis.arrays import EXACT
 from gaussym.analysis.delta import estimand_gradient, roots, variances_at
+from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.identification import Identification, identification
-from gaussym.analysis.information import advising_values, information_at
+from gaussym.analysis.information import advising_values
 from gaussym.analysis.row_space import basis_at
 from gaussym.analysis.slopes import gradients
 from gaussym.analysis.variance_formula import variance_formula
@@ -24,6 +28,9 @@ from gaussym.groups.pooled import Pooled, PooledEstimates, PooledFormulas
 from gaussym.groups.sizes import advice
 from gaussym.model.system import ALL
 from gaussym.resources.budget import derivation
+
+if TYPE_CHECKING:
+    from gaussym.algebra.sympy_bridge import Expr
 
 Values = Mapping[Any, Value]
 
@@ -38,7 +45,8 @@ def jacobian(pooled: Pooled) -> Matrix:
     """The groups' Jacobians, one below the other."""
     parts, labels = [], []
     for group, member in pooled.members.items():
-        own = member.gaussian.jacobian()
+        with within(group):
+            own = pooled.groups[group].jacobian()
         parts.append(widened(own, member.own_parameters, pooled.own_parameters))
         labels += [in_group(label, group) for label in own.row_names or ()]
         if pooled.has_means and not member.has_means:
@@ -62,7 +70,7 @@ def fisher_information(pooled: Pooled, at: Values | None, sizes: Mapping[str, Sc
 def delta_variance(
     pooled: Pooled, expression: Value, at: Values | None, sizes: Mapping[str, Scalar]
 ) -> Scalar:
-    """A formula or, at some values, a rounded function of the sizes."""
+    """A formula or, at some values, a function of the sizes."""
     _check_apart(pooled, sizes)
     # A factor that all sizes have, as in n and 2*n, stays out of the information.
     unit = next(iter(sizes.values()))
@@ -111,7 +119,7 @@ def _variance_in_sizes(
     estimates = PooledEstimates(pooled, at, dict.fromkeys(sizes, Scalar(1, pooled.backend)))
     variances_at(pooled, [expression], estimates, relations)  # this refuses where none exists
     parts = {
-        group: information_at(member, pooled.relations[group].free, at)
+        group: _RationalEstimates(member, at, pooled.relations[group].free).matrix()
         for group, member in pooled.members.items()
     }
     basis = [name for name in basis_at(pooled, estimates) if name not in pooled.scales]
@@ -123,6 +131,30 @@ def _variance_in_sizes(
     return inverse_congruence(
         estimates.put_in(gradient) @ directions, congruence(directions.T, information)
     ).scalar(0, 0)
+
+
+class _RationalEstimates(Estimates):
+    """A group whose equations are rounded to fractions, so that its information is exact.
+
+    Rounding the information itself would raise its rank, and add false powers of the sizes.
+    """
+
+    def put_in(self, matrix: Matrix) -> Matrix:
+        entries = super().put_in(matrix).entries().items()
+        cells = {cell: x.to_float() if x.constant is None else x for cell, x in entries}
+        return Matrix.from_entries(matrix.shape, cells, matrix.backend)
+
+    def matrix(self) -> Matrix:
+        array = self.own_information(EXACT)
+        cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
+        return Matrix.from_entries((len(array), len(array)), cells, self.slopes.backend)
+
+
+def in_floats(variance: Scalar) -> Expr:
+    """A formula in the sizes, with 1 as the largest coefficient below its bar."""
+    above, below = variance.to_sympy().as_numer_denom()
+    scale = max(map(abs, below.expand().as_coefficients_dict().values()))
+    return (above / scale).evalf() / (below / scale).evalf()
 
 
 def _weighted_sum(

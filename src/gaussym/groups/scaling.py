@@ -1,11 +1,12 @@
 """Total variances in every group."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gaussym.algebra import Scalar, Value
+from gaussym.algebra import Scalar, Value, substituted
 from gaussym.arguments import group_tags
 from gaussym.errors import ModelError
+from gaussym.expressions.tree import Symbol
 from gaussym.groups.members import within
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
@@ -16,8 +17,8 @@ def members_with_variances(
     groups: Mapping[str, Gaussian],
     variances: Value | Mapping[Any, Value],
     definitions: Mapping[str, Scalar],
-) -> dict[str, Model]:
-    """Each group with these total variances.
+) -> tuple[dict[str, Model], dict[str, Scalar]]:
+    """Each group with these total variances, and the definitions with the solved errors put in.
 
     A marker that is freed is one parameter in all groups only if its factor's other loadings are.
     """
@@ -28,21 +29,39 @@ def members_with_variances(
         )
     cells = sorted({cell for model in models.values() for cell in markers_of(model)})
     is_shared = {cell: _loads_alike(cell[2], list(models.values())) for cell in cells}
-    result = {}
+    used = {name for value in definitions.values() for name in value.parameters}
+    result, solutions = {}, dict[str, list[Scalar]]()
     for (name, model), tag in zip(models.items(), group_tags(list(models)), strict=True):
         ending = f"_g{tag}" if tag[0].isdigit() else f"_{tag}"
         markers = {cell: "" if is_shared[cell] else ending for cell in cells}
         with within(name):
             result[name] = with_variances(model, variances, markers)
-    gone = {x for model in models.values() for x in model.parameters}
-    gone -= {x for model in result.values() for x in model.parameters}
-    for name, value in definitions.items():
-        for used in sorted(gone.intersection(value.parameters)):
+            if solved := used.intersection(model.parameters).difference(result[name].parameters):
+                values = with_variances(_defining(model, solved), variances, markers)
+                for parameter in solved:
+                    solutions.setdefault(parameter, []).append(values.defined_scalars[parameter])
+    kept = {x for model in result.values() for x in model.parameters}
+    gone = {name: values for name, values in solutions.items() if name not in kept}
+    return result, {name: _solved(name, value, gone) for name, value in definitions.items()}
+
+
+def _defining(model: Model, parameters: Iterable[str]) -> Model:
+    """The model with each parameter as its own definition, which shows what becomes of it."""
+    own = {name: Scalar(Symbol(name), model.backend) for name in parameters}
+    return Model(model.system, model.latent, model.defined_scalars | own, model.defaults)
+
+
+def _solved(name: str, value: Scalar, solutions: Mapping[str, list[Scalar]]) -> Scalar:
+    """A definition's value, in which all groups must agree on what replaces an error's variance."""
+    values = {}
+    for parameter in filter(solutions.__contains__, value.parameters):
+        values[parameter], *others = solutions[parameter]
+        if parameter in values[parameter].parameters or any(x != values[parameter] for x in others):
             raise ModelError(
-                f"{name} is defined by {used}, an error variance that is solved for; leave that "
-                "definition out"
+                f"{name} is defined by {parameter}, which has no one value once the errors' "
+                f"variances are solved for; write {name} without it, or leave that definition out"
             )
-    return result
+    return substituted(value, values)
 
 
 def _loads_alike(factor: str, models: list[Model]) -> bool:

@@ -74,5 +74,5 @@ def read_reading(document: Document) -> Reading | None:
         case None:
             return None
         case {"call": str(call), "notes": [*notes]} if all(isinstance(x, str) for x in notes):
-            return Reading(call, tuple(notes))
+            return Reading(call, tuple(notes), document["reading"].get("meanstructure") is True)
     raise damaged("'reading' must hold a string 'call' and a list of strings 'notes'")

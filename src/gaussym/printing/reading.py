@@ -37,4 +37,7 @@ def reading_rows(reading: Reading | None) -> list[tuple[str, str]]:
 
 def reading_to_dict(reading: Reading | None) -> Document:
     """The note as a key of a JSON document."""
-    return {"reading": {"call": reading.call, "notes": list(reading.notes)}} if reading else {}
+    if not reading:
+        return {}
+    means = {"meanstructure": True} if reading.has_means else {}
+    return {"reading": {"call": reading.call, "notes": list(reading.notes), **means}}

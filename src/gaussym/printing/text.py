@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -121,6 +122,19 @@ def _line_end(pieces: list[str], start: int, width: int) -> int:
 
 
 def _chopped(word: str, width: int) -> list[str]:
+    """Pieces that fit. A product is broken after an operator, so that its names stay whole."""
+    if text_width(word) <= width:
+        return [word] if word else []
+    pieces = [""]
+    for factor in re.split(r"(?<=[*/])", word):
+        if text_width(pieces[-1] + factor) <= width:
+            pieces[-1] += factor
+        else:
+            pieces += _cut(factor, width)
+    return [piece for piece in pieces if piece]
+
+
+def _cut(word: str, width: int) -> list[str]:
     if word.isascii():
         return [word[i : i + width] for i in range(0, len(word), width)]
     from rich.cells import chop_cells

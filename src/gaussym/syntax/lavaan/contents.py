@@ -106,7 +106,8 @@ def _contents(asked: Request, backend: BackendLike, wanted: str) -> Contents:
         table_notes(tables, options),
         (f"{name} is left out: {reason}." for name, reason in left_out.items()),
     )
-    reading = Reading(call_text(function, options), tuple(dict.fromkeys(notes)))
+    has_means = any(row.op == "~1" for row in rows)
+    reading = Reading(call_text(function, options), tuple(dict.fromkeys(notes)), has_means)
     return Contents(groups, is_grouped, tables, free, values, defined, in_labels, reading)
 
 
