@@ -22,16 +22,16 @@ def jacobian(gaussian: Gaussian) -> Matrix:
     if observation.has_means:
         column = block([[column], [observed.mean()]])
     slopes = derivatives(column, observation.own_parameters)
-    return observation.by_parameter(slopes, moment_labels(observation))
+    labels = moment_labels(observation.variables, observation.has_means)
+    return observation.by_parameter(slopes, labels)
 
 
-def moment_labels(observation: Observation) -> list[str]:
-    names = observation.variables
+def moment_labels(names: Sequence[str], has_means: bool) -> list[str]:
     labels = [
         f"var({names[i]})" if i == j else f"cov({names[i]}, {names[j]})"
         for i, j in triangle(len(names))
     ]
-    return labels + [f"mean({name})" for name in names] if observation.has_means else labels
+    return labels + [f"mean({name})" for name in names] if has_means else labels
 
 
 def triangle(size: int) -> list[tuple[int, int]]:

@@ -10,7 +10,6 @@ import click
 from gaussym.algebra import Matrix, get_backend
 from gaussym.bayes.normal import general_posterior
 from gaussym.cli.forms import chosen_form, steps_option
-from gaussym.cli.groups import refuse_steps
 from gaussym.cli.options import (
     format_option,
     full_option,
@@ -23,7 +22,6 @@ from gaussym.cli.results import (
     QUANTITIES,
     Quantity,
     as_json,
-    compute,
     distribution,
     in_best_form,
     quantity_key,
@@ -104,10 +102,10 @@ def _results(
     source: Source, keys: list[str], given: dict[str, str | None], keep: list[str]
 ) -> Mapping[str, Matrix | Steps | Gaussian | Groups[Any]]:
     if groups := source.together():
-        refuse_steps()
-        return {key: groups if key == "model" else compute(groups, key) for key in keys}
+        return {key: groups if key == "model" else in_best_form(groups, key) for key in keys}
     gaussian = distribution(source, given, keep)
-    _note_unknown_symbols(gaussian)
+    if source.in_group is None:  # a name that one group lacks may be another's
+        _note_unknown_symbols(gaussian)
     if not keys:
         return _usual(gaussian, source)
     return {key: gaussian if key == "model" else in_best_form(gaussian, key) for key in keys}

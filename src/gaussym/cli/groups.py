@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gaussym.arguments import group_tags
-from gaussym.cli.forms import chosen_form
 from gaussym.cli.lists import items
 from gaussym.cli.results import as_json, distribution, quantity_key
 from gaussym.cli.sources import Source
@@ -53,11 +52,6 @@ def answered(command: Callable[..., str], source: Source, arguments: dict[str, A
     for start in ("", "# ") if source.reading and name != "compile" else ():
         text = text.replace("\n".join(["", *reading_lines(source.reading, start)]), "")
     return text
-
-
-def refuse_steps() -> None:
-    if chosen_form() == "steps":
-        raise ModelError("steps are of one group; leave out --form, or add --in-group NAME")
 
 
 def read_observations(text: str | None) -> dict[str, str] | list[str] | None:

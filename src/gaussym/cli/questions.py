@@ -9,7 +9,7 @@ import click
 
 from gaussym.algebra import Matrix, Scalar, accepted
 from gaussym.cli.forms import in_form, steps_option
-from gaussym.cli.groups import read_observations, refuse_steps
+from gaussym.cli.groups import read_observations
 from gaussym.cli.options import (
     form_option,
     format_option,
@@ -136,8 +136,14 @@ def information(
         matrix = titled(
             title, model.fisher_information(at) if at else in_best_form(model, "information"), full
         )
-    rows = {f"Var({x})": _UNIDENTIFIED for x in wanted}
-    in_steps, size = [], observations or "n"
+    return "\n\n".join([matrix, *_variances(model, wanted, at, observations or "n", full)])
+
+
+def _variances(
+    model: Gaussian | Groups[Any], wanted: list[str], at: dict[str, Any], size: Any, full: bool
+) -> list[str]:
+    """A table of the delta-method variances, and then each one that is shown in steps."""
+    rows, in_steps = {f"Var({x})": _UNIDENTIFIED for x in wanted}, []
     for x in _estimable(model, wanted):
         label = f"Var({x})"
         if at:
@@ -152,7 +158,7 @@ def information(
         else:
             del rows[label]
             in_steps.append(titled(printable(label), variance, full))
-    return "\n\n".join(filter(None, [matrix, "\n".join(text_table(rows.items())), *in_steps]))
+    return ["\n".join(text_table(rows.items())), *in_steps] if rows else in_steps
 
 
 def _groups_information(
@@ -167,13 +173,9 @@ def _groups_information(
     if at:
         wanted = [*(name for name in groups.parameters if name not in groups.known), *wanted]
         return _errors_text(groups.standard_errors(at, sizes, _estimable(groups, wanted)), wanted)
-    refuse_steps()
-    matrix = titled("Fisher information of all groups", groups.fisher_information(n=sizes), full)
-    rows = {f"Var({x})": _UNIDENTIFIED for x in wanted}
-    for x in _estimable(groups, wanted):
-        variance = groups.delta_variance_scalar(x, n=sizes)
-        rows[f"Var({x})"] = formula_text(variance, None if full else MAX_TERMS)
-    return "\n\n".join(filter(None, [matrix, "\n".join(text_table(rows.items()))]))
+    sized = groups if sizes is None else type(groups)(groups, sizes)
+    matrix = titled("Fisher information of all groups", in_best_form(sized, "information"), full)
+    return "\n\n".join([matrix, *_variances(groups, wanted, {}, sizes, full)])
 
 
 def _errors_text(errors: dict[str, float], wanted: list[str]) -> str:

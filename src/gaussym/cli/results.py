@@ -118,18 +118,19 @@ def compute(gaussian: Gaussian | Groups[Any], key: str) -> Matrix:
     return method()
 
 
-def steps_method(gaussian: Gaussian, key: str) -> Callable[[], Steps] | None:
+def steps_method(gaussian: Gaussian | Groups[Any], key: str) -> Callable[[], Steps] | None:
     """L, B, Ω and the intercepts are stated and not derived, so they have no steps."""
     name = QUANTITIES[key].method.removesuffix("_matrix")
     # The steps are reached only when they are called for, since they load NumPy.
     return None if key in _STATED else lambda: getattr(gaussian.steps, name)()
 
 
-def in_best_form(gaussian: Gaussian, key: str) -> Matrix | Steps:
+def in_best_form(gaussian: Gaussian | Groups[Any], key: str) -> Matrix | Steps:
     """A result in lowest terms or as steps, by `--form` and by its size."""
     if (steps := steps_method(gaussian, key)) is None:
         return compute(gaussian, key)
-    cells = len(gaussian.variables) ** 2
+    members = [gaussian] if isinstance(gaussian, Gaussian) else gaussian.values()
+    cells = sum(len(member.variables) ** 2 for member in members)
     return in_form(key, partial(compute, gaussian, key), steps, cells)
 
 

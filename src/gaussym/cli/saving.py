@@ -98,12 +98,9 @@ def compile_command(
     check_output(output, source)
     language = _language(output or "", language)
     key = quantity_key(show)
-    if groups := source.together():
-        code = compute(groups, key).code(language)
-    else:
-        gaussian = distribution(source, given, keep)
-        steps = steps_method(gaussian, key) if form == "steps" else None
-        code = (steps() if steps else compute(gaussian, key)).code(language)
+    subject = source.together() or distribution(source, given, keep)
+    steps = steps_method(subject, key) if form == "steps" else None
+    code = (steps() if steps else compute(subject, key)).code(language)
     if output is None:
         return noted(code.rstrip(), source.reading, "// " if language in ("c", "stan") else "# ")
     write_file(output, code.encode())

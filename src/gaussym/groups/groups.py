@@ -37,6 +37,7 @@ from gaussym.resources.budget import derivation
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
     from gaussym.analysis.identification import Identification
+    from gaussym.groups.steps import GroupSteps
     from gaussym.output.diagram import Diagram
 
 
@@ -65,6 +66,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         self.reading: Reading | None = None
         if isinstance(models, Groups):
             own, self.reading = models.defined_scalars, models.reading
+            sizes = models.sizes if sizes is None and models.has_sizes else sizes
         else:
             own = joined_definitions(self._members)
         more = {} if definitions is None else definitions
@@ -223,6 +225,18 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
                 members[name] = change(model)
         members = read_members(members)
         return self._with(members, followed_definitions(self.defined_scalars, self, members))
+
+    @property
+    def steps(self) -> GroupSteps:
+        """`jacobian`, `fisher_information` and `delta_variance` as `Steps`, for large models.
+
+        >>> groups = Groups({"a": Model.parse("y = N(m, u)"), "b": Model.parse("y = N(m, v)")})
+        >>> groups.steps.delta_variance("m")
+        variance = 1/(n_a/u + n_b/v)
+        """
+        from gaussym.groups.steps import GroupSteps
+
+        return GroupSteps(self)
 
     def jacobian(self) -> Matrix:
         """∂(vech V, μ)/∂θ of each group, one below the other.

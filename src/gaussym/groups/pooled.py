@@ -18,6 +18,7 @@ from gaussym.analysis.arrays import Arithmetic
 from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import ExactRelations, exact_relations
 from gaussym.analysis.information import InformationFormulas
+from gaussym.analysis.jacobian import moment_labels
 from gaussym.analysis.observation import Observation
 from gaussym.errors import ModelError
 from gaussym.expressions.formula import natural
@@ -76,6 +77,20 @@ class Pooled(Observation):
         """The sum of the groups' counts. If one has a mean structure, the means of all count."""
         counts = (self.moments(len(x.free)) + x.slopes.rank() for x in self.relations.values())
         return sum(counts) - len(self.scales)
+
+    @property
+    def moment_labels(self) -> tuple[str, ...]:
+        """The rows of the Jacobian."""
+        return tuple(
+            in_group(label, group)
+            for group, member in self.members.items()
+            for label in moment_labels(member.variables, self.has_means)
+        )
+
+    def check_apart(self, sizes: Mapping[str, Scalar]) -> None:
+        for name in (name for size in sizes.values() for name in size.parameters):
+            if name in self.parameters:
+                raise ModelError(f"{name} is a parameter; give the sample size another name")
 
 
 def side_by_side(members: Mapping[str, Observation]) -> Gaussian:

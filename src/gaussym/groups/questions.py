@@ -23,7 +23,7 @@ from gaussym.analysis.variance_formula import variance_formula
 from gaussym.arguments import as_list
 from gaussym.errors import ModelError, listing
 from gaussym.groups.blocks import stacked, widened
-from gaussym.groups.members import in_group, within
+from gaussym.groups.members import within
 from gaussym.groups.pooled import Pooled, PooledEstimates, PooledFormulas
 from gaussym.groups.sizes import advice
 from gaussym.model.system import ALL
@@ -43,22 +43,20 @@ def identify(pooled: Pooled, expressions: Value | Iterable[Value], seed: int) ->
 @derivation
 def jacobian(pooled: Pooled) -> Matrix:
     """The groups' Jacobians, one below the other."""
-    parts, labels = [], []
+    parts = []
     for group, member in pooled.members.items():
         with within(group):
             own = pooled.groups[group].jacobian()
         parts.append(widened(own, member.own_parameters, pooled.own_parameters))
-        labels += [in_group(label, group) for label in own.row_names or ()]
         if pooled.has_means and not member.has_means:
             parts.append(zeros(len(member.variables), len(pooled.own_parameters), pooled.backend))
-            labels += [in_group(f"mean({name})", group) for name in member.variables]
-    return pooled.by_parameter(stacked(parts), labels)
+    return pooled.by_parameter(stacked(parts), pooled.moment_labels)
 
 
 @derivation
 def fisher_information(pooled: Pooled, at: Values | None, sizes: Mapping[str, Scalar]) -> Matrix:
     """Σ nᵢ Iᵢ, in which each group's information has zeros for the parameters that it lacks."""
-    _check_apart(pooled, sizes)
+    pooled.check_apart(sizes)
     parts = {}
     for group, member in pooled.members.items():
         with within(group):
@@ -71,7 +69,7 @@ def delta_variance(
     pooled: Pooled, expression: Value, at: Values | None, sizes: Mapping[str, Scalar]
 ) -> Scalar:
     """A formula or, at some values, a function of the sizes."""
-    _check_apart(pooled, sizes)
+    pooled.check_apart(sizes)
     # A factor that all sizes have, as in n and 2*n, stays out of the information.
     unit = next(iter(sizes.values()))
     ratios = {group: size / unit for group, size in sizes.items()}
@@ -166,9 +164,3 @@ def _weighted_sum(
         wide = widened(parts[group] * sizes[group], member.own_parameters, names)
         terms.append(widened(wide.T, member.own_parameters, names))
     return reduce(add, terms)
-
-
-def _check_apart(pooled: Pooled, sizes: Mapping[str, Scalar]) -> None:
-    for name in (name for size in sizes.values() for name in size.parameters):
-        if name in pooled.parameters:
-            raise ModelError(f"{name} is a parameter; give the sample size another name")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from gaussym.algebra import DomainMatrix, Matrix, SingularError, Value, ldl, substituted
+from gaussym.algebra import DomainMatrix, Matrix, Scalar, SingularError, Value, ldl, substituted
 from gaussym.analysis.delta import estimand_gradient, sample_size
-from gaussym.analysis.exact_relations import exact_relations
+from gaussym.analysis.exact_relations import ExactRelations, exact_relations
 from gaussym.analysis.information import require_finite_information
 from gaussym.analysis.jacobian import moment_labels
 from gaussym.analysis.observation import Observation
@@ -31,6 +31,9 @@ from gaussym.steps.moments import StepMoments
 from gaussym.steps.reading import Reader
 from gaussym.steps.result import Steps
 from gaussym.steps.sensitivity import Sensitivity
+
+Information = Callable[[Reader, Sequence[str]], DomainMatrix[int]]
+"""Derives the information about these parameters."""
 
 
 class StepQueries:
@@ -165,7 +168,8 @@ class StepQueries:
         with self._reading() as reader:
             sensitivity = Sensitivity(reader, observation, observation.variables, names)
             jacobian = sensitivity.jacobian(observation.has_means)
-            return self._result(reader, "J", jacobian, tuple(moment_labels(observation)), names)
+            labels = moment_labels(observation.variables, observation.has_means)
+            return self._result(reader, "J", jacobian, tuple(labels), names)
 
     @derivation
     def fisher_information(self, at: Mapping[Any, Value] | None = None) -> Steps:
@@ -175,14 +179,9 @@ class StepQueries:
         I[m,m] = 1/4
         """
         observation = Observation(self._gaussian)
-        names, relations = observation.parameters, exact_relations(observation)
-        require_finite_information(relations)
-        with self._reading() as reader:
-            sensitivity = Sensitivity(reader, observation, relations.free, names, _putting_in(at))
-            information, scales = sensitivity.information(), len(observation.scales)
-            if scales:
-                information = information.schur_complement(range(scales, len(names)), range(scales))
-            return self._result(reader, "I", information, names[scales:], names[scales:])
+        relations = exact_relations(observation)
+        information = _information(observation, relations, at)
+        return self._own_information(observation, relations, information)
 
     @derivation
     def delta_variance(
@@ -193,14 +192,38 @@ class StepQueries:
         >>> Gaussian.from_moments(["m"], [[4]]).steps.delta_variance("m^2")
         variance = 16*m^2/n
         """
-        observation, put_in = Observation(self._gaussian), _putting_in(at)
+        observation = Observation(self._gaussian)
         size, relations = sample_size(observation, n, at is None), exact_relations(observation)
+        information = _information(observation, relations, at)
+        return self._variance(observation, relations, information, expression, at, size)
+
+    def _own_information(
+        self, observation: Observation, relations: ExactRelations, information_about: Information
+    ) -> Steps:
+        """What the scales leave of the information."""
+        names, scales = observation.parameters, len(observation.scales)
+        require_finite_information(relations)
+        with self._reading() as reader:
+            information = information_about(reader, names)
+            if scales:
+                information = information.schur_complement(range(scales, len(names)), range(scales))
+            return self._result(reader, "I", information, names[scales:], names[scales:])
+
+    def _variance(
+        self,
+        observation: Observation,
+        relations: ExactRelations,
+        information_about: Information,
+        expression: Value,
+        at: Mapping[Any, Value] | None,
+        size: Scalar | None = None,
+    ) -> Steps:
+        """∇gᵀ I⁻¹ ∇g, over the `size` unless the information is that of the whole sample."""
+        put_in = putting_in(at)
         basis, slopes = estimand_gradient(observation, expression)
         with self._reading() as reader:
             domain, slope = reader.domain, reader.matrix(put_in(slopes))
-            information = Sensitivity(
-                reader, observation, relations.free, basis, put_in
-            ).information()
+            information = information_about(reader, basis)
             if relations.parameters:
                 places = [observation.parameters.index(name) for name in basis]
                 directions = reader.matrix(put_in(relations.slopes.take(ALL, places))).null_space()
@@ -209,7 +232,8 @@ class StepQueries:
             lower, pivots = ldl(information.take(needed, needed))
             whitened = lower.solve(slope.columns(needed).T)
             variance = whitened.T.congruence(pivots.inverse()).rows[0].get(0, 0)
-            variance = domain.multiply(variance, domain.reciprocal(reader.value(size)))
+            if size is not None:
+                variance = domain.multiply(variance, domain.reciprocal(reader.value(size)))
             return self._result(reader, "variance", _column(reader, variance))
 
     def _deviation(self, reader: Reader, name: str, variance: int) -> int:
@@ -280,5 +304,14 @@ def _column(reader: Reader, *entries: int) -> DomainMatrix[int]:
     return DomainMatrix(reader.domain, [{0: x} if x else {} for x in entries], 1)
 
 
-def _putting_in(at: Mapping[Any, Value] | None) -> Callable[[Matrix], Matrix]:
+def _information(
+    observation: Observation, relations: ExactRelations, at: Mapping[Any, Value] | None
+) -> Information:
+    def about(reader: Reader, names: Sequence[str]) -> DomainMatrix[int]:
+        return Sensitivity(reader, observation, relations.free, names, putting_in(at)).information()
+
+    return about
+
+
+def putting_in(at: Mapping[Any, Value] | None) -> Callable[[Matrix], Matrix]:
     return lambda matrix: matrix if at is None else substituted(matrix, at)

@@ -1,0 +1,81 @@
+"""`Groups.steps`: the questions about all groups together, put to the domain of steps."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING, Any
+
+from gaussym.algebra import DomainMatrix, Value
+from gaussym.analysis.exact_relations import exact_relations
+from gaussym.analysis.restricted import require_moments
+from gaussym.groups.members import within
+from gaussym.groups.pooled import Pooled
+from gaussym.groups.sizes import Sizes
+from gaussym.resources.budget import derivation
+from gaussym.steps.queries import Information, StepQueries, putting_in
+from gaussym.steps.reading import Reader
+from gaussym.steps.result import Steps
+from gaussym.steps.sensitivity import Sensitivity
+
+if TYPE_CHECKING:
+    from gaussym.groups.groups import Groups
+
+
+class GroupSteps:
+    """The methods of `Groups` that can grow large, each giving `Steps`, for the same arguments."""
+
+    def __init__(self, groups: Groups[Any]) -> None:
+        self._groups = groups
+
+    def __repr__(self) -> str:
+        return "<steps of groups: call one of jacobian(), fisher_information(), delta_variance()>"
+
+    @derivation
+    def jacobian(self) -> Steps:
+        """∂(vech V, μ)/∂θ of each group, one below the other."""
+        for name, model in self._groups.items():
+            with within(name):
+                require_moments(model, "moments to differentiate")
+        pooled = self._groups._pooled()
+        queries, names = StepQueries(pooled.gaussian), pooled.own_parameters
+        with queries._reading() as reader:
+            parts = [Sensitivity(reader, x, x.variables, names) for x in pooled.members.values()]
+            jacobian = DomainMatrix.block([[part.jacobian(pooled.has_means)] for part in parts])
+            return queries._result(reader, "J", jacobian, pooled.moment_labels, names)
+
+    @derivation
+    def fisher_information(
+        self, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
+    ) -> Steps:
+        """I = Σ nᵢ Iᵢ, with the values `at` put in."""
+        pooled, at = self._groups._pooled(), self._groups._spread(at)
+        return StepQueries(pooled.gaussian)._own_information(
+            pooled, exact_relations(pooled), self._information(pooled, at, n)
+        )
+
+    @derivation
+    def delta_variance(
+        self, expression: Value, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
+    ) -> Steps:
+        """∇gᵀ (Σ nᵢ Iᵢ)⁻¹ ∇g, with the values `at` put in."""
+        pooled, at = self._groups._pooled(), self._groups._spread(at)
+        return StepQueries(pooled.gaussian)._variance(
+            pooled, exact_relations(pooled), self._information(pooled, at, n), expression, at
+        )
+
+    def _information(
+        self, pooled: Pooled, at: Mapping[Any, Value] | None, n: Sizes | None
+    ) -> Information:
+        sizes = self._groups._sizes(n)
+        pooled.check_apart(sizes)
+
+        def weighted(reader: Reader, group: str, names: Sequence[str]) -> DomainMatrix[int]:
+            member, free = pooled.members[group], pooled.relations[group].free
+            own = Sensitivity(reader, member, free, names, putting_in(at)).information()
+            size = reader.value(sizes[group])
+            rows = [{i: size} for i in range(len(names))]
+            return DomainMatrix(reader.domain, rows, len(names)) @ own
+
+        return lambda reader, names: reduce(add, (weighted(reader, x, names) for x in sizes))
