@@ -103,3 +103,15 @@ def test_each_remedy_works(text, line, words, remedy):
     result = CliRunner().invoke(cli, [command, "-", "--syntax", "lavaan", *rest], input=text)
     assert (result.exit_code > 0, words in " ".join(result.output.split())) == (True, True)
     assert run(f"{line} {remedy}", text, "--syntax lavaan --no-meanstructure")
+
+
+def test_results_of_all_groups_have_steps():
+    shown = run("information --form steps --observations j,k")
+    assert "I[a,a] = j/v" in shown
+    assert "variance = v/j + v/k" in shown
+    assert "J[`cov(y, x) in girls`,b] = 1" in run("derive --show jacobian --form steps")
+
+
+def test_a_symbol_of_one_group_is_not_unknown_in_another():
+    shown = run("derive --show B --format latex --symbol a=A")
+    assert ("A" in shown, "Note" in shown) == (True, False)

@@ -125,7 +125,7 @@ def test_the_sizes_are_kept_and_take_values():
 def test_improper_groups_have_no_jacobian():
     groups = groups_of(a="mu = N(0, inf); y[j] = mu + N(0, s) for j in 1..2; latent mu")
     for ask in (groups.jacobian, groups.steps.jacobian):
-        with pytest.raises(gs.ModelError, match="in the group a, there are no moments"):
+        with pytest.raises(gs.ImproperError, match="in the group a, there are no moments"):
             ask()
 
 

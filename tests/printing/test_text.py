@@ -11,7 +11,7 @@ import gaussym as gs
 from gaussym.model.display.text import model_text
 from gaussym.model.system import System
 from gaussym.printing.abbreviation import Window
-from gaussym.printing.text import matrix_text
+from gaussym.printing.text import matrix_text, wrapped
 
 expressions = st.recursive(
     st.sampled_from(["a", "b", "v2", "σ", "ind.60", "2", "-3", "(1/2)", "sqrt(1 + a^2)", "b^t"])
@@ -220,3 +220,11 @@ def test_a_window_converts_a_mirrored_entry_once():
 
 def test_a_huge_denominator_gives_its_size():
     assert "<5,152 terms>" in gs.Matrix([["1/((a + b + c)^100)"]]).text()
+
+
+def test_a_long_product_is_broken_between_its_names():
+    assert wrapped("b_pressure_salt*b_salt_age^2/v_age + 1", 20) == [
+        "b_pressure_salt*",
+        "b_salt_age^2/v_age",
+        "+ 1",
+    ]

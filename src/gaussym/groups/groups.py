@@ -289,7 +289,9 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> groups.delta_variance_scalar("p - q", n={"a": "k", "b": "k"})
         2*v/k
         """
-        return questions.delta_variance(self._pooled(), expression, self._spread(at), self._sizes(n))
+        return questions.delta_variance(
+            self._pooled(), expression, self._spread(at), self._sizes(n)
+        )
 
     def standard_errors(
         self,

@@ -152,7 +152,8 @@ def in_floats(variance: Scalar) -> Expr:
     """A formula in the sizes, with 1 as the largest coefficient below its bar."""
     above, below = variance.to_sympy().as_numer_denom()
     scale = max(map(abs, below.expand().as_coefficients_dict().values()))
-    return (above / scale).evalf() / (below / scale).evalf()
+    rounded: Expr = (above / scale).evalf() / (below / scale).evalf()
+    return rounded
 
 
 def _weighted_sum(

@@ -207,6 +207,7 @@ def test_explain_takes_the_marked_variables(tmp_path):
     assert lines[-2:] == ["regression of y on x given z b", "remaining bias 0"]
     assert "given z" not in run("explain", path, "x", "y")
     assert "given z" in run("explain", path, "x", "y", "--given", "z")
+    assert run("explain", path, "--do", "z=1").split()[-3:] == ["confounding", "bias", "0"]
     path.write_text("dag { x -> y }")
     assert "[exposure]" in run("explain", path, status=1)
 
