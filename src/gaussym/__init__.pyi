@@ -49,6 +49,7 @@ from .errors import SingularMatrixError as SingularMatrixError
 from .errors import TooLargeError as TooLargeError
 from .errors import UndecidableError as UndecidableError
 from .groups.groups import Groups as Groups
+from .groups.steps import GroupSteps as GroupSteps
 from .model.condition import Condition as Condition
 from .model.gaussian import Gaussian as Gaussian
 from .model.markup import Markup as Markup

@@ -24,7 +24,12 @@ if TYPE_CHECKING:
 
 
 class GroupSteps:
-    """The methods of `Groups` that can grow large, each giving `Steps`, for the same arguments."""
+    """The methods of `Groups` that can grow large, each giving `Steps`, for the same arguments.
+
+    >>> import gaussym as gs
+    >>> gs.Groups.from_lavaan("y ~ c(a, b)*x").steps.fisher_information().shape
+    (10, 10)
+    """
 
     def __init__(self, groups: Groups[Any]) -> None:
         self._groups = groups
@@ -34,7 +39,12 @@ class GroupSteps:
 
     @derivation
     def jacobian(self) -> Steps:
-        """∂(vech V, μ)/∂θ of each group, one below the other."""
+        """∂(vech V, μ)/∂θ of each group, one below the other.
+
+        >>> import gaussym as gs
+        >>> gs.Groups({"a": gs.Model.parse("y = N(0, s^2)")}).steps.jacobian()
+        J[`var(y) in a`,s] = 2*s
+        """
         for name, model in self._groups.items():
             with within(name):
                 require_moments(model, "moments to differentiate")
@@ -49,7 +59,12 @@ class GroupSteps:
     def fisher_information(
         self, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
     ) -> Steps:
-        """I = Σ nᵢ Iᵢ, with the values `at` put in."""
+        """I = Σ nᵢ Iᵢ, with the values `at` put in.
+
+        >>> import gaussym as gs
+        >>> gs.Groups({"a": gs.Model.parse("y = N(m, 1)")}).steps.fisher_information()
+        I[m,m] = n_a
+        """
         pooled, at = self._groups._pooled(), self._groups._spread(at)
         return StepQueries(pooled.gaussian)._own_information(
             pooled, exact_relations(pooled), self._information(pooled, at, n)
@@ -59,7 +74,12 @@ class GroupSteps:
     def delta_variance(
         self, expression: Value, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
     ) -> Steps:
-        """∇gᵀ (Σ nᵢ Iᵢ)⁻¹ ∇g, with the values `at` put in."""
+        """∇gᵀ (Σ nᵢ Iᵢ)⁻¹ ∇g, with the values `at` put in.
+
+        >>> import gaussym as gs
+        >>> gs.Groups({"a": gs.Model.parse("y = N(m, 1)")}).steps.delta_variance("m")
+        variance = 1/n_a
+        """
         pooled, at = self._groups._pooled(), self._groups._spread(at)
         return StepQueries(pooled.gaussian)._variance(
             pooled, exact_relations(pooled), self._information(pooled, at, n), expression, at
