@@ -25,7 +25,14 @@ FUNCTIONS = {name: x for name, x in PUBLIC.items() if name not in CLASSES} | {
 
 # These compute or draw, and are not themselves answers.
 TOOLS = {"Backend", "Process", "Moments", "Diagram"}
-TOOLS |= {"CompiledFilter", "CompiledMatrix", "CompiledScalar", "CompiledSteps", "StepQueries"}
+TOOLS |= {
+    "CompiledFilter",
+    "CompiledMatrix",
+    "CompiledScalar",
+    "CompiledSteps",
+    "GroupSteps",
+    "StepQueries",
+}
 # These are records of strings or arrays, which Python and pandas show well.
 RECORDS = {"Filtered", "GroupRow", "Markup", "ParameterRow", "Reading", "Smoothed"}
 
