@@ -2,19 +2,20 @@
 
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pandas as pd
 import pytest
 
 import gaussym as gs
-from state_spaces import assert_six_digits, random_case, textbook
+from state_spaces import assert_six_digits, exact, long_floats, random_case, textbook
 
 TREND, UNIT = [[1, 1], [0, 1]], np.eye(2)
 
 
-def check(f, h, q, r, mean, covariance, observations, zero=0.0):
+def check(f, h, q, r, mean, covariance, observations, zero=0.0, read=exact):
     """The filter, the smoother and the likelihood keep six digits."""
-    expected, smoothed, likelihoods = textbook(f, h, q, r, mean, covariance, observations)
+    expected, smoothed, likelihoods = textbook(f, h, q, r, mean, covariance, observations, read)
     compiled = gs.KalmanFilter(f, h, q, r).compile()
     if len(expected) < len(observations):
         for method in compiled, compiled.smooth, compiled.log_likelihood:
@@ -31,7 +32,7 @@ def check(f, h, q, r, mean, covariance, observations, zero=0.0):
     return found, expected
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", [*range(40), 133, 280, 5007, 5181])
 def test_random_filters(seed):
     check(*random_case(seed))
 
@@ -58,7 +59,8 @@ def test_a_seasonal_model_from_a_vague_start():
     f[:3] = [[1, 1] + [0] * 11, [0, 1] + [0] * 11, [0, 0] + [-1] * 11]
     q, h = np.diag([1e-6] * 3 + [0] * 10), [[1, 0, 1] + [0] * 10]
     observations = [[None if t == 4 else t + t % 12] for t in range(18)]
-    check(f, h, q, [[1e-4]], [0] * 13, 1e13 * np.eye(13), observations)
+    with mpmath.workdps(100):
+        check(f, h, q, [[1e-4]], [0] * 13, 1e13 * np.eye(13), observations, read=long_floats)
 
 
 def test_a_dense_start():

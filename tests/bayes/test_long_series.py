@@ -55,7 +55,7 @@ def test_hard_cases(case):
 
 
 @pytest.mark.parametrize("start", [np.eye(2), math.inf, np.diag([math.inf, 0])])
-@pytest.mark.parametrize(("count", "share"), [(2, 0), (37, 0), (64, 0.3), (2501, 0.2)])
+@pytest.mark.parametrize(("count", "share"), [(2, 0), (37, 0), (64, 0.3), (2501, 0.05)])
 def test_ordinary_likelihoods_need_no_filtering(start, count, share, monkeypatch):
     rng = np.random.default_rng(count)
     noise = [["q", "c*q"], ["c*q", "c^2*q"]]
@@ -72,6 +72,11 @@ def test_ordinary_likelihoods_need_no_filtering(start, count, share, monkeypatch
     expected = kalman(*arguments).log_likelihood.sum(axis=1)
     monkeypatch.delattr(module, "estimates")
     assert kalman.log_likelihood(*arguments) == pytest.approx(expected, rel=1e-11)
+
+
+def test_a_variance_below_floats():
+    kalman = gs.KalmanFilter(0, 1e200, "10^-400", 1).compile()
+    assert kalman.log_likelihood(0, 1, [2]) == pytest.approx(-math.log(4 * math.pi) / 2 - 1)
 
 
 def test_arrays_of_values_broadcast():
@@ -112,6 +117,11 @@ def test_bad_points_are_named(values, words):
     for method in LEVEL, LEVEL.smooth, LEVEL.log_likelihood:
         with pytest.raises(gs.GaussymError, match=words):
             method(0, 1, [1, 2], values)
+
+
+def test_too_many_moments_are_refused():
+    with pytest.raises(gs.TooLargeError, match=r"1,000,000 points .* use log_likelihood"):
+        LEVEL(0, 1, np.zeros(10**6), q=np.ones(10**6), r=1)
 
 
 def test_many_likelihoods_take_little_memory():

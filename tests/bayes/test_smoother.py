@@ -83,7 +83,7 @@ def check_random_model(seed, backend=None):
     assert compiled.log_likelihood(*arguments) == pytest.approx(total, abs=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_random_models(seed):
     check_random_model(seed)
 

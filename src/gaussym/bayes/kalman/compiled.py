@@ -20,7 +20,7 @@ from gaussym.bayes.kalman.points import InFloats, Points, RootInFloats
 from gaussym.bayes.kalman.state_space import Start, StateSpace, read_state
 from gaussym.bayes.operands import explicit
 from gaussym.bayes.reader import Reader
-from gaussym.errors import ModelError, SingularMatrixError
+from gaussym.errors import ModelError, SingularMatrixError, TooLargeError
 from gaussym.expressions.formula import natural
 from gaussym.resources.budget import derivation, reserve
 from gaussym.resources.progress import steps
@@ -150,7 +150,13 @@ class CompiledFilter:
         if not points.shape:
             return self._at(call, 0, smoothed)
         shapes = [(len(call.series), *[size] * axes) for axes in (1, 2, 0)]
-        reserve(8 * points.count * len(call.series) * (size**2 + size + 1))
+        try:
+            reserve(8 * points.count * len(call.series) * (size**2 + size + 1))
+        except TooLargeError:
+            raise TooLargeError(
+                f"{len(call.series):,} steps at {points.count:,} points would not fit in memory; "
+                "give fewer points at a time, or use log_likelihood, which keeps no steps"
+            ) from None
         found = Estimates(*(np.empty((*points.shape, *shape)) for shape in shapes))
         for k in steps(range(points.count), "filtering"):
             for array, part in zip(found, self._at(call, k, smoothed), strict=True):

@@ -36,36 +36,45 @@ class Roots(NamedTuple):
 
 
 class Spans(NamedTuple):
-    """(r, x′) = A x + B u + G e: from the state x, the inputs u and standard normal sources e.
+    """(r, x′) = G e + A x + B u, from standard normal sources e, the state x and the inputs u.
 
-    The rows r are observed to be 0, and x′ is the last state. Each kind has its A, B and G.
+    The rows r are observed to be 0, and x′ is the last state.
     """
 
-    transition: Array
-    """A."""
-    weights: Array
-    """B."""
-    loadings: Array
-    """G."""
+    matrices: Array
+    """[G | A | B] for each kind."""
     kinds: Array
     """The kind of each span, which is the same at all points."""
     inputs: Array
     """The u of each span, as a row."""
+    size: int
+    """The number of states."""
 
     @property
     def observed(self) -> int:
         """The number of rows r."""
-        return int(self.transition.shape[2] - self.transition.shape[3])
+        return int(self.matrices.shape[2] - self.size)
+
+    @property
+    def sources(self) -> int:
+        """The number of sources e."""
+        return int(self.matrices.shape[3] - self.size - self.inputs.shape[2])
 
 
 def points_at_once(size: int, series: Array) -> int:
-    """How many points with so many states to take together, or 0 if one is too large."""
-    count, width = series.shape
-    kinds = min(count, 1 + np.count_nonzero(np.isnan(series)))
-    floats = (
-        count * (size + width) + 16 * kinds * (size + width) ** 2 + 64 * (size + _GATHERED) ** 2
-    )
-    return max(1, _CACHED_FLOATS // floats) if count and floats < _MOST_FLOATS else 0
+    """How many points with so many states to take together, or 0 if filtering is the better way.
+
+    It is if one point takes too much memory, or if large matrices come in many kinds.
+    """
+    (count, width), missing = series.shape, np.isnan(series)
+    kinds, cells = 0, (size + width) ** 2
+    if missing.any():
+        patterns = {missing[t : t + _GATHERED].tobytes() for t in range(0, count, _GATHERED)}
+        kinds = min(count, width * len(patterns))
+    floats = count * (size + width) + 32 * kinds * cells + 64 * (size + _GATHERED) ** 2
+    # These are measured costs, in microseconds.
+    is_quicker = 2 * kinds * cells < 2000 + count * (5 + cells / 15)
+    return max(1, _CACHED_FLOATS // floats) if count and is_quicker and floats < _MOST_FLOATS else 0
 
 
 def log_likelihoods(model: Roots, flat: list[int], series: Array) -> Array:
@@ -79,18 +88,18 @@ def log_likelihoods(model: Roots, flat: list[int], series: Array) -> Array:
     with np.errstate(all="ignore"):
         parts, others = np.split(_deviance(both, flat, series), 2)
         agreed = (abs(parts - others) <= _AGREEMENT * (count + abs(parts))).all(axis=1)
-        totals = -((count - len(flat)) * LOG_2PI + parts.sum(axis=1)) / 2
+        totals = ((len(flat) - count) * LOG_2PI - parts.sum(axis=1)) / 2
     return np.where(agreed & np.isfinite(totals), totals, np.nan)
 
 
 def _deviance(model: Roots, flat: list[int], series: Array) -> Array:
     """The two columns log det V and (y − μ)ᵀ V⁻¹ (y − μ), for all the observations y ~ N(μ, V)."""
-    spans, size = _single_steps(model, series), model.transition.shape[1]
+    spans = _single_steps(model, series)
     deviance = np.zeros((len(model.transition), 2))
     while len(spans.kinds) > 1:
         spans = _joined(spans)
-        many_kinds = spans.transition.shape[1] > _FEW_KINDS
-        if spans.observed > size and (spans.observed >= _GATHERED or many_kinds):
+        is_due = spans.observed >= _GATHERED or spans.matrices.shape[1] > _FEW_KINDS
+        if is_due and spans.observed > spans.size and len(spans.kinds) > 1:
             spans, part = _compressed(spans)
             deviance += part
     spans, part = _compressed(spans)
@@ -110,92 +119,71 @@ def _single_steps(model: Roots, series: Array) -> Spans:
     patterns = np.empty((kinds.max() + 1, width), bool)
     patterns[kinds] = seen
     kept = np.hstack([patterns, np.ones((len(patterns), size), bool)])[:, :, None]
-
-    def rows(of_state: Array) -> Array:
-        """The loadings of yₜ and xₜ, from those of xₜ."""
-        return np.concatenate([h @ of_state, of_state], axis=1)
-
-    def padded(of_series: Array) -> Array:
-        """The same for something that only yₜ depends on."""
-        none = np.zeros((len(of_series), size, of_series.shape[2]))
-        return np.concatenate([of_series, none], axis=1)
-
     unit = np.eye(width + size, width)
-    weights = _beside(rows(c) + padded(d), -unit)[:, None] * kept
-    loadings = _beside(rows(shocks), padded(errors))[:, None] * kept
+    # The columns are the errors, the shocks, xₜ₋₁ and the input 1.
+    of_state = np.concatenate([np.zeros((len(f), size, errors.shape[2])), shocks, f, c], axis=2)
+    of_series = h @ of_state
+    of_series[..., : errors.shape[2]] = errors
+    of_series[..., -1:] += d
+    rows = _beside(np.concatenate([of_series, of_state], axis=1), -unit)[:, None] * kept
+    own_sources = (unit * ~kept)[..., ~seen.all(axis=0)]
     inputs = np.hstack([np.ones((len(series), 1)), np.where(seen, series, 0)])
-    dummies = (unit * ~kept)[..., ~seen.all(axis=0)]
-    return Spans(rows(f)[:, None] * kept, weights, _beside(loadings, dummies), kinds, inputs[None])
+    return Spans(_beside(own_sources, rows), kinds, inputs[None], size)
 
 
 def _joined(spans: Spans) -> Spans:
     """Half as many spans. If one is left over, it is joined to a span in which nothing happens."""
-    if len(spans.kinds) % 2:
-        spans = _with_empty_span(spans)
-    count, size = spans.observed, spans.transition.shape[3]
-    number = spans.transition.shape[1]
-    pairs, kinds = _numbered(spans.kinds[::2] * number + spans.kinds[1::2])
-    first, second = np.divmod(pairs, number)
-    onward = spans.transition[:, second]
-
-    def carried(matrix: Array) -> Array:
-        """The loadings of all rows, on something that enters in the first span."""
-        return np.concatenate([matrix[:, first, :count], onward @ matrix[:, first, count:]], axis=2)
-
-    def of_both(matrix: Array) -> Array:
-        width = matrix.shape[3]
-        result = np.zeros((len(matrix), len(pairs), 2 * count + size, 2 * width))
-        result[..., :width], result[:, :, count:, width:] = carried(matrix), matrix[:, second]
-        return result
-
-    inputs = spans.inputs.reshape(len(spans.inputs), len(kinds), -1)
-    return Spans(
-        carried(spans.transition), of_both(spans.weights), of_both(spans.loadings), kinds, inputs
-    )
+    matrices, kinds, inputs, size = _with_empty_span(spans) if len(spans.kinds) % 2 else spans
+    count, sources, width = spans.observed, spans.sources, inputs.shape[2]
+    points, number, height, columns = matrices.shape
+    pairs, kinds = _numbered(kinds[::2] * number + kinds[1::2])
+    first, second = (matrices.take(x, axis=1) for x in np.divmod(pairs, number))
+    # The rows are r₁, r₂ and x′, and the columns are e₂, e₁, x, u₁ and u₂.
+    both = np.zeros((points, len(pairs), count + height, sources + columns + width))
+    both[..., :count, sources:-width] = first[..., :count, :]
+    both[..., count:, sources:-width] = second[..., sources:-width] @ first[..., count:, :]
+    both[..., count:, :sources] = second[..., :sources]
+    both[..., count:, -width:] = second[..., -width:]
+    return Spans(both, kinds, inputs.reshape(len(inputs), len(kinds), -1), size)
 
 
 def _with_empty_span(spans: Spans) -> Spans:
-    transition, weights, loadings = (
-        np.concatenate([x, np.zeros_like(x[:, :1])], axis=1) for x in spans[:3]
+    matrices, inputs = (
+        np.concatenate([x, np.zeros((len(x), 1, *x.shape[2:]))], axis=1)
+        for x in (spans.matrices, spans.inputs)
     )
-    count, size = spans.observed, transition.shape[3]
-    transition[:, -1, count:] = np.eye(size)
-    loadings[:, -1, :count] = np.eye(count, loadings.shape[3])
-    inputs = np.concatenate([spans.inputs, np.zeros_like(spans.inputs[:, :1])], axis=1)
-    kinds = np.append(spans.kinds, transition.shape[1] - 1)
-    return Spans(transition, weights, loadings, kinds, inputs)
+    # Each row r is a source of its own, and x′ is x.
+    rows = np.arange(matrices.shape[2])
+    matrices[:, -1, rows, rows + spans.sources - spans.observed] = 1
+    return Spans(matrices, np.append(spans.kinds, matrices.shape[1] - 1), inputs, spans.size)
 
 
 def _compressed(spans: Spans) -> tuple[Spans, Array]:
     """The spans with at most one row r for each state, and the deviance of what that leaves out."""
-    count, size = spans.observed, spans.transition.shape[3]
+    count, size, kept = spans.observed, spans.size, min(spans.observed, spans.size)
     # With G = [[L, 0], [K, C]], the rows L⁻¹ r have independent unit noise, and given that they
     # are 0, x′ loses K L⁻¹ r and keeps the loadings C.
-    lower = _triangular(spans.loadings, count)
-    known = _beside(spans.transition, spans.weights)
+    lower = _triangular(spans.matrices[..., : spans.sources], count)
+    known = spans.matrices[..., spans.sources :]
     # In reverse order L is upper triangular, so that the solver exchanges no rows.
     backwards = slice(count - 1, None, -1)
     white = np.linalg.solve(lower[..., backwards, backwards], known[..., backwards, :])
     state = known[..., count:, :] - lower[..., count:, backwards] @ white
     # A rotation leaves x in the first rows only. The others are residuals, whatever x is.
-    rotation = np.linalg.qr(white[..., :size], mode="complete")[0]
-    rows, kept = rotation.swapaxes(-1, -2) @ white, min(count, size)
+    rows = np.asarray(np.linalg.qr(white, mode="r"))
     rows = np.concatenate([rows[..., :kept, :], state, rows[..., kept:, :]], axis=2)
-    height = kept + size
+    height, sources = kept + size, kept + lower.shape[3] - count
     values = _applied(rows[..., size:], spans.kinds, spans.inputs)
-    residuals = values[..., height:]
-    frequencies = np.bincount(spans.kinds, minlength=lower.shape[1])
-    deviance = _log_determinant(lower[..., :count, :count]) @ frequencies
-    loadings = np.zeros((*lower.shape[:2], height, kept + lower.shape[3] - count))
-    loadings[..., :kept, :kept], loadings[..., kept:, kept:] = (
-        np.eye(kept),
-        lower[..., count:, count:],
-    )
-    weights = np.broadcast_to(np.eye(height), (*lower.shape[:2], height, height))
-    return (
-        Spans(rows[..., :height, :size], weights, loadings, spans.kinds, values[..., :height]),
-        np.column_stack([deviance, np.einsum("psi,psi->p", residuals, residuals)]),
-    )
+    inputs, residuals = values[..., :height], values[..., height:]
+    matrices = np.zeros((*lower.shape[:2], height, sources + size + height))
+    matrices[..., :kept, :kept] = np.eye(kept)
+    matrices[..., kept:, kept:sources] = lower[..., count:, count:]
+    matrices[..., sources:-height] = rows[..., :height, :size]
+    matrices[..., -height:] = np.eye(height)
+    deviance = np.empty((len(matrices), 2))
+    deviance[:, 0] = _log_determinant(lower, count) @ np.bincount(spans.kinds)
+    deviance[:, 1] = np.einsum("psi,psi->p", residuals, residuals)
+    return Spans(matrices, spans.kinds, inputs, size), deviance
 
 
 def _started(span: Spans, model: Roots, flat: list[int], steps: int) -> Array:
@@ -203,8 +191,8 @@ def _started(span: Spans, model: Roots, flat: list[int], steps: int) -> Array:
 
     The prior gives each of those a row of its own, unless it is flat.
     """
-    count, size = span.observed, span.transition.shape[3]
-    design, sources = span.transition[:, 0, :count], model.spread.shape[2]
+    count, size, sources = span.observed, span.size, model.spread.shape[2]
+    design = span.matrices[:, 0, :count, span.sources : span.sources + size]
     values = span.inputs[:, 0, :count, None]
     columns = _beside(
         design @ _beside(model.spread, np.eye(size)[:, flat]),
@@ -217,7 +205,7 @@ def _started(span: Spans, model: Roots, flat: list[int], steps: int) -> Array:
     terms = abs(design) @ abs(model.mean) + abs(values)
     rounding = np.finfo(float).eps * terms.sum(axis=(1, 2))
     distance[rounding * (rounding + np.sqrt(distance)) > _AGREEMENT * (steps + distance)] = np.nan
-    return np.column_stack([_log_determinant(lower[:, :unknowns, :unknowns]), distance])
+    return np.column_stack([_log_determinant(lower, unknowns), distance])
 
 
 def _triangular(loadings: Array, count: int) -> Array:
@@ -230,18 +218,21 @@ def _triangular(loadings: Array, count: int) -> Array:
     return lower
 
 
-def _log_determinant(lower: Array) -> Array:
-    """log det L Lᵀ."""
-    logarithm: Array = 2 * np.log(abs(lower.diagonal(axis1=-2, axis2=-1))).sum(axis=-1)
-    return logarithm
+def _log_determinant(lower: Array, count: int) -> Array:
+    """log det L Lᵀ, for the first rows and columns."""
+    pivots = lower.diagonal(axis1=-2, axis2=-1)[..., :count]
+    return np.asarray(2 * np.log(abs(pivots)).sum(axis=-1))
 
 
 def _applied(matrices: Array, kinds: Array, inputs: Array) -> Array:
-    """Each span's inputs times the matrix of its kind. One product serves the commonest kind."""
-    commonest = np.bincount(kinds).argmax()
+    """Each span's inputs times the matrix of its kind. One product serves a kind that most have."""
+    frequencies = np.bincount(kinds)
+    commonest = frequencies.argmax()
+    if 2 * frequencies[commonest] < len(kinds):
+        return np.asarray(np.einsum("psij,psj->psi", matrices.take(kinds, axis=1), inputs))
     values: Array = inputs @ matrices[:, commonest].swapaxes(1, 2)
     others = np.flatnonzero(kinds != commonest)
-    values[:, others] = (matrices[:, kinds[others]] @ inputs[:, others, :, None])[..., 0]
+    values[:, others] = np.einsum("psij,psj->psi", matrices[:, kinds[others]], inputs[:, others])
     return values
 
 
@@ -253,7 +244,8 @@ def _numbered(keys: Array) -> tuple[Array, Array]:
 
 
 def _beside(left: Array, right: Array) -> Array:
-    """Two stacks of matrices side by side. The right one may be shared along the first axes."""
-    result = np.empty((*left.shape[:-1], left.shape[-1] + right.shape[-1]))
+    """Two stacks of matrices side by side. One of them may be shared along the first axes."""
+    shape = max(left.shape, right.shape, key=len)[:-1]
+    result = np.empty((*shape, left.shape[-1] + right.shape[-1]))
     result[..., : left.shape[-1]], result[..., left.shape[-1] :] = left, right
     return result

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import chain
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +59,9 @@ def observation_array(observations: Any, series: int, values: Mapping[str, Value
     """The observations as floats: a row for each step, with NaN for what is missing."""
     import numpy as np
 
+    if _is_plain_list(observations):
+        with suppress(ValueError, OverflowError):
+            observations = np.array(observations, float)
     if hasattr(observations, "__array__") and not hasattr(observations, "backend"):
         # An array of finite numbers in the right shape needs no reading value by value.
         given = np.ma.asarray(observations)
@@ -76,6 +81,15 @@ def observation_array(observations: Any, series: int, values: Mapping[str, Value
             except ModelError as error:
                 raise ModelError(f"at observation {t + 1}: {error}") from None
     return array
+
+
+def _is_plain_list(observations: Any) -> bool:
+    """Whether this lists only Python's numbers and None, or rows of those."""
+    if type(observations) not in (list, tuple):
+        return False
+    if (types := set(map(type, observations))) <= {list, tuple}:
+        types = set(map(type, chain.from_iterable(observations)))
+    return types <= {float, int, type(None)}
 
 
 def _is_missing(value: object) -> bool:

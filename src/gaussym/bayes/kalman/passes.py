@@ -57,7 +57,7 @@ class Passes:
                 return self._found
             if needed <= careful:
                 break
-            careful = needed
+            careful = max(needed, 2 * careful)
         return None
 
     def _forward(self, careful: int) -> bool:

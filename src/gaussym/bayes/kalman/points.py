@@ -13,6 +13,7 @@ from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError, listing
 
 _LEAST_PIVOT = 1e-6
+_SMALLEST = np.finfo(float).smallest_normal
 
 
 class Points:
@@ -61,7 +62,10 @@ def _array(name: str, value: Any) -> Array:
 
 
 class InFloats:
-    """A matrix as a function of the values at some points, which gives a stack of matrices."""
+    """A matrix as a function of the values at some points, which gives a stack of matrices.
+
+    A constant that is too small for a float is NaN.
+    """
 
     def __init__(self, matrix: Matrix) -> None:
         self._matrix = matrix
@@ -69,7 +73,9 @@ class InFloats:
         self._constant = np.empty(0)
         if not self._function:
             with precision(20):
-                self._constant = decimals(matrix).astype(float)
+                numbers = decimals(matrix)
+            self._constant = numbers.astype(float)
+            self._constant[(numbers != 0) & (abs(self._constant) < _SMALLEST)] = np.nan
 
     def __call__(self, values: Mapping[str, Any], count: int) -> Array:
         matrices = self._function(values) if self._function else self._constant

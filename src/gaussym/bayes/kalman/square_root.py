@@ -119,6 +119,8 @@ class SquareRootFilter(NamedTuple):
             terms(state[:, 0] ** 2, squares, self.noise[:, 0] ** 2),
             self.digits,
         )
+        # A mean may shrink over several steps, while the rounding of its early size stays.
+        for_means = np.maximum.accumulate(for_means)
         return bool(
             (innovations > (for_variances + for_means)[:, :series])[seen].all()
         ) and self.stand_out(squares, variances, for_variances[:, series:], for_means[:, series:])
