@@ -302,3 +302,9 @@ def test_an_improper_question_is_refused_without_its_long_formulas():
         for question in (lambda: model.var("x30")), model.steps.covariance, model.jacobian:
             with pytest.raises(gs.ImproperError, match="the prior of x0 is flat"):
                 question()
+
+
+def test_a_comparison_may_choose_the_flat_prior():
+    model = gs.Model.parse("x[t] = (t > 0)*x[t-1] + N(0, (t == 0)*inf + q*(t > 0)) for t in 0..2")
+    assert model.parameters == ("q",)
+    assert model.given("x2").covariance() == [["2*q", "q"], ["q", "q"]]

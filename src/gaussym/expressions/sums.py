@@ -68,7 +68,7 @@ def is_family_sum(node: Node) -> TypeGuard[CallNode]:
 def is_switched_off(node: Node, scope: Scope) -> bool:
     """Whether this is a comparison that fails, or a product with one."""
     if isinstance(node, Comparison):
-        return symbols(node).keys() <= scope.keys() and not holds(node, scope)
+        return _is_decided(node, scope) and not holds(node, scope)
     return isinstance(node, Product) and any(is_switched_off(x, scope) for x in node.factors)
 
 
@@ -137,6 +137,8 @@ class _Writer:
                 return Number(Fraction(holds(node, scope)), node.position)
             case Product() if is_switched_off(node, scope):
                 return Number(Fraction(0), node.position)
+            case Product(parts) | Sum(parts) if part := _only_part(node, parts, scope):
+                return self.write(part, scope)
             case Aggregate(_, body, ranges):
                 if self.leaves_open:
                     if not _range_symbols(node) <= scope.keys():
@@ -148,7 +150,7 @@ class _Writer:
         return rewritten(node, lambda child: self.write(child, scope))
 
     def _stays_open(self, comparison: Comparison, scope: Scope) -> bool:
-        return self.leaves_open and not symbols(comparison).keys() <= scope.keys()
+        return self.leaves_open and not _is_decided(comparison, scope)
 
     def _members(self, call: CallNode) -> Sequence[Node]:
         match call.arguments:
@@ -159,6 +161,19 @@ class _Writer:
             f"{call.function} takes a range, as in {call.function}(w[j]*x[j] for j in 1..n), or "
             f"the name of a family of variables; write a product as {call.function}*(…)",
         )
+
+
+def _only_part(node: Node, parts: Sequence[Node], scope: Scope) -> Node | None:
+    """The one term or factor that comparisons leave, so that (t == 0)*inf is a whole variance."""
+    if isinstance(node, Sum):
+        left = [x for x in parts if not is_switched_off(x, scope)]
+    else:  # The product is not switched off, so each comparison in it that is decided holds.
+        left = [x for x in parts if not _is_decided(x, scope)]
+    return left[0] if len(left) == 1 else None
+
+
+def _is_decided(node: Node, scope: Scope) -> bool:
+    return isinstance(node, Comparison) and symbols(node).keys() <= scope.keys()
 
 
 def _range_symbols(node: Node) -> set[str]:
