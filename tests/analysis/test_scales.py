@@ -91,3 +91,23 @@ def test_each_group_has_its_own_scales():
     assert groups.delta_variance_scalar("r", n=sizes) == "(1 - r^2)^2/100"
     assert groups.standard_errors({"r": 0.5}, sizes) == pytest.approx({"r": 0.075})
     assert groups.fisher_information(n=sizes) == [["100/(1 - r^2)^2"]]
+
+
+def test_an_intervention_does_not_make_a_scale_known(backend):
+    # y ~ N(r·s, (1 − r²)·s²) tells of r only through z = mean/sd, with variance (1 + z²/2)/n.
+    trial = gs.Model.parse(PAIR, backend=backend).do({"x": 1})
+    variance = "(1 + r^2/(1 - r^2)/2)*(1 - r^2)^3/n"
+    for model in trial, gs.Model.from_json(trial.to_json()), trial.do({"x": 1}):
+        assert model.delta_variance_scalar("r") == variance
+        assert model.steps.delta_variance("r").expand() == [[variance]]
+    assert trial.do({"x": 0}).identify().unidentified == ("r",)
+    assert trial.with_variances({"y": "g"}).delta_variance_scalar("r") == "g/n"
+
+
+def test_an_expression_does_not_make_a_scale_known():
+    model = gs.Model.parse(PAIR)
+    gain = model.marginal(["x", "y - x"])
+    with pytest.raises(gs.ModelError, match="keep x and y in place of the expression"):
+        gain.delta_variance("r")
+    assert model.marginal(["y - x", "x", "y"]).delta_variance_scalar("r") == "(1 - r^2)^2/n"
+    assert gain.jacobian() == gain.steps.jacobian().expand() == [0, 1, -2]

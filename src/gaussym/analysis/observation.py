@@ -17,9 +17,10 @@ from gaussym.algebra import (
 )
 from gaussym.analysis.equations import Equations
 from gaussym.analysis.restricted import restricted
-from gaussym.errors import ModelError, unknown
+from gaussym.errors import ModelError, listing, unknown
 from gaussym.expressions.formula import fresh_name, natural
 from gaussym.expressions.tree import Symbol
+from gaussym.model.combinations import weights_of
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
@@ -51,11 +52,17 @@ class Observation:
         names = {name for matrix in self.joint.matrices for name in matrix.parameters}
         known = self.joint.declarations.known
         self.own_parameters = tuple(sorted(names - known, key=natural))
-        self.scales = {fresh_name(f"the scale of {x}{tag}", names): x for x in self._rescaled()}
+        self._tag = tag
         given = set(gaussian.evidence.informative.values.parameters)
         defining = {name for x in self.definitions.values() for name in x.parameters}
         constants = (given - names) | (known & (names | defining))
         self.constants = tuple(sorted(constants, key=natural))
+
+    @cached_property
+    def scales(self) -> dict[str, str]:
+        """The variable of each scale."""
+        taken = self.joint.parameters
+        return {fresh_name(f"the scale of {x}{self._tag}", taken): x for x in self._rescaled()}
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -115,12 +122,18 @@ class Observation:
     def _rescaled(self) -> list[str]:
         """The variables with a fixed total variance, but for exact functions of the others."""
         declared = self.joint.declarations
-        fixed = {name for name, total in declared.variances.items() if declared.is_fixed(total)}
-        if fixed.isdisjoint(self.variables):
+        if not (fixed := declared.rescaled.intersection(self.joint.names)):
             return []
         weights, _ = self.system.relations(self.positions)
-        fixed -= {self.variables[j] for j in determined(self.system, self.positions, weights)}
-        return [name for name in self.variables if name in fixed]
+        exact = set(determined(self.system, self.positions, weights))
+        free = [name for j, name in enumerate(self.variables) if j not in exact]
+        for name in filter(declared.expressions.__contains__, free):
+            if mixed := [x for x in weights_of(self.gaussian, name) if x in fixed]:
+                raise ModelError(
+                    f"{name} is in the units of {listing(mixed)}, which a total variance has fixed "
+                    f"and the data must estimate; keep {listing(mixed)} in place of the expression"
+                )
+        return [name for name in free if name in fixed]
 
 
 def determined(system: System, positions: Sequence[int], weights: Matrix) -> list[int]:

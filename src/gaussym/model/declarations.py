@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -26,12 +26,14 @@ class Declarations:
 
     `variances` has the total variances from which errors' own were solved, `families` the indexed
     variables that equations define, `expressions` the variables that stand for a query's linear
-    expressions, and `markup` a graph's roles and positions.
+    expressions, and `markup` a graph's roles and positions. The variables in `units` lost a fixed
+    total variance to an intervention, and are still measured in the unit that it chose.
     """
 
     known: frozenset[str] = frozenset()
     positive: frozenset[str] = frozenset()
     variances: Mapping[str, Scalar] = field(default_factory=dict, hash=False, kw_only=True)
+    units: frozenset[str] = field(default=frozenset(), kw_only=True)
     families: Mapping[str, Family] = field(default_factory=dict, hash=False, kw_only=True)
     expressions: frozenset[str] = field(default=frozenset(), kw_only=True)
     markup: Markup = field(default_factory=Markup, hash=False, kw_only=True)
@@ -45,9 +47,16 @@ class Declarations:
         """Whether a total variance has nothing to estimate, and so only chooses a unit."""
         return self.known.issuperset(total.parameters)
 
-    def without_variances(self, names: Container[str]) -> Declarations:
+    @property
+    def rescaled(self) -> set[str]:
+        """The variables whose unit a fixed total variance has chosen."""
+        fixed = {name for name, total in self.variances.items() if self.is_fixed(total)}
+        return fixed | self.units.difference(self.variances)
+
+    def without_variances(self, names: Collection[str]) -> Declarations:
         """What still holds when an intervention has changed these variables."""
-        return replace(self, variances={k: x for k, x in self.variances.items() if k not in names})
+        variances = {k: x for k, x in self.variances.items() if k not in names}
+        return replace(self, variances=variances, units=frozenset(self.rescaled - variances.keys()))
 
     def subs(self, values: Mapping[str, Value], system: System) -> Declarations:
         """What holds once some of the system's parameters are replaced.

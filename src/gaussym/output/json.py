@@ -222,13 +222,14 @@ def _declarations_to_dict(declarations: Declarations) -> Document:
         known=sorted(declarations.known, key=natural),
         positive=sorted(declarations.positive, key=natural),
         total_variances=scalar_texts(declarations.variances),
+        units=sorted(declarations.units, key=natural),
     )
 
 
 def _declarations(document: Document, backend: BackendLike) -> Declarations:
-    known, positive, expressions = (
+    known, positive, expressions, units = (
         frozenset(names_in(document, key) if key in document else ())
-        for key in ("known", "positive", "expressions")
+        for key in ("known", "positive", "expressions", "units")
     )
     try:
         markup = markup_from_dict(document, set(names_in(document, "names")))
@@ -241,7 +242,12 @@ def _declarations(document: Document, backend: BackendLike) -> Declarations:
     read = FormulaReader(backend)
     variances = {name: Scalar(read(text), get_backend(backend)) for name, text in totals.items()}
     return Declarations(
-        known, variances=variances, markup=markup, families=families, expressions=expressions
+        known,
+        variances=variances,
+        units=units,
+        markup=markup,
+        families=families,
+        expressions=expressions,
     ).adding(positive=positive)
 
 

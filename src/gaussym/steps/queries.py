@@ -164,6 +164,7 @@ class StepQueries:
         """
         require_moments(self._gaussian, "moments to differentiate")
         observation = Observation(self._gaussian)
+        observation.scales = {}  # They have no columns here.
         names = observation.own_parameters
         with self._reading() as reader:
             sensitivity = Sensitivity(reader, observation, observation.variables, names)
