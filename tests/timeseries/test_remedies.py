@@ -93,6 +93,8 @@ SIZED = "u[i] = N(0, 1) for i in 1..k; w[i] = N(0, 1) for i in 1..m; " + WALK
 VARYING = START + "x[t] = t*x[t-1] + N(0, 1) for t in 1..n"
 FAR = "x[t] = 0 for t in -1000..0; x[t] = x[t-1001] + N(0, 1) for t in 1..n"
 AS_SERIES = "e[t] = N(0, 1) for t in 0..n; x[t] = e[t] + 2*e[t-1] for t in 1..n"
+INTERCEPT = "u = N(0, g); x[t] = u + N(0, 1) for t in 1..n"
+TWO_ERRORS = WALK + "y[t] = N(0, 1) for t in 1..n; z[t] = 2*x[t] + y[t] for t in 1..n"
 
 # The faulty call, words of its message, the call that follows them, and its answer.
 CALLS = [
@@ -162,6 +164,60 @@ CALLS = [
         "another symbol",
         lambda: gs.arma(["k"]).autocorrelation("x", lag="h"),
         "k**Abs(h)",
+    ),
+    (
+        lambda: gs.dlm_process().forecast_variance("x"),
+        "given=['x', 'y']",
+        lambda: gs.dlm_process().forecast_variance("x", 1, given=["x", "y"]),
+        "v2",
+    ),
+    (
+        lambda: gs.dlm_process().forecast_variance("x"),
+        "given='x'",
+        lambda: gs.dlm_process().forecast_variance("x", 1, given="x"),
+        "v2",
+    ),
+    (
+        lambda: P(INTERCEPT).long_run_variance("x"),
+        "variance of u to 0 with subs",
+        lambda: P(INTERCEPT).subs({"g": 0}).long_run_variance("x"),
+        1,
+    ),
+    (
+        lambda: gs.arma(0, [0, 1]).partial_autocorrelation("x"),
+        "a number for the lag",
+        lambda: gs.arma(0, [0, 1]).partial_autocorrelation("x", 2),
+        "1/2",
+    ),
+    (
+        lambda: P(CUBIC).impulse_response("x"),
+        "numbers for the times or the lag",
+        lambda: P(CUBIC).impulse_response("x", lag=4),
+        3,
+    ),
+    (
+        lambda: P(TWO_ERRORS).impulse_response("z"),
+        "shock='x'",
+        lambda: P(TWO_ERRORS).impulse_response("z", shock="x"),
+        2,
+    ),
+    (
+        lambda: P(WALK).var("sum(t*x[t] for t in 1..n)"),
+        "numbers for the ends",
+        lambda: P(WALK).var("sum(t*x[t] for t in 1..2)"),
+        22,
+    ),
+    (
+        lambda: P(WALK).autocovariance("x[t+1] - x[t]"),
+        "'y[t] - y[t-1]'",
+        lambda: P(WALK).autocovariance("x[t] - x[t-1]", lag=0),
+        1,
+    ),
+    (
+        lambda: P("x[t] = 2^t + N(0, 1) for t in 1..n"),
+        "b0 + b1*t",
+        lambda: P("x[t] = b0 + b1*t + N(0, 1) for t in 1..n").mean("x[2]"),
+        "b0 + 2*b1",
     ),
 ]
 

@@ -10,6 +10,7 @@ from gaussym.printing.latex_names import name_latex, verbatim
 from gaussym.printing.text import line_width, wrapped
 
 _SHORT_GROUP = re.compile(r"\([^()]{1,24}\)|\[[^][]{1,24}\]")
+_PLAIN_WORDS = re.compile(r"[A-Za-z0-9 ,.()\[\]]+")
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
@@ -48,4 +49,6 @@ def dated_latex(name: str, time: object) -> str:
 
 def words_latex(text: str) -> str:
     """A name; or words and expressions as they are typed, with their spaces."""
+    if " " in text and _PLAIN_WORDS.fullmatch(text):
+        return rf"\text{{{text}}}"
     return r"\ ".join(map(verbatim, text.split())) if " " in text else name_latex(text)

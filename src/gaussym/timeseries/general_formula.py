@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from math import prod
 
 from gaussym.algebra.short.shorten import shortened_expressions
 from gaussym.algebra.short.trees import SCREEN_WORK
@@ -89,9 +90,12 @@ class GeneralFormula(Stacked):
 
     @cached_property
     def _shortened(self) -> list[Expr]:
+        value, *bodies = self._derived
+        terms = _by_indicator(value)
         # A screen holds about three formulas in the times.
-        found = shortened_expressions(self._derived, steps=SCREEN_WORK // 3)
-        return list(map(better, self._derived, found))
+        found = shortened_expressions([*terms, *bodies], steps=SCREEN_WORK // 3)
+        chosen = list(map(better, [*terms, *bodies], found))
+        return [_summed(chosen[: len(terms)]), *chosen[len(terms) :]]
 
     def _latex_lines(self) -> Iterator[str]:
         value, *bodies = self._printed()
@@ -110,11 +114,35 @@ class GeneralFormula(Stacked):
         yield from condition_lines(self.conditions)
 
 
+def _by_indicator(x: Expr) -> list[Expr]:
+    """The terms of a sum that have an indicator, and all the others as one."""
+    marked = [term for term in x.args if x.is_Add and _indicators(term)]
+    return [*marked, x - x.func(*marked)] if marked else [x]
+
+
+def _summed(terms: list[Expr]) -> Expr:
+    """The sum, with the names that are factors of every term in front."""
+    shared = frozenset.intersection(*(frozenset(term.as_ordered_factors()) for term in terms))
+    common = prod(x for x in shared if x.is_Symbol and terms[1:])
+    first, *rest = terms if common == 1 else (term / common for term in terms)
+    total: Expr = sum(rest, first)
+    return total if common == 1 else common * total
+
+
+def _indicators(x: Expr) -> int:
+    """How often a factor such as [s = t] occurs."""
+    return int(x.count(lambda part: type(part).__name__ == "KroneckerDelta"))
+
+
 def better(derived: Expr, short: Expr) -> Expr:
-    """The short form, unless it is no shorter or adds a bar, whose pole no condition would name."""
+    """The short form, unless it is no shorter, repeats an indicator, or adds a bar.
+
+    No condition would name the pole of that bar.
+    """
 
     def bars(x: Expr) -> int:
         return len(x.find(lambda part: part.is_Pow and part.exp.is_negative))
 
     is_shorter = len(expression_text(short)) < len(expression_text(derived))
-    return short if is_shorter and bars(short) <= bars(derived) else derived
+    is_spread = _indicators(short) > _indicators(derived)
+    return short if is_shorter and bars(short) <= bars(derived) and not is_spread else derived

@@ -102,7 +102,7 @@ class Moments:
         Var(sum(x[t] for t in 1..n)) = v*(n*(b + 1)^2 - 2*b)
             for n ≥ 1
         """
-        return self.covariance(x, x, stationary=stationary or self._reader.is_timeless(x))
+        return self.covariance(x, x, stationary=stationary or self.is_timeless(x))
 
     @derivation
     def mean(self, x: str, form: Form = "closed") -> GeneralFormula:
@@ -113,7 +113,7 @@ class Moments:
         E(x[t]) = c*(t + 1)
             for t ≥ 0
         """
-        if self._reader.is_timeless(x):
+        if self.is_timeless(x):
             return self.stationary_mean(x)
         return self._answer(covariance.mean, self._reader.dated(x), _is_closed(form))
 
@@ -221,6 +221,15 @@ class Moments:
         return moments._answer(
             forecast.forecast_variance, later, now.time, tuple(dict.fromkeys(known))
         )
+
+    def is_timeless(self, x: str) -> bool:
+        """Whether a text names series without times, and so asks for a stationary moment.
+
+        >>> import gaussym as gs
+        >>> list(map(gs.dlm_process().moments.is_timeless, ["y - b*x", "y[t]", "mean(y)"]))
+        [True, False, False]
+        """
+        return self._reader.is_timeless(x)
 
     def may_be_stationary(self, x: str) -> bool:
         """Whether a series has stationary moments, under their conditions.

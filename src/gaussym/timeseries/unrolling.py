@@ -22,11 +22,14 @@ def arma_model(
     x, e = ([member(series, t) for t in range(n + 1)] for series in "xe")
     errors = [LinearEquation(name, {}, variance) for name in e] if theta else []
     loadings: list[Scalar | int] = [1, *theta] if theta else []
+    # Most weights of a seasonal model are 0.
+    ar = [(lag, weight) for lag, weight in enumerate(phi, start=1) if weight.constant != 0]
+    ma = [(lag, w) for lag, w in enumerate(loadings) if isinstance(w, int) or w.constant != 0]
     equations = [
         LinearEquation(
             x[t],
-            {x[t - lag]: weight for lag, weight in enumerate(phi[:t], start=1)}
-            | {e[t - lag]: weight for lag, weight in enumerate(loadings[: t + 1])},
+            {x[t - lag]: weight for lag, weight in ar if lag <= t}
+            | {e[t - lag]: weight for lag, weight in ma if lag <= t},
             0 if theta else variance,
             intercept,
         )

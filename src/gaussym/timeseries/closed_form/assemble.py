@@ -42,13 +42,15 @@ class Assembler:
 
     def covariance(self, x: Dated, y: Dated) -> GeneralFormula:
         """Cov(x, y), where x's index is the earlier, though its offset may put it later."""
-        gap, value = y.time - x.time, self._ordered(x, y)
+        gap, value = y.time - x.time, self.sum(self.products(x, y))
         if x.time.constant is not None and gap.constant is None:
             crosses = x.time.constant > self.timeline.first(y.name)
         else:
             crosses = offset(gap) < 0
         if crosses:
-            value = cases([(value, relation(gap, ">="))], self._ordered(y, x))
+            same_time = BasisFunction(None), -gap  # which the first case has
+            behind = [term for term in self.products(y, x) if same_time not in term[1]]
+            value = cases([(value, relation(gap, ">="))], self.sum(behind))
         return self.finished("Cov", [x, y], value, self.domain([x, y]))
 
     def mean(self, x: Dated) -> GeneralFormula:
@@ -132,12 +134,10 @@ class Assembler:
         return self.sum([(x, [])])
 
     def _label(self, x: Dated | str) -> tuple[str, Expr | None]:
-        if isinstance(x, str):
-            return x, None
+        if isinstance(x, str):  # the brackets of a derived series are only needed before a time
+            is_derived = x in self.timeline.series and x.startswith("(")
+            return x[1:-1] if is_derived else x, None
         return x.name, x.time.to_sympy() if x.name in self.timeline.series else None
-
-    def _ordered(self, x: Dated, y: Dated) -> Expr:
-        return self.sum(self.products(x, y))
 
     def _expansion(self, expansion: Expansion, index: Scalar) -> Cases:
         first, later = expansion.first, index - len(expansion.first)

@@ -20,6 +20,11 @@ MOST_STEPS = 200
 """Beyond so many steps, a closed form takes over from going step by step."""
 
 
+def _counts(x: Scalar | int) -> bool:
+    """False for the plain zeros that fill a seasonal sequence, which need no arithmetic."""
+    return not isinstance(x, int) or x != 0
+
+
 class Mode:
     """The recurrence u(j) = w₁ u(j−1) + … + w_d u(j−d), and its solution 0, …, 0, 1, …
 
@@ -43,7 +48,7 @@ class Mode:
         # Threads may share a mode, so each extends its own copy.
         values, taps = list(known), [(k, w) for k, w in enumerate(self.weights, start=1) if w]
         while len(values) <= j:
-            values.append(sum(w * values[-k] for k, w in taps))
+            values.append(sum(w * values[-k] for k, w in taps if _counts(values[-k])))
         self._values = values
         return values[j]
 
@@ -91,7 +96,8 @@ class BasisFunction(NamedTuple):
     def __call__(self, j: int) -> Scalar | int:
         if self.mode is None:
             return int(j == self.shift)
-        return j**self.power * self.mode[j + self.shift]
+        value = self.mode[j + self.shift]
+        return j**self.power * value if self.power else value
 
 
 Pair: TypeAlias = tuple[BasisFunction, BasisFunction]
@@ -109,7 +115,10 @@ def table(functions: Sequence[BasisFunction], times: Iterable[int], backend: Bac
     """A row for each time, and a column for each function."""
     times = list(times)
     cells = {
-        (i, k): function(j) for i, j in enumerate(times) for k, function in enumerate(functions)
+        (i, k): x
+        for i, j in enumerate(times)
+        for k, function in enumerate(functions)
+        if _counts(x := function(j))
     }
     return Matrix.from_entries((len(times), len(functions)), cells, backend)
 

@@ -204,13 +204,15 @@ class SeasonalWriter:
         functions = Basis(0, dict.fromkeys(self._ordinary, 1)).functions
         own = [f for f in functions if f.mode is not self._unit]
         forward: list[_Shape] = [((f, False),) for f in own]
+        backward: list[_Shape] = [((f, True),) for f in own]
         squares: list[_Shape] = [
             ((f, False), (g, False)) for k, f in enumerate(own) for g in own[k:]
         ]
         if own:
             yield forward
-            yield [*forward, *(((f, True),) for f in own)]
+            yield [*forward, *backward]
             yield from ([(), *shapes] for shapes in (forward, squares))
+            yield [(), ((BasisFunction(self._unit, 1), False),), *forward, *backward]
 
 
 def _at_position(r: int, clock: _Clock) -> Factor:

@@ -15,7 +15,7 @@ from gaussym.timeseries.closed_form.basis import Basis, by_pair
 from gaussym.timeseries.closed_form.conditions import Stability
 from gaussym.timeseries.closed_form.derive import ClosedForms
 from gaussym.timeseries.closed_form.seasons import Product
-from gaussym.timeseries.closed_form.spelling import Cases, by_cases
+from gaussym.timeseries.closed_form.spelling import Cases, by_cases, relation
 from gaussym.timeseries.closed_form.verify import verify_sequence
 from gaussym.timeseries.dynamics import covariances
 from gaussym.timeseries.errors import NoClosedFormError
@@ -38,7 +38,7 @@ def forecast_variance(
         value = _closed_form(assembler, x.name, source, horizon)
     else:
         value = _at_horizon(assembler, x.name, source, horizon)
-    formula = assembler.finished("Var", [x], value, [horizon.to_sympy() >= 1])
+    formula = assembler.finished("Var", [x], value, [relation(horizon, ">=", 1)])
     if source.responses and not forms.is_far(offset(horizon)):
         _verify(forms, formula, x.name, source, horizon)
     formula = replace(formula, given=f"{listing(given)} up to {now}")
@@ -61,11 +61,16 @@ def _closed_form(assembler: Assembler, name: str, source: Innovations, horizon: 
     weights = smooth.fit(responses.take(range(listed, len(basis.functions))))
     added = by_pair(weights @ source.covariance @ weights.T, smooth.functions, smooth.functions)
     steps, later = horizon - listed, list[Product]()
+    if not listed and any(map(forms.characteristic.season, basis.modes)):
+        # A new cycle adds to the variance one step after it begins, so count from h − 1.
+        steps -= 1
+        later += [(c, [(u, steps), (v, steps)]) for (u, v), c in added.items()]
     for (u, v), c in forms.telescoped(smooth, smooth, added).items():
         later += [(c * u(0) * v(0), []), (-c, [(u, steps), (v, steps)])]
-    *first, head = map(assembler.value, _variances(source, listed) or [horizon * 0])
-    value = sympy.factor_terms(head + assembler.sum(later), clear=False)
-    return by_cases(Cases(first, value), horizon.to_sympy(), start=1)
+    *first, head = _variances(source, listed) or [horizon * 0]
+    apart = sympy.factor_terms(assembler.value(head) + assembler.sum(later), clear=False)
+    value = min(apart, assembler.sum([(head, []), *later]), key=lambda x: x.count(sympy.Symbol))
+    return by_cases(Cases(list(map(assembler.value, first)), value), horizon.to_sympy(), start=1)
 
 
 def _responses(source: Innovations, count: int) -> Matrix:
@@ -100,14 +105,16 @@ def _verify(
 def _provided(formula: GeneralFormula, provisos: Stability) -> GeneralFormula:
     """The formula with the conditions outside which it is another.
 
-    One step ahead it may be just v, which would ignore a value for θ. It then names θ in a case.
+    One step ahead it may be just v, which would ignore a value for θ. It then names θ in a case,
+    as it does a loading that must not be 0.
     """
     conditions = [replace(c, stationarity=False) for c in dict.fromkeys(provisos.conditions)]
     tests = [c.relation for c in conditions if c.relation is not None]
     if len(tests) < len(conditions):  # too long to write; a stable recurrence does have this
         tests += [sympy.Add(*weights) < 1 for weights in provisos.recurrences]
     expression = formula.expression
-    if expression != 0 and not sympy.Tuple(*tests).free_symbols <= expression.free_symbols:
+    is_named = sympy.Tuple(*tests).free_symbols <= expression.free_symbols
+    if expression != 0 and (not is_named or sympy.Tuple(*tests).has(sympy.Ne)):
         expression = sympy.Piecewise((expression, sympy.And(*tests)), (sympy.nan, True))
     return replace(
         formula,

@@ -5,11 +5,13 @@ from itertools import combinations, islice
 from math import gcd
 from typing import NamedTuple
 
-from gaussym.algebra import Matrix, Scalar, substituted
+from gaussym.algebra import Matrix, Scalar, factored, substituted
 from gaussym.errors import ModelError, listing
+from gaussym.model.condition import Condition
 from gaussym.timeseries.closed_form.basis import Mode
 from gaussym.timeseries.closed_form.conditions import Stability, recurrences_of, stability
 from gaussym.timeseries.closed_form.derive import ClosedForms
+from gaussym.timeseries.closed_form.spelling import nonzero
 from gaussym.timeseries.errors import NotStationaryError, require
 from gaussym.timeseries.lag_polynomials import at, coefficients, conjugate, degree, lag_operator
 
@@ -72,11 +74,14 @@ def _reveals_the_errors(forms: ClosedForms, x: str, given: Collection[str]) -> S
             exact.append(i)
     for rows in islice(combinations(exact, len(hidden)), _MOST_TRIED):
         determinant = dynamics.polynomial.take(list(rows), hidden).det_scalar()
-        if at(determinant, 0):
+        if loading := at(determinant, 0):
             modes = forms.characteristic.poles([1 / determinant])
             # A root on the circle leaves a level or a cycle unknown, which the given series lack.
             if (found := _not_explosive(forms, modes, or_on_circle=x in given)) is not None:
-                return found
+                visible = [
+                    Condition(x) for x in nonzero(factored(loading.numerator)[1]) if x.is_Relational
+                ]
+                return Stability((*visible, *found.conditions), found.recurrences)
     return None
 
 

@@ -10,7 +10,7 @@ from gaussym.timeseries.closed_form.assemble import Assembler
 from gaussym.timeseries.closed_form.basis import BasisFunction, Mode
 from gaussym.timeseries.closed_form.derive import ClosedForms
 from gaussym.timeseries.closed_form.seasons import Product
-from gaussym.timeseries.closed_form.spelling import Cases, by_cases
+from gaussym.timeseries.closed_form.spelling import Cases, by_cases, relation
 from gaussym.timeseries.closed_form.verify import verify_sequence
 from gaussym.timeseries.errors import NoClosedFormError
 from gaussym.timeseries.general_formula import GeneralFormula
@@ -18,7 +18,7 @@ from gaussym.timeseries.lag_polynomials import coefficients, conjugate, factors
 from gaussym.timeseries.questions import Dated, offset
 from gaussym.timeseries.stationary import unrolled_autocovariances
 
-_SHORT_LAG = 6  # beyond it a closed form is shorter than the expanded fraction
+_SHORT_LAG = 6  # beyond it a closed form is quicker than the recursion
 _LONGEST_CHECKED = 30
 
 
@@ -26,7 +26,7 @@ def partial_autocorrelation(forms: ClosedForms, pair: tuple[Dated, Dated]) -> Ge
     """The last coefficient in the regression of x[t] on its k latest values."""
     x, lag = pair[0].name, pair[1].time - pair[0].time
     part, assumed = forms.settled(x)
-    assembler, domain = Assembler(part), [lag.to_sympy() >= 1]
+    assembler, domain = Assembler(part), [relation(lag, ">=", 1)]
     if lag.constant is None:
         value, listed = _closed_form(assembler, x, lag)
         lags = range(1, min(listed + 4, _LONGEST_CHECKED))
@@ -44,7 +44,14 @@ def _at_lag(assembler: Assembler, x: str, lag: Scalar) -> Expr:
     if offset(lag) > _SHORT_LAG:
         with suppress(NoClosedFormError):
             return _closed_form(assembler, x, lag)[0]
-    return assembler.value(_levinson(assembler.closed_forms, x, offset(lag))[-1])
+    return _written(assembler.closed_forms, _levinson(assembler.closed_forms, x, offset(lag))[-1:])[
+        0
+    ]
+
+
+def _written(forms: ClosedForms, values: list[Scalar]) -> list[Expr]:
+    """Their divisors are not noted: they come from variances, which stationarity keeps from 0."""
+    return list(map(Assembler(forms).value, values))
 
 
 def _levinson(forms: ClosedForms, x: str, last: int) -> list[Scalar]:
@@ -80,12 +87,12 @@ def _closed_form(assembler: Assembler, x: str, lag: Scalar) -> tuple[Expr, int]:
             "own is neither. Give a number for the lag"
         )
     if not q:
-        first = list(map(assembler.value, _levinson(forms, x, p)[1:]))
+        first = _written(forms, _levinson(forms, x, p)[1:])
         return by_cases(Cases(first, assembler.value(lag * 0)), lag.to_sympy(), start=1), p
     start = max(p, 1)
     *first_values, now, following = _levinson(forms, x, start + 1)[1:]
     later = _tail(assembler, spectrum.numerator, now, following, lag - start)
-    first = list(map(assembler.value, first_values))
+    first = _written(forms, first_values)
     return by_cases(Cases(first, later), lag.to_sympy(), start=1), start
 
 

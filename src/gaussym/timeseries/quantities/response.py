@@ -6,6 +6,7 @@ from gaussym.algebra import Matrix, Scalar
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.timeseries.closed_form.assemble import Assembler
 from gaussym.timeseries.closed_form.derive import ClosedForms, fitted
+from gaussym.timeseries.closed_form.spelling import relation
 from gaussym.timeseries.closed_form.verify import verify_sequence
 from gaussym.timeseries.errors import NoClosedFormError
 from gaussym.timeseries.general_formula import GeneralFormula
@@ -24,7 +25,7 @@ def impulse_response(forms: ClosedForms, x: Dated, shock: Dated) -> GeneralFormu
         value = _at_lag(assembler, x.name, response, lag)
         return assembler.finished("Response", [x, shock], value)
     value = _closed_form(assembler, x.name, response, lag)
-    formula = assembler.finished("Response", [x, shock], value, [lag.to_sympy() >= 0])
+    formula = assembler.finished("Response", [x, shock], value, [relation(lag, ">=")])
     count = degree(response) + degree(1 / response) + 3
     unrolled = forms.transfer.unrolled_responses(x.name, count)
     values = {h: unrolled.scalar(h, column) for h in range(count)}

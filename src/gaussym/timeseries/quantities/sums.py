@@ -51,7 +51,9 @@ def covariance_of_sums(
     moment, names = ("Var", [left.text]) if left == right else ("Cov", [left.text, right.text])
     domain = [relation(bound, ">=") for bound in _tightest(bounds)]
     formula = assembler.finished(moment, names, value, domain, kernel.assumed, indices)
-    points = _points(kernel, formula, times, regions)
+    divisor = sympy.Mul(*(x.weight.denominator.to_sympy() for x in stretches))
+    near = _points(kernel, formula, times, regions)
+    points = [at for at in near if divisor.xreplace(at) != 0]
     expected = [(at, _unrolled(kernel, left, right, at)) for at in points]
     verify_values(kernel.dynamics, formula, expected)
     return formula
@@ -103,6 +105,8 @@ def _written(assembler: Assembler, products: Iterable[Product], region: Region) 
             fixed = [(f, substituted(index, point)) for f, index in factors]
             # Another region's formula may ask for a sequence before its start.
             if any(not index.parameters and offset(index) < 0 for _, index in fixed):
+                return sympy.nan
+            if point and not substituted(c.denominator, point):  # as in a sum over n − 1
                 return sympy.nan
             kept.append((substituted(c, point), fixed))
     return assembler.sum(aligned(kept))
