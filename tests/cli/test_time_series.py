@@ -17,7 +17,9 @@ def run(*arguments, text=None):
 
 def formulas(*arguments):
     document = json.loads(run(*arguments, "--format", "json").stdout)
-    groups = (group for key, group in document.items() if isinstance(group, list) and key != "notes")
+    groups = (
+        group for key, group in document.items() if isinstance(group, list) and key != "notes"
+    )
     return [sympy.sympify(x["formula"]) for group in groups for x in group]
 
 

@@ -27,6 +27,13 @@ from gaussym.cli.results import (
     quantity_key,
     titled,
 )
+from gaussym.cli.series import (
+    SERIES_QUESTIONS,
+    is_about_series,
+    lag_option,
+    series_report,
+    series_word,
+)
 from gaussym.cli.sources import Source
 from gaussym.errors import ImproperError, ModelError, SingularMatrixError, unknown
 from gaussym.model.display.text import model_text
@@ -46,8 +53,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @on_model
-@several("--show", metavar="WHAT,…", help=f"Of {', '.join(QUANTITIES)}, model.  [default: K,V]")
+@several(
+    "--show",
+    metavar="WHAT,…",
+    help=f"Of {', '.join(QUANTITIES)}, model; for a time series without -n, also "
+    f"{', '.join(SERIES_QUESTIONS)}.  [default: K,V]",
+)
 @view_options
+@lag_option
 @format_option("latex", "json")
 @steps_option
 @full_option
@@ -65,6 +78,7 @@ def derive(
     show: list[str],
     given: dict[str, str | None],
     keep: list[str],
+    lag: str | None,
     style: str,
     full: bool,
     **layout: Any,
@@ -76,7 +90,10 @@ def derive(
     Without -n, a time series gives its formulas for every n, and posterior gives those for every
     dimension.
     """
-    keys = list(dict.fromkeys(quantity_key(word, ["model"]) for word in show))
+    extra = ["model", *SERIES_QUESTIONS]
+    keys = list(dict.fromkeys(quantity_key(series_word(word), extra) for word in show))
+    if is_about_series(source, keys, keep, lag):
+        return _shown(series_report(source, keys, given, keep, lag), style, full)
     if source.is_general:
         if given or keep or source.do or set(keys) - {"K", "V", "mean"}:
             raise ModelError(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gaussym.cli.forms import chosen_form
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, listing
 
@@ -48,6 +49,15 @@ def series_word(word: str) -> str:
     return next((key for key, name in SERIES_QUESTIONS.items() if spelled == name), word)
 
 
+def is_about_series(
+    source: Source, keys: Sequence[str], keep: Sequence[str], lag: str | None
+) -> bool:
+    """Whether the options ask one of these questions, or for V of values or sums at open times."""
+    has_times = any("[" in text or "(" in text for text in keep)
+    is_of_sums = list(keys) == ["V"] and has_times and source.is_general
+    return is_of_sums or lag is not None or any(key in SERIES_QUESTIONS for key in keys)
+
+
 def series_report(
     source: Source,
     keys: Sequence[str],
@@ -67,7 +77,7 @@ def series_report(
     )
     request = Request(process.moments, kept or observed, lag, known or None, source.stationary)
     try:
-        report = Report(request, keys or ["V"])
+        report = Report(request, keys)
     except ModelError as error:
         raise type(error)(_with_options(str(error))) from None
     report.notes = tuple(map(_with_options, report.notes))
@@ -88,6 +98,8 @@ def _check_options(
             f"{listing(key for key in keys if key in SERIES_QUESTIONS)}: this is for a time series "
             "whose horizon is open; leave out -n and --do"
         )
+    if chosen_form() == "steps":
+        raise ModelError("formulas for every n have no steps; leave out --form steps")
     if others := [key for key in keys if key not in SERIES_QUESTIONS and not (key == "V" and keep)]:
         raise ModelError(
             f"ask for {listing(others)} in a command of its own, or give a size with -n"

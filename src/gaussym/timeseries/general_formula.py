@@ -117,7 +117,8 @@ class GeneralFormula(Stacked):
 def _by_indicator(x: Expr) -> list[Expr]:
     """The terms of a sum that have an indicator, and all the others as one."""
     marked = [term for term in x.args if x.is_Add and _indicators(term)]
-    return [*marked, x - x.func(*marked)] if marked else [x]
+    rest = x - x.func(*marked) if marked else x
+    return marked if marked and rest == 0 else [*marked, rest]
 
 
 def _summed(terms: list[Expr]) -> Expr:
