@@ -1,0 +1,93 @@
+"""What `subs`, `given` and their like do to a source, and to its unrolled model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from gaussym.algebra import Scalar, Value
+from gaussym.arguments import by_name, is_sequence, name_of, read_size
+from gaussym.errors import ModelError, unknown
+from gaussym.expressions.families import members
+from gaussym.expressions.indices import Scope
+from gaussym.expressions.tree import Indexed, Symbol, walk
+from gaussym.model.gaussian import Gaussian
+from gaussym.model.infinite import is_infinite
+from gaussym.model.model import Model
+from gaussym.multilevel.errors import UNROLL
+from gaussym.multilevel.reading.passes import Passes
+from gaussym.multilevel.source import Source
+from gaussym.multilevel.view import View, items_of
+from gaussym.syntax.statements import Declaration, all_ranges, expressions
+
+
+class Step(NamedTuple):
+    """A call of `marginal` or `given`, with the value of each item if it has one."""
+
+    kind: Literal["marginal", "given"]
+    items: Mapping[Any, Value | None]
+
+    def applied(self, view: View) -> View:
+        if self.kind == "marginal":
+            return view.marginal(list(self.items))
+        return view.conditioned(self.items)
+
+
+def read_sizes(sizes: Mapping[str, int] | None) -> dict[str, int]:
+    if not isinstance(sizes, Mapping | None):
+        raise ModelError(f"give the sizes by name, as in n=3 or {{'n': 3}}, not as {sizes!r:.40}")
+    return {name: read_size(x, f"the size {name}") for name, x in by_name(sizes or {}).items()}
+
+
+def unrolled_view(model: Model, view: View, sizes: Scope) -> Gaussian:
+    """The variables of the unrolled model that a view keeps, given those that it is given."""
+    given: dict[str, Any] = {
+        name: view.values.get(x) for x in view.given for name in view.members(x, sizes)
+    }
+    kept = [name for x in view.kept for name in view.members(x, sizes)]
+    return (model.given(given) if given else model).marginal(kept)
+
+
+def substituted_source(source: Source, values: Mapping[Any, Value]) -> Source:
+    """The source with values for some parameters, and numbers for some sizes."""
+    named, (plain, families) = by_name(values), _parameters(source)
+    sizes = read_sizes({name: x for name, x in named.items() if name in source.open_sizes})
+    whole = {_family(name, families): x for name, x in named.items() if _family(name, families) in families}
+    for name in (name for name, x in whole.items() if is_sequence(x) or getattr(x, "shape", ())):
+        raise ModelError(f"{name} has a member for each unit; give one value for all, or {UNROLL}")
+    rest = {k: x for k, x in named.items() if k not in sizes and _family(k, families) not in whole}
+    scalars: dict[str, Value] = {}
+    letters = {span.index for x in source.statements for span in all_ranges(x)}
+    for name, value in (by_name(rest, frozenset(plain | families)) | whole).items():
+        scalars[name] = value if is_infinite(value) else Scalar(value, source.backend)
+        for used in getattr(scalars[name], "parameters", ()):
+            if used in source.families or (used in letters and used not in plain):
+                raise ModelError(f"{used} is a variable or an index; give {name} another value")
+    substitutions = (*source.substitutions, scalars) if scalars else source.substitutions
+    return replace(source, sizes={**source.sizes, **sizes}, substitutions=substitutions)
+
+
+def parameter_names(source: Source, names: object) -> tuple[str, ...]:
+    """Some parameters or families of them, unless one is unknown."""
+    plain, families = _parameters(source)
+    found = tuple(_family(name_of(name), families) for name in items_of(names))
+    for name in found:
+        if name not in plain | families and not members(name, plain):
+            raise ModelError(unknown("parameter", name, sorted(plain | families)))
+    return found
+
+
+def _family(name: str, families: set[str]) -> str:
+    """l for l[i]. Any other name stays as it is."""
+    family, _, slots = name.partition("[")
+    return family if family in families and slots.rstrip("]").strip().isidentifier() else name
+
+
+def _parameters(source: Source) -> tuple[set[str], set[str]]:
+    """The plain names of parameters, and the names of the families that differ by unit."""
+    plain, families = set[str](), set[str]()
+    for statement in (x for x in Passes(source).statements() if not isinstance(x, Declaration)):
+        taken = {*source.families, *source.open_sizes, *(x.index for x in all_ranges(statement))}
+        for node in walk(*expressions(statement)):
+            if isinstance(node, Symbol | Indexed) and node.name not in taken:
+                (families if isinstance(node, Indexed) else plain).add(str(node.name))
+    return plain, families

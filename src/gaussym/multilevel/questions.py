@@ -1,0 +1,219 @@
+"""Each question of a multilevel model: derived, bounded, checked, and written."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from gaussym.algebra import Matrix, Scalar, substituted, to_tree
+from gaussym.algebra.sympy_bridge import Expr
+from gaussym.errors import ModelError, unknown
+from gaussym.expressions.tree import CallNode, Indexed, Node, Symbol, symbols
+from gaussym.multilevel.check import Unrolled
+from gaussym.multilevel.errors import needs_sizes
+from gaussym.multilevel.formula import SizedFormula
+from gaussym.multilevel.information import COLUMN, ROW, Information
+from gaussym.multilevel.layout import Index, Label, number_of, unused_letter
+from gaussym.multilevel.likelihood import Likelihood
+from gaussym.multilevel.notation import KRONECKER
+from gaussym.multilevel.reading.passes import Passes
+from gaussym.multilevel.table import InformationTable
+from gaussym.multilevel.view import Query, View
+from gaussym.multilevel.writing import Writer, added, times, with_letters
+from gaussym.printing.style import FORMS
+from gaussym.resources.budget import derivation
+
+Uses = Mapping[Label, Sequence[Index]]
+
+
+class Questions:
+    """The answers as `SizedFormula`s, which print as in the books and know their sizes."""
+
+    def __init__(self, view: View) -> None:
+        self._view, self._atoms = view, view.design.atoms
+        self._unrolled: dict[object, Unrolled] = {}
+
+    @derivation
+    def mean(self, x: object) -> SizedFormula:
+        """E(x), given what is given."""
+        query, writer = self._view.query(x), Writer(self._atoms)
+        leaf = writer.part(*self._view.conditional.mean(query.form))
+        tree, unrolled, domain = self._prepared(writer, leaf, query.labels)
+        scopes = list(unrolled.scopes(query.labels))
+        for scope, expected in zip(scopes, unrolled.means(query.form, scopes), strict=True):
+            unrolled.require(tree, scope, expected, 1e-6)
+        return self._formula("E", [query.tree], writer, leaf, domain)
+
+    @derivation
+    def covariance(self, x: object, y: object) -> SizedFormula:
+        """Cov(x, y), given what is given."""
+        first, second, writer = self._view.query(x), self._view.query(y), Writer(self._atoms)
+        leaf = writer.part(*self._view.conditional.covariance(first.form, second.form))
+        labels = _joined(first, second)
+        tree, unrolled, domain = self._prepared(writer, leaf, labels)
+        scopes = list(unrolled.scopes(labels))
+        values = unrolled.covariances(first.form, second.form, scopes)
+        for scope, expected in zip(scopes, values, strict=True):
+            unrolled.require(tree, scope, expected, 1e-6)
+        if first.tree == second.tree:
+            return self._formula("Var", [first.tree], writer, leaf, domain)
+        whole = self._whole(first, second, writer, leaf)
+        return self._formula("Cov", [first.tree, second.tree], writer, leaf, domain, whole)
+
+    @derivation
+    def precision(self, x: object, y: object) -> SizedFormula:
+        """K[x, y], for the K of all the kept variables."""
+        (first, a), (second, b) = self._view.member(x), self._view.member(y)
+        writer, labels = Writer(self._atoms), _joined(first, second)
+        leaf = writer.part(*self._view.joint.precision_entry(a, b))
+        tree, unrolled, domain = self._prepared(writer, leaf, labels)
+        for scope in unrolled.scopes(labels):
+            unrolled.require(tree, scope, unrolled.precision(a, b, scope), 1e-6)
+        whole = self._whole(first, second, writer, leaf)
+        return self._formula("K", [first.tree, second.tree], writer, leaf, domain, whole)
+
+    @derivation
+    def determinant(self) -> SizedFormula:
+        """det V of all the kept variables."""
+        view, writer = self._view, Writer(self._atoms)
+        result = Likelihood(view.conditional, view.kept, writer).determinant()
+        tree, unrolled, domain = self._prepared(writer, result, {})
+        unrolled.require(tree, unrolled.sample.sizes, unrolled.determinant())
+        return self._formula("det V", view.trees(view.kept), writer, result, domain)
+
+    @derivation
+    def log_density(self) -> SizedFormula:
+        """log p of all the kept variables, in sums of squares and products."""
+        view, writer = self._view, Writer(self._atoms)
+        result = Likelihood(view.conditional, view.kept, writer).log_density()
+        tree, unrolled, domain = self._prepared(writer, result, {})
+        unrolled.require(tree, unrolled.sample.sizes, unrolled.log_density(), 1)
+        return self._formula("log p", view.trees(view.kept), writer, result, domain)
+
+    @derivation
+    def fisher_information(self) -> Matrix | InformationTable:
+        """The information in all the observed variables."""
+        information, writer = Information(self._view), Writer(self._atoms)
+        matrix, varying = information.matrix(), self._atoms.varying
+        names, labels = matrix.row_names or (), {x: [varying] for x in (ROW, COLUMN) if varying}
+        leaves = {(p, q): writer.part(matrix.scalar(p, q)) for p in names for q in names}
+        trees = {cell: writer.tree(leaf, short=False) for cell, leaf in leaves.items()}
+        unrolled, domain = self._bounded(list(trees.values()), labels)
+        gaussian, values = unrolled.observed()
+        expected = gaussian.fisher_information(values)
+        scale = max((abs(x.to_float()) for x in expected.entries().values()), default=0)
+        for scope in unrolled.scopes(labels):
+            for (p, q), tree in trees.items():
+                cell = [
+                    x.member({x.indices[0]: scope[at]}) if (x := information.parameters[name]) else name
+                    for name, at in ((p, ROW), (q, COLUMN))
+                ]
+                unrolled.require(tree, scope, expected.scalar(*cell).to_float(), scale)
+        if not varying:
+            return matrix
+        taken = [*self._view.parsed.source.open_sizes, *symbols(*trees.values())]
+        taken += [x.family for x in self._view.parsed.layout.parameters.values()]
+        row = unused_letter(varying.letter, taken)
+        letters = {ROW: row, COLUMN: unused_letter("p", [*taken, row])}
+        formulas = {}
+        for p, q in leaves:
+            leaf = writer.part(self._atoms.relabelled(matrix.scalar(p, q), letters))
+            arguments = [
+                to_tree(x.named(letters[at])) if (x := information.parameters[name]) else Symbol(name)
+                for name, at in ((p, ROW), (q, COLUMN))
+            ]
+            formulas[p, q] = self._formula("I", arguments, writer, leaf, domain)
+        return InformationTable(tuple(names), formulas, tuple(domain))
+
+    @derivation
+    def delta_variance(self, expression: object) -> SizedFormula:
+        """∇gᵀ I⁻¹ ∇g: the large-sample variance of an estimate of an expression g."""
+        information, writer = Information(self._view), Writer(self._atoms)
+        written = to_tree(expression)  # type: ignore[arg-type]
+        estimand = self._estimand(written, information)
+        leaf = writer.part(information.variance(estimand, str(expression)))
+        tree, unrolled, domain = self._prepared(writer, leaf, {})
+        sizes, (gaussian, values) = unrolled.sample.sizes, unrolled.observed()
+        slopes = {name: x for name, x in information.gradient(estimand).items() if x}
+        scalar = self._atoms.scalar
+        tangent = self._atoms.added(
+            scalar(Symbol(name)) * unrolled.number(x, sizes) for name, x in slopes.items()
+        )
+        expected = gaussian.delta_variance_scalar(tangent, values, n=1).to_float() if slopes else 0
+        unrolled.require(tree, sizes, expected, 1e-6)
+        return self._formula("avar", [written], writer, leaf, domain)
+
+    def _estimand(self, tree: Node, information: Information) -> Scalar:
+        parsed, reader = self._view.parsed, self._view.parsed.reader()
+        form = reader.form(Passes(parsed.source).tree(tree, parsed.source.sizes), {})
+        if form.terms or form.variance:
+            raise ModelError("the delta method takes a function of the parameters, and no variable")
+        if reader.labels:
+            raise needs_sizes(None, "this is a parameter of one unit")
+        estimand = substituted(form.constant, parsed.definitions)
+        known = [*information.parameters, *parsed.known]
+        for name in parsed.names_in([estimand]).keys() - known:
+            raise ModelError(unknown("parameter", name, [*known, *parsed.definitions]))
+        return estimand
+
+    def _prepared(self, writer: Writer, result: Node, labels: Uses) -> tuple[Node, Unrolled, list[Expr]]:
+        tree = writer.tree(result)
+        return tree, *self._bounded([tree], labels)
+
+    def _bounded(self, trees: list[Node], labels: Uses) -> tuple[Unrolled, list[Expr]]:
+        """The unrolled model that some trees are checked against, and the sizes that they need."""
+        parsed, writer = self._view.parsed, Writer(self._atoms)
+        if self._view.design.derived or parsed.has_sizes_in_weights:
+            divisors = self._view.conditional.divisors()
+            trees = trees + [writer.tree(writer.part(1 / x), short=False) for x in divisors]
+        least, corners = parsed.sizes.without_poles(trees)
+        numbered = [(used[0], n) for x, used in labels.items() if (n := number_of(x)) is not None]
+        bounds = [self._atoms.scalar(index.last) - n for index, n in numbered]
+        bounds += [n - self._atoms.scalar(index.first) for index, n in numbered]
+        start = {name: x + 1 for name, x in least.items()} if corners else least
+        sizes = parsed.sizes.for_check(start, Counter(index for index, _ in numbered))
+        if (key := tuple(sizes.items())) not in self._unrolled:
+            self._unrolled[key] = Unrolled(self._view, parsed.sample(sizes))
+        return self._unrolled[key], parsed.sizes.domain(least, bounds) + corners
+
+    def _formula(
+        self,
+        moment: str,
+        arguments: Sequence[Node],
+        writer: Writer,
+        result: Node,
+        domain: Sequence[Expr],
+        whole: dict[str, Node] | None = None,
+    ) -> SizedFormula:
+        forms = {str(x): with_letters(writer.tree(result, x == "short")) for x in FORMS}
+        given = self._view.trees(self._view.given)
+        return SizedFormula(moment, tuple(arguments), given, forms, whole or {}, tuple(domain))
+
+    def _whole(self, first: Query, second: Query, writer: Writer, leaf: Node) -> dict[str, Node]:
+        """The matrix of an entry with a letter of its own for each index, in I and J."""
+        rows, columns = ({used[0]: x for x, used in q.labels.items()} for q in (first, second))
+        letters = {*rows.values(), *columns.values()}
+        if not rows or list(rows) != list(columns) or len(letters) < 2 * len(rows):
+            return {}
+        if any(map(str.isdigit, "".join(letters))) or len(_joined(first, second)) > len(letters):
+            return {}
+        deltas = {i: self._atoms.delta(rows[i], columns[i]).parameters[0] for i in rows}
+
+        def matrix(present: tuple[str, ...]) -> Node:
+            kinds = {index: "I" if name in present else "J" for index, name in deltas.items()}
+            if len(kinds) == 1:
+                return CallNode(KRONECKER, tuple(map(Symbol, kinds.values())))
+            sizes = (to_tree(index.count.text()) for index in kinds)
+            factors = (Indexed(x, (size,)) for x, size in zip(kinds.values(), sizes, strict=True))
+            return CallNode(KRONECKER, tuple(factors))
+
+        terms = {str(x): writer.by_deltas(leaf, x == "short") for x in FORMS}
+        if not terms["short"] or not letters.isdisjoint(symbols(*terms["short"].values())):
+            return {}
+        return {
+            form: with_letters(added(times(x, matrix(present)) for present, x in parts.items()))
+            for form, parts in terms.items()
+        }
+
+
+def _joined(first: Query, second: Query) -> Uses:
+    every = {**first.labels, **second.labels}
+    return {x: [*first.labels.get(x, ()), *second.labels.get(x, ())] for x in every}

@@ -1,0 +1,1 @@
+"""From statements with open sizes to a `Design`."""

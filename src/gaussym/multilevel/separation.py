@@ -1,0 +1,91 @@
+"""Take what is the same for all units out of a sum over them."""
+
+from collections import defaultdict
+from collections.abc import Set
+
+from gaussym.algebra import Scalar, factored, substituted
+from gaussym.expressions.formula import Formula, Generator, Monomial, Terms
+from gaussym.expressions.tree import Symbol
+
+
+def separated(x: Scalar, varying: Set[str], joining: bool = False) -> list[tuple[Scalar, Scalar]]:
+    """x as Σ factor·part, where only the parts hold the `varying` names.
+
+    >>> separated(Scalar("(a*y + s)/(s + t)"), {"y", "s"})
+    [(1, 1), (a, y/(s + t)), (-t, 1/(s + t))]
+
+    With `joining`, parts whose factors differ only by a number stay together.
+    """
+    x, divisors = _in_divisors(x, varying)
+    names = {*varying, *divisors}
+    below = Scalar(1, x.backend)
+    for divisor, power in _varying_divisors(x, names).items():
+        below *= _polynomial(divisor, x) ** power
+    numerator, denominator = (x * below).formula()
+    groups = defaultdict[Monomial, list[tuple[Monomial, int]]](list)
+    for monomial, coefficient in numerator:
+        inside = tuple(pair for pair in monomial if _varies(pair[0], names))
+        groups[inside].append((tuple(pair for pair in monomial if pair not in inside), coefficient))
+    pairs: list[tuple[Scalar, Scalar]] = []
+    for inside, terms in groups.items():
+        factor = _polynomial(tuple(terms), x) / _polynomial(denominator, x)
+        part = _polynomial(((inside, 1),), x) / below
+        for name, divisor_value in reversed(divisors.items()):
+            part = substituted(part, {name: divisor_value})
+        pairs.append((factor, part))
+    return _joined(pairs) if joining else pairs
+
+
+def _in_divisors(x: Scalar, varying: Set[str]) -> tuple[Scalar, dict[str, Scalar]]:
+    """x with a new name w for each divisor such as s + t, in which s is then w − t.
+
+    The parts are then powers of w, among which no relation such as s/w + t/w = 1 can hide.
+    """
+    divisors: dict[str, Scalar] = {}
+    while found := _linear_divisor(x, varying):
+        name, divisor = found
+        new = f"divisor {len(divisors)}"
+        divisors[new] = divisor
+        old = Scalar(Symbol(name), x.backend)
+        x = x.subs({name: old + (Scalar(Symbol(new), x.backend) - divisor) / divisor.diff(name)})
+    return x, divisors
+
+
+def _linear_divisor(x: Scalar, varying: Set[str]) -> tuple[str, Scalar] | None:
+    """A divisor that is a number times a varying name, plus something else."""
+    for terms in _varying_divisors(x, varying):
+        divisor = _polynomial(terms, x)
+        for name in divisor.parameters if len(terms) > 1 else ():
+            if name in varying and divisor.diff(name).constant:
+                return name, divisor
+    return None
+
+
+def _varying_divisors(x: Scalar, varying: Set[str]) -> dict[Terms, int]:
+    _, powers = factored(x, most=1)
+    return {
+        terms: -power
+        for terms, power in powers.items()
+        if power < 0 and not varying.isdisjoint(Formula(terms).parameters)
+    }
+
+
+def _varies(generator: Generator, varying: Set[str]) -> bool:
+    inner = (generator,) if isinstance(generator, str) else generator.generators
+    return not varying.isdisjoint(inner)
+
+
+def _polynomial(terms: Terms, like: Scalar) -> Scalar:
+    return Scalar(Formula(terms), like.backend)
+
+
+def _joined(pairs: list[tuple[Scalar, Scalar]]) -> list[tuple[Scalar, Scalar]]:
+    joined: list[tuple[Scalar, Scalar]] = []
+    for factor, part in pairs:
+        for k, (other, earlier) in enumerate(joined):
+            if (ratio := (factor / other).constant) is not None:
+                joined[k] = other, earlier + part * ratio
+                break
+        else:
+            joined.append((factor, part))
+    return joined

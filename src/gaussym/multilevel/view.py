@@ -1,0 +1,225 @@
+"""The series that a multilevel model keeps and is given, and the queries that name them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from gaussym.algebra import Scalar, Value, substituted, to_tree
+from gaussym.arguments import is_sequence
+from gaussym.errors import ModelError, unknown
+from gaussym.expressions.sums import partly_written_out
+from gaussym.expressions.tree import Aggregate, Node, Symbol, symbols, walk
+from gaussym.multilevel.atoms import renamed
+from gaussym.multilevel.design import Design
+from gaussym.multilevel.errors import UNROLL, needs_sizes
+from gaussym.multilevel.layout import Form, Index, Label, Series, Term, number_of, settings
+from gaussym.multilevel.moments import Conditional
+from gaussym.multilevel.reading.parsed import Parsed
+from gaussym.multilevel.reading.passes import Passes
+from gaussym.printing.notation import Notation
+
+
+class Query(NamedTuple):
+    """A linear expression as written and as read, with the indices that each label is used on."""
+
+    tree: Node
+    form: Form
+    labels: Mapping[Label, Sequence[Index]]
+
+
+@dataclass(frozen=True)
+class View:
+    """`queries` has the expression that each derived series stands for."""
+
+    parsed: Parsed
+    design: Design
+    kept: tuple[Series, ...]
+    observed: tuple[Series, ...]
+    given: tuple[Series, ...] = ()
+    values: Mapping[Series, Scalar] = field(default_factory=dict)
+    queries: Mapping[Series, Query] = field(default_factory=dict)
+
+    @classmethod
+    def whole(cls, parsed: Parsed) -> "View":
+        return cls(parsed, parsed.design, tuple(parsed.layout.variables.values()), parsed.observed)
+
+    @cached_property
+    def conditional(self) -> Conditional:
+        return Conditional(self.design, self.given, self.values)
+
+    @cached_property
+    def joint(self) -> Conditional:
+        """The design given the kept series too. Their K given the others is a part of its K."""
+        return Conditional(self.design, self.kept + self.given)
+
+    def marginal(self, items: Sequence[object]) -> "View":
+        view, series = self._with_series(items)
+        for x in series:
+            if x not in self.kept and x not in view.queries or x in self.given:
+                state = "given" if x in self.given else "left out already"
+                raise ModelError(f"{x.name} is {state}; keep only the model's other variables")
+        return replace(view, kept=series, observed=series)
+
+    def conditioned(self, items: Mapping[object, Value | None]) -> "View":
+        view, values, given = self, dict(self.values), list(self.given)
+        for item, value in items.items():
+            view, series = view._with_series([item])
+            if twice := [x for x in series if x in given]:
+                raise ModelError(f"{twice[0].name} is given twice; name it once")
+            given += series
+            if value is None:
+                continue
+            if len(series) > 1 or series[0].indices:
+                raise ModelError(
+                    f"{series[-1].name} has a value for each unit, so give it without values and "
+                    f"put them into the result, or {UNROLL}"
+                )
+            values[series[0]] = self.design.atoms.scalar(value)
+        kept, observed = (tuple(x for x in old if x not in given) for old in (view.kept, view.observed))
+        return replace(view, kept=kept, observed=observed, given=tuple(given), values=values)
+
+    def query(self, item: object) -> Query:
+        """A linear expression in members, sums and means."""
+        with _naming(item):
+            tree, reader = to_tree(item), self.parsed.reader()  # type: ignore[arg-type]
+            source = self.parsed.source
+            form = reader.form(Passes(source).tree(tree, source.sizes), {})
+            form = self._with_definitions(form)
+            if form.variance:
+                raise ModelError("N(…) is a new error term; give it an equation in the model")
+            self._check_names(tree, form, reader.labels)
+        return Query(tree, form, reader.labels)
+
+    def member(self, item: object) -> tuple[Query, Term]:
+        """One of the kept variables, which may stand for an expression."""
+        query = self.query(item)
+        with _naming(item):
+            labels = _one_for_each(query)
+            for series in self.kept:
+                if set(series.indices) == labels.keys() and self._is(series, query):
+                    return query, Term.of(series, labels)
+            names = ", ".join(self.name(x) for x in self.kept)
+            raise ModelError(f"this is none of the variables {names}; keep it first with marginal")
+
+    def tree(self, series: Series) -> Node:
+        """A series as a query names it."""
+        return self.queries[series].tree if series in self.queries else to_tree(series.name)
+
+    def at(self, series: Series, letters: Mapping[Index, str]) -> Node:
+        """The query for a series at some letters."""
+        if series not in self.queries:
+            return to_tree(series.named(*(letters[index] for index in series.indices)))
+        query = self.queries[series]
+        return renamed(query.tree, {x: letters[i] for i, x in _one_for_each(query).items()})
+
+    def bound_letters(self) -> set[str]:
+        """The letters that the sums in the derived series run over."""
+        nodes = walk(*(query.tree for query in self.queries.values()))
+        return {span.index for x in nodes if isinstance(x, Aggregate) for span in x.ranges}
+
+    def name(self, series: Series) -> str:
+        return series.family if series in self.queries else series.name
+
+    def trees(self, series: Sequence[Series]) -> tuple[Node, ...]:
+        """Some series for printing, with its bare name for a whole family."""
+        family = self.parsed.layout.family
+        whole = [x for x in series if x not in self.queries and set(family(x.family)) <= set(series)]
+        return tuple(dict.fromkeys(Symbol(x.family) if x in whole else self.tree(x) for x in series))
+
+    def members(self, series: Series, sizes: Mapping[str, int]) -> list[str]:
+        """The variables of the unrolled model, or its expressions, that a series stands for."""
+        if series not in self.queries:
+            return series.members(sizes)
+        query = self.queries[series]
+        letters = _one_for_each(query)
+        scopes = ({letters[i]: x for i, x in units.items()} for units in settings(letters, sizes))
+        every = {**self.parsed.source.sizes, **sizes}
+        return [Notation().tree(partly_written_out(query.tree, every | x)) for x in scopes]
+
+    def _with_series(self, items: Sequence[object]) -> tuple["View", tuple[Series, ...]]:
+        """The series that some names stand for. An expression becomes a new one."""
+        view, found = self, list[Series]()
+        for item in items:
+            name = str(item).strip()
+            if family := self.parsed.layout.family(name):
+                found += family
+                continue
+            query = view.query(item)
+            with _naming(item):
+                if any(number_of(label) is not None for label in query.labels):
+                    raise needs_sizes(None, "this sets one unit apart")
+                indices = _one_for_each(query).keys()
+            listed = (*self.parsed.layout.variables.values(), *view.queries)
+            series = next((x for x in listed if set(x.indices) == indices and view._is(x, query)), None)
+            if series is None:
+                series, form = Series(name, tuple(indices)), view._at_own_labels(query)
+                design = view.design.with_equations({series: form})
+                design = replace(design, derived={**design.derived, series: form})
+                view = replace(view, design=design, queries={**view.queries, series: query})
+            found.append(series)
+        if len(set(found)) < len(found):
+            twice = next(x for x in found if found.count(x) > 1)
+            raise ModelError(f"{view.name(twice)} is named twice; name it once")
+        return view, tuple(found)
+
+    def _is(self, series: Series, query: Query) -> bool:
+        atoms, own = self.design.atoms, {index: index.own for index in series.indices}
+        itself = Form({Term.of(series, own): atoms.one}, atoms.zero, atoms.zero)
+        return self._at_own_labels(query) == self.design.derived.get(series, itself)
+
+    def _at_own_labels(self, query: Query) -> Form:
+        atoms, form = self.design.atoms, query.form
+        varying = {label: i.own for i, label in _one_for_each(query).items() if i is atoms.varying}
+        terms = {
+            Term.of(series, {index: index.own for index, _ in labels}): atoms.relabelled(x, varying)
+            for (series, labels), x in form.terms.items()
+        }
+        return Form(terms, atoms.relabelled(form.constant, varying), atoms.zero)
+
+    def _with_definitions(self, form: Form) -> Form:
+        definitions = self.parsed.definitions
+        terms = {term: substituted(x, definitions) for term, x in form.terms.items()}
+        return Form(terms, substituted(form.constant, definitions), form.variance)
+
+    def _check_names(self, tree: Node, form: Form, labels: Mapping[Label, list[Index]]) -> None:
+        """A new name may be a weight. A label must not be a name that the formulas hold."""
+        parsed, source = self.parsed, self.parsed.source
+        parameters = parsed.parameters(self.design, list(self.design.equations))
+        for name in parsed.names_in([form.constant]).keys() - parameters.keys() - parsed.known:
+            raise ModelError(unknown("variable", name, [x.name for x in self.kept]))
+        if not labels and source.families.isdisjoint(symbols(tree)) and not form.terms:
+            raise ModelError("there is no variable; write a sum of variables, such as y[i] - b*x[i]")
+        weights = parsed.names_in(list(form.terms.values()))
+        for label, indices in labels.items():
+            is_last = all(index.last == Symbol(label) for index in indices)
+            if label in (*parameters, *weights, *source.families, *source.open_sizes) and not is_last:
+                kind = "size" if label in source.open_sizes else "name in the model"
+                raise ModelError(f"{label} is a {kind}; choose another letter for the index")
+
+
+def items_of(names: object) -> list[object]:
+    """One name or expression, or several."""
+    if isinstance(names, set | frozenset):
+        return sorted(names, key=str)
+    return list(names) if is_sequence(names) else [names]  # type: ignore[call-overload]
+
+
+def _one_for_each(query: Query) -> dict[Index, Label]:
+    """The label of each index, if the query can stand for a series over them."""
+    pairs = {(index, label): None for label, indices in query.labels.items() for index in indices}
+    labels = dict(list(pairs))
+    if not len(pairs) == len(labels) == len(query.labels):
+        raise needs_sizes(None, "this needs one letter for each index")
+    return labels
+
+
+@contextmanager
+def _naming(item: object) -> Iterator[None]:
+    """Say in which query a fault is."""
+    try:
+        yield
+    except ModelError as error:
+        reason = str(error).removeprefix("line 1, ")
+        raise type(error)(f"in {str(item)!r:.80}, {reason}") from None
