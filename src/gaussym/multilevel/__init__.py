@@ -1,1 +1,1 @@
-"""Formulas for every size of a balanced design, and for parameters that differ by unit."""
+"""SizedFormulas for every size of a balanced design, and for parameters that differ by unit."""

@@ -1,6 +1,6 @@
 """Names for the parts of a formula that the algebra lacks: l[i], ȳ, δᵢⱼ and sums over units.
 
-Each such *atom* is one more parameter to the algebra, and becomes its tree when a result is written.
+Each such *atom* is one more parameter to the algebra, and becomes its tree in a result.
 """
 
 from collections.abc import Iterable, Mapping

@@ -25,7 +25,7 @@ from gaussym.multilevel.small import Equations, placeholder
 from gaussym.multilevel.strata import Stratum
 
 Weights: TypeAlias = Mapping[Series, Scalar]
-"""A linear combination. The weight of a unit series is at the `own` label, and is summed over it."""
+"""A linear combination. A unit series' weight is at the `own` label, and is summed over it."""
 
 Data: TypeAlias = Callable[[Series], Scalar]
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from gaussym.algebra import Scalar, Value
-from gaussym.arguments import by_name, is_sequence, name_of, read_size
+from gaussym.algebra.short.shorten import is_matrix
+from gaussym.arguments import by_name, name_of, read_size
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import members
 from gaussym.expressions.indices import Scope
@@ -32,7 +33,7 @@ class Step(NamedTuple):
         return view.conditioned(self.items)
 
 
-def read_sizes(sizes: Mapping[str, int] | None) -> dict[str, int]:
+def read_sizes(sizes: Mapping[str, Any] | None) -> dict[str, int]:
     if not isinstance(sizes, Mapping | None):
         raise ModelError(f"give the sizes by name, as in n=3 or {{'n': 3}}, not as {sizes!r:.40}")
     return {name: read_size(x, f"the size {name}") for name, x in by_name(sizes or {}).items()}
@@ -51,8 +52,12 @@ def substituted_source(source: Source, values: Mapping[Any, Value]) -> Source:
     """The source with values for some parameters, and numbers for some sizes."""
     named, (plain, families) = by_name(values), _parameters(source)
     sizes = read_sizes({name: x for name, x in named.items() if name in source.open_sizes})
-    whole = {_family(name, families): x for name, x in named.items() if _family(name, families) in families}
-    for name in (name for name, x in whole.items() if is_sequence(x) or getattr(x, "shape", ())):
+    whole = {
+        _family(name, families): x
+        for name, x in named.items()
+        if _family(name, families) in families
+    }
+    for name in (name for name, x in whole.items() if is_matrix(x)):
         raise ModelError(f"{name} has a member for each unit; give one value for all, or {UNROLL}")
     rest = {k: x for k, x in named.items() if k not in sizes and _family(k, families) not in whole}
     scalars: dict[str, Value] = {}

@@ -47,7 +47,9 @@ class Unrolled:
                 seen.append(scope)
                 yield scope
 
-    def require(self, tree: Node, scope: Scope, expected: Fraction | float, scale: float = 0) -> None:
+    def require(
+        self, tree: Node, scope: Scope, expected: Fraction | float, scale: float = 0
+    ) -> None:
         """Refuse a formula that does not have the expected value."""
         _ = self.sample.system  # this chooses the test point
         value = self.sample.point.evaluate(tree, scope)
@@ -73,7 +75,9 @@ class Unrolled:
         return [_number(covariance.scalar(k, k + 1)) for k in range(0, len(rows), 2)]
 
     def precision(self, x: Term, y: Term, scope: Scope) -> Fraction:
-        first, second = (series.member({i: scope[at] for i, at in labels}) for series, labels in (x, y))
+        first, second = (
+            series.member({i: scope[at] for i, at in labels}) for series, labels in (x, y)
+        )
         return _number(self._precision.scalar(first, second))
 
     def determinant(self) -> Fraction:

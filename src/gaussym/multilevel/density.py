@@ -15,8 +15,8 @@ KAPPA = "the flat variance"
 class Precision:
     """K = δ·K₁ + Bᵀ N B, for the K₁ of one unit given the top.
 
-    B maps the data to the `statistics`: the given top series, the shifts and the reports. N is their
-    precision, less what the top's equations make up: the shifts' priors, and the reports' Λ⁻¹.
+    B maps the data to the `statistics`: the given top series, the shifts and the reports. N is
+    their precision, less what the top makes up: the shifts' priors, and the reports' Λ⁻¹.
     """
 
     def __init__(self, block: Block) -> None:

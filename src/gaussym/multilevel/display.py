@@ -61,7 +61,11 @@ def latex(source: Source, view: View | None) -> str:
 def document(source: Source, view: View | None) -> Document:
     """`Multilevel.parse` reads the equations, joined by line breaks."""
     sizes = list(source.open_sizes)
-    return header("multilevel") | {"equations": _lines(source), "sizes": sizes} | _sides(view, _Grammar())
+    return (
+        header("multilevel")
+        | {"equations": _lines(source), "sizes": sizes}
+        | _sides(view, _Grammar())
+    )
 
 
 def _statements(source: Source) -> Sequence[Statement]:
@@ -73,7 +77,9 @@ def _statements(source: Source) -> Sequence[Statement]:
 def _lines(source: Source) -> list[str]:
     statements = _statements(source)
     lefts = [_statement(x, _Grammar(), str) for x in statements]
-    width = max((len(left) for left, x in zip(lefts, statements, strict=True) if ranges_of(x)), default=0)
+    width = max(
+        (len(left) for left, x in zip(lefts, statements, strict=True) if ranges_of(x)), default=0
+    )
     lines = [
         f"{left:{min(width, 50)}}  for {_ranges(ranges_of(x))}" if ranges_of(x) else left
         for left, x in zip(lefts, statements, strict=True)
@@ -87,7 +93,9 @@ def _statement(x: Statement, book: Notation, word: Callable[[str], str]) -> str:
         case Equation():
             return f"{book.tree(x.target)} = {book.tree(x.right)}"
         case Covariance():
-            return f"{word('cov')}({book.tree(x.first)}, {book.tree(x.second)}) = {book.tree(x.value)}"
+            return (
+                f"{word('cov')}({book.tree(x.first)}, {book.tree(x.second)}) = {book.tree(x.value)}"
+            )
         case Declaration():
             return f"{word(x.word)} {', '.join(map(book.tree, x.targets))}"
         case Definition():

@@ -64,17 +64,17 @@ class SizedFormula(Stacked):
         }
 
     def _text(self, full: bool) -> str:
-        return indented([*self.text_lines(), *domain_text(self.domain)])
+        return indented([*self._bare_text(), *domain_text(self.domain)])
 
-    def text_lines(self) -> list[str]:
-        """For gaussym's own use: the lines without the domain."""
+    def _bare_text(self) -> list[str]:
+        """The lines without the domain."""
         value, *matrix = self._printed()
         book = BookText([value])
         lines = [f"{self.moment}({self._inside(book, ' | ')}) = {book.tree(value)}"]
         return lines + [f"as a matrix: {book.tree(tree)}" for tree in matrix]
 
-    def latex_lines(self) -> list[str]:
-        """For gaussym's own use: the lines without the domain."""
+    def _bare_latex(self) -> list[str]:
+        """The lines without the domain."""
         value, *matrix = self._printed()
         book = BookLatex([value, *matrix, *self.arguments, *self.given])
         name = _LATEX.get(self.moment, rf"\operatorname{{{self.moment}}}")
@@ -83,7 +83,7 @@ class SizedFormula(Stacked):
         return lines + [rf"\qquad\text{{as a matrix: }} {book.tree(tree)}" for tree in matrix]
 
     def _latex_lines(self) -> Iterator[str]:
-        yield from self.latex_lines()
+        yield from self._bare_latex()
         yield from domain_latex(self.domain)
 
     def _printed(self) -> list[Node]:

@@ -70,10 +70,13 @@ class Information:
         needed = [k for rows in diagonal_blocks(information) if touched & set(rows) for k in rows]
         if differing := [x.family for k in needed if (x := self.parameters[names[k]])]:
             raise needs_sizes(
-                None, f"{listing(differing)} would be estimated for each unit, unless declared known"
+                None,
+                f"{listing(differing)} would be estimated for each unit, unless declared known",
             )
         basis = [needed[k] for k in row_basis(information.take(needed, needed))]
-        if block([[information.take(needed, needed)], [gradient.take(0, needed)]]).rank() > len(basis):
+        if block([[information.take(needed, needed)], [gradient.take(0, needed)]]).rank() > len(
+            basis
+        ):
             raise _unidentified(text)
         if not basis:
             return self.atoms.zero
@@ -120,7 +123,10 @@ class _Kernel:
         for x, y in product(series, repeat=2):
             first, second = self._label(x, self.A), self._label(y, self.B)
             self.precision[x, y] = precision.entry(x, first, y, second)
-            rows = {"first": self._weights(prior, x, self.A), "second": self._weights(prior, y, self.B)}
+            rows = {
+                "first": self._weights(prior, x, self.A),
+                "second": self._weights(prior, y, self.B),
+            }
             self.covariance[x, y] = prior.covariance(rows).scalar(0, 1)
         self._slopes = cache(self._slope)
 

@@ -130,7 +130,9 @@ class Likelihood:
         block = precision.block
         of_units = {placeholder(x.name): gaps[x] for x in block.given_units}
         origin = dict.fromkeys(of_units, 0)
-        shares = (substituted(x, of_units) - substituted(x, origin) for x in precision.shares.values())
+        shares = (
+            substituted(x, of_units) - substituted(x, origin) for x in precision.shares.values()
+        )
         return [*(gaps[x] for x in block.given_tops), *map(block.total, shares)]
 
     def _product(

@@ -80,7 +80,9 @@ class Conditional:
         A stratum of x is the same for as many members as it averages over, which share its weight.
         """
         parts, first, second = [], dict(x.labels), dict(y.labels)
-        units = [at.get(self.atoms.varying) if self.atoms.varying else None for at in (first, second)]
+        units = [
+            at.get(self.atoms.varying) if self.atoms.varying else None for at in (first, second)
+        ]
         for stratum in self.strata:
             precision = self.precision(stratum)  # this refuses if any stratum is singular
             if stratum.has(x.series) and stratum.has(y.series):

@@ -15,11 +15,11 @@ from gaussym.model.variables import Variables
 from gaussym.multilevel import changes, display
 from gaussym.multilevel.changes import Step
 from gaussym.multilevel.errors import NeedsSizesError
-from gaussym.multilevel.questions import Questions
+from gaussym.multilevel.questions import SizedMoments
 from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.ties import refuse_lags
 from gaussym.multilevel.source import Source
-from gaussym.multilevel.summary import Formulas
+from gaussym.multilevel.summary import SizedFormulas
 from gaussym.multilevel.view import View, items_of
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
@@ -143,7 +143,8 @@ class Multilevel(Displayed):
     def marginal(self, names: Variables) -> Multilevel:
         """These families, series or expressions alone, such as "y", "y[i,1]" or "mean(y)".
 
-        >>> Multilevel.parse("u = N(0, t); y[j] = u + N(0, s) for j in 1..n").marginal("y").variables
+        >>> group = Multilevel.parse("u = N(0, t); y[j] = u + N(0, s) for j in 1..n")
+        >>> group.marginal("y").variables
         ('y[j]',)
         """
         return self._after(Step("marginal", dict.fromkeys(items_of(names))))
@@ -184,11 +185,17 @@ class Multilevel(Displayed):
         """
         return self.moments.covariance(x, y).expression
 
-    def covariance(self) -> Formulas:
-        """V, as an entry for each two series, and in I and J."""
+    def covariance(self) -> SizedFormulas:
+        """V, as an entry for each two series, and in I and J.
+
+        >>> Multilevel.parse("y[i] = N(0, s) for i in 1..n").covariance().formulas[0]
+        Cov(y[i], y[j]) = s*δᵢⱼ
+            as a matrix: s*I
+            for n ≥ 1
+        """
         return self.formulas("V")
 
-    def precision(self, x: object = None, y: object = None) -> Expr | Formulas:
+    def precision(self, x: object = None, y: object = None) -> Expr | SizedFormulas:
         """K[x, y], for K = V⁻¹ of all the variables; without arguments, every such entry.
 
         >>> Multilevel.parse("y[j] = N(0, s[j]) for j in 1..n").precision("y[i]", "y[j]")
@@ -236,26 +243,27 @@ class Multilevel(Displayed):
         return self.moments.delta_variance(expression).expression
 
     @derivation
-    def formulas(self, show: str | Iterable[str] | None = None) -> Formulas:
+    def formulas(self, show: str | Iterable[str] | None = None) -> SizedFormulas:
         """Every mean and every entry of V and K. `show` picks of mean, V, K, det and density.
 
-        >>> Multilevel.parse("u = N(0, t); y[i] = u + N(0, s) for i in 1..n").marginal("y").formulas("V")
+        >>> group = Multilevel.parse("u = N(0, t); y[i] = u + N(0, s) for i in 1..n")
+        >>> group.marginal("y").formulas("V")
         Cov(y[i], y[j]) = s*δᵢⱼ + t
             as a matrix: s*I + t*J
         <BLANKLINE>
         for n ≥ 1
         """
-        return Formulas(self._view, self.moments, show)
+        return SizedFormulas(self._view, self.moments, show)
 
     @cached_property
-    def moments(self) -> Questions:
+    def moments(self) -> SizedMoments:
         """The same answers as `SizedFormula`s, which print as in the books, with their sizes.
 
         >>> Multilevel.parse("y[j] = N(0, s[j]) for j in 1..n").moments.covariance("y[5]", "sum(y)")
         Cov(y[5], sum(y)) = s[5]
             for n ≥ 5
         """
-        return Questions(self._view)
+        return SizedMoments(self._view)
 
     def to_dict(self) -> Document:
         """The equations, and what is kept and given, as plain data."""

@@ -24,7 +24,7 @@ from gaussym.resources.budget import derivation
 Uses = Mapping[Label, Sequence[Index]]
 
 
-class Questions:
+class SizedMoments:
     """The answers as `SizedFormula`s, which print as in the books and know their sizes."""
 
     def __init__(self, view: View) -> None:
@@ -33,7 +33,13 @@ class Questions:
 
     @derivation
     def mean(self, x: object) -> SizedFormula:
-        """E(x), given what is given."""
+        """E(x), given what is given.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.mean("sum(y)")
+        E(sum(y)) = mu*n
+            for n ≥ 1
+        """
         query, writer = self._view.query(x), Writer(self._atoms)
         leaf = writer.part(*self._view.conditional.mean(query.form))
         tree, unrolled, domain = self._prepared(writer, leaf, query.labels)
@@ -44,7 +50,13 @@ class Questions:
 
     @derivation
     def covariance(self, x: object, y: object) -> SizedFormula:
-        """Cov(x, y), given what is given."""
+        """Cov(x, y), given what is given.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.covariance("y[j]", "mean(y)")
+        Cov(y[j], mean(y)) = s/n
+            for n ≥ 1
+        """
         first, second, writer = self._view.query(x), self._view.query(y), Writer(self._atoms)
         leaf = writer.part(*self._view.conditional.covariance(first.form, second.form))
         labels = _joined(first, second)
@@ -60,7 +72,13 @@ class Questions:
 
     @derivation
     def precision(self, x: object, y: object) -> SizedFormula:
-        """K[x, y], for the K of all the kept variables."""
+        """K[x, y], for the K of all the kept variables.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.precision("y[1]", "y[2]")
+        K(y[1], y[2]) = 0
+            for n ≥ 2
+        """
         (first, a), (second, b) = self._view.member(x), self._view.member(y)
         writer, labels = Writer(self._atoms), _joined(first, second)
         leaf = writer.part(*self._view.joint.precision_entry(a, b))
@@ -72,7 +90,13 @@ class Questions:
 
     @derivation
     def determinant(self) -> SizedFormula:
-        """det V of all the kept variables."""
+        """det V of all the kept variables.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.determinant()
+        det V(y) = s^n
+            for n ≥ 1
+        """
         view, writer = self._view, Writer(self._atoms)
         result = Likelihood(view.conditional, view.kept, writer).determinant()
         tree, unrolled, domain = self._prepared(writer, result, {})
@@ -81,7 +105,13 @@ class Questions:
 
     @derivation
     def log_density(self) -> SizedFormula:
-        """log p of all the kept variables, in sums of squares and products."""
+        """log p of all the kept variables, in sums of squares and products.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.log_density()
+        log p(y) = -(n*log(2*π) + n*log(s) + n*(ȳ - mu)^2/s + Σⱼ((y[j] - ȳ)^2)/s)/2
+            for n ≥ 1
+        """
         view, writer = self._view, Writer(self._atoms)
         result = Likelihood(view.conditional, view.kept, writer).log_density()
         tree, unrolled, domain = self._prepared(writer, result, {})
@@ -90,7 +120,12 @@ class Questions:
 
     @derivation
     def fisher_information(self) -> Matrix | InformationTable:
-        """The information in all the observed variables."""
+        """The information in all the observed variables.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.fisher_information()[0, 0]
+        n/s
+        """
         information, writer = Information(self._view), Writer(self._atoms)
         matrix, varying = information.matrix(), self._atoms.varying
         names, labels = matrix.row_names or (), {x: [varying] for x in (ROW, COLUMN) if varying}
@@ -103,7 +138,9 @@ class Questions:
         for scope in unrolled.scopes(labels):
             for (p, q), tree in trees.items():
                 cell = [
-                    x.member({x.indices[0]: scope[at]}) if (x := information.parameters[name]) else name
+                    x.member({x.indices[0]: scope[at]})
+                    if (x := information.parameters[name])
+                    else name
                     for name, at in ((p, ROW), (q, COLUMN))
                 ]
                 unrolled.require(tree, scope, expected.scalar(*cell).to_float(), scale)
@@ -117,7 +154,9 @@ class Questions:
         for p, q in leaves:
             leaf = writer.part(self._atoms.relabelled(matrix.scalar(p, q), letters))
             arguments = [
-                to_tree(x.named(letters[at])) if (x := information.parameters[name]) else Symbol(name)
+                to_tree(x.named(letters[at]))
+                if (x := information.parameters[name])
+                else Symbol(name)
                 for name, at in ((p, ROW), (q, COLUMN))
             ]
             formulas[p, q] = self._formula("I", arguments, writer, leaf, domain)
@@ -125,9 +164,15 @@ class Questions:
 
     @derivation
     def delta_variance(self, expression: object) -> SizedFormula:
-        """∇gᵀ I⁻¹ ∇g: the large-sample variance of an estimate of an expression g."""
+        """∇gᵀ I⁻¹ ∇g: the large-sample variance of an estimate of an expression g.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.delta_variance("s")
+        avar(s) = 2*s^2/n
+            for n ≥ 1
+        """
         information, writer = Information(self._view), Writer(self._atoms)
-        written = to_tree(expression)  # type: ignore[arg-type]
+        written = to_tree(expression)
         estimand = self._estimand(written, information)
         leaf = writer.part(information.variance(estimand, str(expression)))
         tree, unrolled, domain = self._prepared(writer, leaf, {})
@@ -154,7 +199,9 @@ class Questions:
             raise ModelError(unknown("parameter", name, [*known, *parsed.definitions]))
         return estimand
 
-    def _prepared(self, writer: Writer, result: Node, labels: Uses) -> tuple[Node, Unrolled, list[Expr]]:
+    def _prepared(
+        self, writer: Writer, result: Node, labels: Uses
+    ) -> tuple[Node, Unrolled, list[Expr]]:
         tree = writer.tree(result)
         return tree, *self._bounded([tree], labels)
 

@@ -78,7 +78,7 @@ class Point:
 
 
 class Sample:
-    """The `model` at some sizes, and its `system` at a `point` that also has values for the data."""
+    """The `model` at some sizes, and its `system` at a `point`, which also holds data."""
 
     def __init__(self, model: Model, sizes: Scope) -> None:
         self.model, self.sizes, self.point = model, sizes, Point()

@@ -10,7 +10,16 @@ from gaussym.algebra import Scalar
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError
 from gaussym.expressions.indices import Scope
-from gaussym.expressions.tree import CallNode, Comparison, Indexed, Node, Number, Power, symbols, walk
+from gaussym.expressions.tree import (
+    CallNode,
+    Comparison,
+    Indexed,
+    Node,
+    Number,
+    Power,
+    symbols,
+    walk,
+)
 from gaussym.multilevel.errors import needs_sizes
 from gaussym.multilevel.layout import Index
 from gaussym.multilevel.reading.ties import Layout
@@ -64,7 +73,7 @@ class Sizes:
                 if is_new and has_pole({name: least[name] for name in names}):
                     corners.append(names)
         sums = [(sum(map(sympy.Symbol, x)), sum(least[name] for name in x)) for x in corners]
-        return least, [total >= value + 1 for total, value in sums]
+        return least, [sympy.Ge(total, value + 1) for total, value in sums]
 
     def domain(self, least: Scope, bounds: Iterable[Scalar]) -> list[Expr]:
         """The least sizes as relations, under some more bounds x ≥ 0."""

@@ -16,8 +16,8 @@ from gaussym.multilevel.atoms import Atoms
 class Equations:
     """x = B x + c + e by the names of the variables.
 
-    Nothing is checked, as the unrolled model has been. A part of it need not be a distribution: what
-    negatively correlated errors share has a negative variance.
+    Nothing is checked, as the unrolled model has been. A part of it need not be a distribution:
+    what negatively correlated errors share has a negative variance.
     """
 
     atoms: Atoms
@@ -61,7 +61,9 @@ class Equations:
         names = [placeholder(name) for name in given]
         cells = {(k, 0): Symbol(name) for k, name in enumerate(names)}
         values = Matrix.from_entries((len(names), 1), cells, self.atoms.backend)
-        return Gaussian(self.system(), tuple(kept), Evidence(tuple(given), values, frozenset(names)))
+        return Gaussian(
+            self.system(), tuple(kept), Evidence(tuple(given), values, frozenset(names))
+        )
 
 
 def placeholder(name: str) -> str:

@@ -42,7 +42,9 @@ class Stratum:
 
     def error_covariance(self, x: Series, y: Series) -> Scalar:
         terms = self.design.errors.get((x, y), {}).items()
-        return self.design.atoms.added(c / self.averaged(on) for on, c in terms if self.indices <= on)
+        return self.design.atoms.added(
+            c / self.averaged(on) for on, c in terms if self.indices <= on
+        )
 
     def projection(self, first: Labels, second: Labels) -> Scalar:
         """An entry of the projection on the stratum, such as δᵢₚ·(δⱼq − 1/n).

@@ -8,7 +8,7 @@ from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError, SingularMatrixError, unknown
 from gaussym.multilevel.formula import SizedFormula, domain_latex, domain_text
 from gaussym.multilevel.layout import Index, unused_letter
-from gaussym.multilevel.questions import Questions
+from gaussym.multilevel.questions import SizedMoments
 from gaussym.multilevel.view import View, items_of
 from gaussym.printing.json import Document, header
 from gaussym.printing.notation import printable
@@ -19,13 +19,13 @@ PARTS = ("mean", "V", "K", "det", "density")
 _USUAL = PARTS[:3]
 
 
-class Formulas(Stacked):
+class SizedFormulas(Stacked):
     """The means, and the entries of V and K for each two series, as `SizedFormula`s.
 
     Of the usual parts, one that does not exist gets a note. One that is asked for must exist.
     """
 
-    def __init__(self, view: View, questions: Questions, show: str | Iterable[str] | None) -> None:
+    def __init__(self, view: View, questions: SizedMoments, show: str | Iterable[str] | None) -> None:
         asked = _USUAL if show is None else items_of(show)
         for part in asked:
             if part not in PARTS:
@@ -59,13 +59,13 @@ class Formulas(Stacked):
         return header("multilevel_formulas") | parts | {"notes": list(self.notes)}
 
     def _text(self, full: bool) -> str:
-        blocks = ["\n".join(indented(x.text_lines()) for x in part) for part in self.parts.values()]
+        blocks = ["\n".join(indented(x._bare_text()) for x in part) for part in self.parts.values()]
         notes = [indented([printable(f"Note: {note}")]) for note in self.notes]
         return "\n\n".join(filter(None, [*blocks, *domain_text(self.domain), *notes]))
 
     def _latex_lines(self) -> Iterator[str]:
         for formula in self.formulas:
-            yield from formula.latex_lines()
+            yield from formula._bare_latex()
         yield from domain_latex(self.domain)
 
     def _tasks(self, part: str) -> list[Callable[[], SizedFormula]]:

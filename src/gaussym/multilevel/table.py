@@ -34,7 +34,13 @@ class InformationTable(Stacked):
         return self.formulas[self._name(key[0]), self._name(key[1])].expression
 
     def to_sympy(self) -> Any:
-        """The entries as a SymPy matrix."""
+        """The entries as a SymPy matrix.
+
+        >>> import gaussym as gs
+        >>> studies = gs.Multilevel.parse("y[j] = N(mu, s[j]) for j in 1..n; known s")
+        >>> studies.fisher_information().to_sympy().shape
+        (1, 1)
+        """
         return sympy.Matrix([[self[p, q] for q in self.row_names] for p in self.row_names])
 
     def to_dict(self) -> Document:
@@ -53,10 +59,10 @@ class InformationTable(Stacked):
         return [self.formulas[cell] for cell in combinations_with_replacement(self.row_names, 2)]
 
     def _text(self, full: bool) -> str:
-        entries = [indented(formula.text_lines()) for formula in self._upper()]
+        entries = [indented(formula._bare_text()) for formula in self._upper()]
         return "\n".join([*entries, *domain_text(self.domain)])
 
     def _latex_lines(self) -> Iterator[str]:
         for formula in self._upper():
-            yield from formula.latex_lines()
+            yield from formula._bare_latex()
         yield from domain_latex(self.domain)

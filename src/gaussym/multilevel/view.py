@@ -57,7 +57,7 @@ class View:
     def marginal(self, items: Sequence[object]) -> "View":
         view, series = self._with_series(items)
         for x in series:
-            if x not in self.kept and x not in view.queries or x in self.given:
+            if x in self.given or not (x in self.kept or x in view.queries):
                 state = "given" if x in self.given else "left out already"
                 raise ModelError(f"{x.name} is {state}; keep only the model's other variables")
         return replace(view, kept=series, observed=series)
@@ -77,13 +77,15 @@ class View:
                     f"put them into the result, or {UNROLL}"
                 )
             values[series[0]] = self.design.atoms.scalar(value)
-        kept, observed = (tuple(x for x in old if x not in given) for old in (view.kept, view.observed))
+        kept, observed = (
+            tuple(x for x in old if x not in given) for old in (view.kept, view.observed)
+        )
         return replace(view, kept=kept, observed=observed, given=tuple(given), values=values)
 
     def query(self, item: object) -> Query:
         """A linear expression in members, sums and means."""
         with _naming(item):
-            tree, reader = to_tree(item), self.parsed.reader()  # type: ignore[arg-type]
+            tree, reader = to_tree(item), self.parsed.reader()
             source = self.parsed.source
             form = reader.form(Passes(source).tree(tree, source.sizes), {})
             form = self._with_definitions(form)
@@ -125,8 +127,12 @@ class View:
     def trees(self, series: Sequence[Series]) -> tuple[Node, ...]:
         """Some series for printing, with its bare name for a whole family."""
         family = self.parsed.layout.family
-        whole = [x for x in series if x not in self.queries and set(family(x.family)) <= set(series)]
-        return tuple(dict.fromkeys(Symbol(x.family) if x in whole else self.tree(x) for x in series))
+        whole = [
+            x for x in series if x not in self.queries and set(family(x.family)) <= set(series)
+        ]
+        return tuple(
+            dict.fromkeys(Symbol(x.family) if x in whole else self.tree(x) for x in series)
+        )
 
     def members(self, series: Series, sizes: Mapping[str, int]) -> list[str]:
         """The variables of the unrolled model, or its expressions, that a series stands for."""
@@ -152,7 +158,9 @@ class View:
                     raise needs_sizes(None, "this sets one unit apart")
                 indices = _one_for_each(query).keys()
             listed = (*self.parsed.layout.variables.values(), *view.queries)
-            series = next((x for x in listed if set(x.indices) == indices and view._is(x, query)), None)
+            series = next(
+                (x for x in listed if set(x.indices) == indices and view._is(x, query)), None
+            )
             if series is None:
                 series, form = Series(name, tuple(indices)), view._at_own_labels(query)
                 design = view.design.with_equations({series: form})
@@ -190,11 +198,16 @@ class View:
         for name in parsed.names_in([form.constant]).keys() - parameters.keys() - parsed.known:
             raise ModelError(unknown("variable", name, [x.name for x in self.kept]))
         if not labels and source.families.isdisjoint(symbols(tree)) and not form.terms:
-            raise ModelError("there is no variable; write a sum of variables, such as y[i] - b*x[i]")
+            raise ModelError(
+                "there is no variable; write a sum of variables, such as y[i] - b*x[i]"
+            )
         weights = parsed.names_in(list(form.terms.values()))
         for label, indices in labels.items():
             is_last = all(index.last == Symbol(label) for index in indices)
-            if label in (*parameters, *weights, *source.families, *source.open_sizes) and not is_last:
+            if (
+                label in (*parameters, *weights, *source.families, *source.open_sizes)
+                and not is_last
+            ):
                 kind = "size" if label in source.open_sizes else "name in the model"
                 raise ModelError(f"{label} is a {kind}; choose another letter for the index")
 

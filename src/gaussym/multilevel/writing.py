@@ -4,10 +4,11 @@ In such a tree δᵢⱼ is the comparison (i == j), and ȳ, Σ and Π are aggreg
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import prod
+from typing import Any
 
 import sympy
 
@@ -15,7 +16,6 @@ from gaussym.algebra import Scalar, to_tree
 from gaussym.algebra.short.size import size
 from gaussym.algebra.short.sympy_trees import kept_product, tree_to_sympy
 from gaussym.algebra.short.trees import SCREEN_WORK, short_trees
-from gaussym.algebra.sympy_bridge import Expr
 from gaussym.expressions.tree import (
     Aggregate,
     Comparison,
@@ -124,7 +124,7 @@ def times(*factors: Node) -> Node:
 
 
 def with_letters(tree: Node) -> Node:
-    """The tree with a number or a plain letter for each label. No sum takes a name that is in use."""
+    """The tree with a number or a plain letter for each label. No sum takes a name in use."""
     families = {x.name for x in walk(tree) if isinstance(x, Indexed)}
     return _lettered(tree, {}, {*symbols(tree), *families})
 
@@ -144,7 +144,7 @@ def _lettered(node: Node, letters: Mapping[Label, str], taken: set[str]) -> Node
     return Aggregate(node.function, _lettered(node.body, inner, taken), tuple(ranges))
 
 
-def to_sympy(node: Node) -> Expr:
+def to_sympy(node: Node) -> Any:
     """The tree with `Indexed`, `KroneckerDelta`, `Sum` and `Product`. A mean is a sum over n."""
     match node:
         case Indexed(name, indices):
@@ -153,7 +153,7 @@ def to_sympy(node: Node) -> Expr:
             return sympy.KroneckerDelta(*map(to_sympy, operands))
         case Aggregate(function, body, ranges):
             limits = [(sympy.Symbol(x.index), to_sympy(x.first), to_sympy(x.last)) for x in ranges]
-            kind: Callable[..., Expr] = sympy.Product if function == "product" else sympy.Sum
+            kind = sympy.Product if function == "product" else sympy.Sum
             total = kind(to_sympy(body), *reversed(limits))
             return total / prod(b - a + 1 for _, a, b in limits) if function == "mean" else total
         case Product(factors):

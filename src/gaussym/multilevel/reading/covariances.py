@@ -82,7 +82,9 @@ def _values(
     first, second = _letters(statement.first, x), _letters(statement.second, y)
     spans = {span.index: span for span in statement.ranges}
     loops = {name: Loop(f"{name}#unused", span) for name, span in spans.items()}
-    loops |= {name: Loop(i.own, spans[name]) for side in (first, second) for i, name in side.items()}
+    loops |= {
+        name: Loop(i.own, spans[name]) for side in (first, second) for i, name in side.items()
+    }
     shared = _shared((x, y))
     pairs = [{first[index], second[index]} for index in shared]
     for node in walk(statement.value):
@@ -126,7 +128,9 @@ def _in_deltas(
 
 
 def _letters(reference: Reference, series: Series) -> dict[Index, str]:
-    slots = zip(series.slots, reference.indices if isinstance(reference, Indexed) else (), strict=True)
+    slots = zip(
+        series.slots, reference.indices if isinstance(reference, Indexed) else (), strict=True
+    )
     return {i: str(x.name) for i, x in slots if isinstance(i, Index) and isinstance(x, Symbol)}
 
 

@@ -74,7 +74,10 @@ class FormReader:
         linear = split(named(node), lambda reference: reference.name in random)
         spread = in_the_limit(linear.variance, atoms.backend) if linear.variance else None
         terms: dict[Term, Scalar] = {}
-        constant, variance = value(linear.intercept), value(Symbol(FLAT) if is_infinite(spread) else spread)
+        constant, variance = (
+            value(linear.intercept),
+            value(Symbol(FLAT) if is_infinite(spread) else spread),
+        )
         for reference, slope in linear.terms:
             part, weight = random[str(reference.name)], value(slope)
             for term, inner in part.terms.items():

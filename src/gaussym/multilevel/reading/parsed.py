@@ -56,7 +56,9 @@ class Parsed:
 
         families = layout.parameters.values()
         self.atoms.positive = {x.family for x in families if first(x) in self._positive}
-        self.known = declarations.known | {x.name for x in families if first(x) in declarations.known}
+        self.known = declarations.known | {
+            x.name for x in families if first(x) in declarations.known
+        }
         self.observed = tuple(x for x in layout.variables.values() if first(x) not in latent)
         self.totals: dict[Series, Scalar] = {}
         self.definitions = {
@@ -108,14 +110,16 @@ class Parsed:
         for x in (x for x in self._statements if isinstance(x, Equation)):
             series = self.layout.variables[pattern_of(x.target)]
             equations[series] = reader.form(x.right, self._loops(x, series))
-        errors = read_covariances([x for x in self._statements if isinstance(x, Covariance)], reader)
+        errors = read_covariances(
+            [x for x in self._statements if isinstance(x, Covariance)], reader
+        )
         flat = frozenset(x for x, form in equations.items() if FLAT in form.variance.parameters)
         design = Design(self.atoms, errors=errors, flat=flat).with_equations(equations)
         variances = {x: form.variance for x, form in equations.items() if x not in flat}
         return design.with_variances(variances).with_shared_errors()
 
     def _loops(self, statement: Equation | Variance, series: Series) -> dict[str, Loop]:
-        """The letters of a statement's ranges, as the `own` labels of the series that it is about."""
+        """The letters of a statement's ranges, as the `own` labels of its series."""
         target, spans = statement.target, {span.index: span for span in statement.ranges}
         loops = {name: Loop(f"{name}#unused", span) for name, span in spans.items()}
         letters = [x for x in getattr(target, "indices", ()) if isinstance(x, Symbol)]
@@ -153,5 +157,7 @@ class Parsed:
         ]
         others = [*self.definitions.values(), *(x for terms in crossed for x in terms.values())]
         if self.names_in([form.variance]).keys() & self.names_in(others).keys():
-            cause = f"the total variance of {series.name} replaces a parameter that is used elsewhere"
+            cause = (
+                f"the total variance of {series.name} replaces a parameter that is used elsewhere"
+            )
             raise needs_sizes(position, cause)
