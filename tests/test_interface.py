@@ -24,7 +24,7 @@ FUNCTIONS = {name: x for name, x in PUBLIC.items() if name not in CLASSES} | {
 }
 
 # These compute or draw, and are not themselves answers.
-TOOLS = {"Backend", "Process", "Moments", "Diagram"}
+TOOLS = {"Backend", "Process", "Moments", "SizedMoments", "Diagram"}
 TOOLS |= {
     "CompiledFilter",
     "CompiledMatrix",

@@ -56,6 +56,13 @@ from .model.markup import Markup as Markup
 from .model.model import Model as Model
 from .model.reading import Reading as Reading
 from .model.undirected_model import UndirectedModel as UndirectedModel
+from .multilevel.errors import LagError as LagError
+from .multilevel.errors import NeedsSizesError as NeedsSizesError
+from .multilevel.formula import SizedFormula as SizedFormula
+from .multilevel.multilevel import Multilevel as Multilevel
+from .multilevel.questions import SizedMoments as SizedMoments
+from .multilevel.summary import SizedFormulas as SizedFormulas
+from .multilevel.table import InformationTable as InformationTable
 from .output.code.compiled import CompiledMatrix as CompiledMatrix
 from .output.diagram import Diagram as Diagram
 from .output.diagram import path_diagram as path_diagram

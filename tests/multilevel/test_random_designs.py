@@ -5,9 +5,9 @@ from itertools import product
 
 import numpy as np
 import pytest
-from random_designs import SIZES, Design, evaluate, member, number
 
 import gaussym as gs
+from random_designs import SIZES, Design, evaluate, member, number
 
 SECOND = {"i": "p", "j": "q", "h": "r"}
 SIZE_SETS = [(1, 1, 1), (5, 1, 2), (1, 5, 1), (2, 5, 1)]
@@ -16,9 +16,9 @@ SIZE_SETS = [(1, 1, 1), (5, 1, 2), (1, 5, 1), (2, 5, 1)]
 def all_sizes(design, formula):
     for values in SIZE_SETS:
         sizes = dict(zip(SIZES.values(), values, strict=True))
-        if all(bound.subs(sizes) for bound in formula.domain):
-            if np.linalg.eigvalsh(design.moments(sizes)[1]).min() > 0:
-                yield sizes
+        is_covered = all(bound.subs(sizes) for bound in formula.domain)
+        if is_covered and np.linalg.eigvalsh(design.moments(sizes)[1]).min() > 0:
+            yield sizes
 
 
 def places(variables, families):

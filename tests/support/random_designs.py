@@ -97,7 +97,8 @@ class Design:
             second = {BOUND[i] if i in apart else i: i for i in self.families[y]}
             value = "".join(f"*({i} != {BOUND[i]})" for i in apart)
             ranges = _ranges({i: i for i in self.families[x]} | second)
-            yield f"cov({member(x, self.families[x])}, {member(y, second)}) = c{x}{y}{value}{ranges}"
+            pair = f"{member(x, self.families[x])}, {member(y, second)}"
+            yield f"cov({pair}) = c{x}{y}{value}{ranges}"
 
     def variables(self, sizes):
         return [
@@ -122,7 +123,10 @@ class Design:
             for column, (other, others) in enumerate(variables):
                 there = dict(zip(self.families[other], others, strict=True))
                 for uses in (uses for parent, uses in self.terms[family] if parent == other):
-                    weights = (_weight(use, at.get(i), there[i], sizes[SIZES[i]]) for i, use in uses.items())
+                    weights = (
+                        _weight(use, at.get(i), there[i], sizes[SIZES[i]])
+                        for i, use in uses.items()
+                    )
                     slopes[row, column] = value(f"b{family}{other}") * math.prod(weights)
                 for x, y, apart in self.covariances:
                     is_pair = all((at[i] != there[i]) == (i in apart) for i in at if i in there)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 from gaussym.algebra.sympy_bridge import Expr, symbol_names
 from gaussym.expressions.tree import Node
@@ -51,7 +52,7 @@ class SizedFormula(Stacked):
     @cached_property
     def expression(self) -> Expr:
         """The formula in the short form, with `Indexed`, `KroneckerDelta` and `Sum`."""
-        return to_sympy(self.forms["short"])
+        return cast("Expr", to_sympy(self.forms["short"]))
 
     def to_dict(self) -> Document:
         book = BookText([self.forms["short"]])

@@ -12,7 +12,7 @@ def separated(x: Scalar, varying: Set[str], joining: bool = False) -> list[tuple
     """x as Σ factor·part, where only the parts hold the `varying` names.
 
     >>> separated(Scalar("(a*y + s)/(s + t)"), {"y", "s"})
-    [(1, 1), (a, y/(s + t)), (-t, 1/(s + t))]
+    [(a, y/(s + t)), (1, 1), (-t, 1/(s + t))]
 
     With `joining`, parts whose factors differ only by a number stay together.
     """

@@ -25,7 +25,9 @@ class SizedFormulas(Stacked):
     Of the usual parts, one that does not exist gets a note. One that is asked for must exist.
     """
 
-    def __init__(self, view: View, questions: SizedMoments, show: str | Iterable[str] | None) -> None:
+    def __init__(
+        self, view: View, questions: SizedMoments, show: str | Iterable[str] | None
+    ) -> None:
         asked = _USUAL if show is None else items_of(show)
         for part in asked:
             if part not in PARTS:

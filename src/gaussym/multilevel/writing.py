@@ -110,7 +110,7 @@ _ZERO, _ONE = Number(Fraction(0)), Number(Fraction(1))
 
 
 def _in_lowest_terms(x: Scalar) -> Node:
-    return to_tree(x.text(form="expanded", full=True))
+    return to_tree(x.formula())
 
 
 def added(terms: Iterable[Node]) -> Node:

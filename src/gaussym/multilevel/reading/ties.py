@@ -6,6 +6,7 @@ letter nor its size says anything, since two crossed indices may both run over 1
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any
 
 from gaussym.algebra import Backend, Scalar
@@ -56,6 +57,7 @@ def find_layout(source: Source, statements: Sequence[Statement], fixed: list[Ind
         ties.define(equation)
     for statement in statements:
         ties.read(statement)
+    ties.join_alike()
     layout = ties.layout()
     targets = [x.target for x in statements if isinstance(x, Equation)]
     for member in (*targets, *fixed):
@@ -116,6 +118,19 @@ class _Ties:
         loops = {} if isinstance(statement, Definition) else self._loops(statement.ranges, {})
         for node in expressions(statement):
             self._visit(node, loops)
+
+    def join_alike(self) -> None:
+        """Tie slots that nothing ties or crosses, if they look alike or both carry parameters.
+
+        That changes no formula, and lets x[j] − y[j] be one series though x and y are unrelated.
+        """
+        slots = [_open_slots(pattern) for pattern in self.variables | self.parameters]
+        for one, other in combinations([slot for own in slots for slot in own], 2):
+            is_alike = self._spans[one].index == self._spans[other].index
+            roots = {self._root(one), self._root(other)}
+            is_wanted = is_alike or (one[0] in self.parameters and other[0] in self.parameters)
+            if is_wanted and not any(roots <= set(map(self._root, own)) for own in slots):
+                self._tie(one, other)
 
     def layout(self) -> Layout:
         layout, indices = Layout(), dict[Hashable, Index]()
@@ -217,15 +232,18 @@ class _Ties:
         return key
 
 
+def _open_slots(pattern: Pattern) -> list[tuple[Pattern, int]]:
+    return [(pattern, k) for k, number in enumerate(pattern[1]) if number is None]
+
+
 def _refuse_overlap(member: Reference, layout: Layout) -> None:
     """A number in a slot, as in x[0], must lie before the range of the family's other members."""
     name, numbers = pattern = pattern_of(member)
     for other, series in (layout.variables | layout.parameters).items():
         if other == pattern or other[0] != name or len(other[1]) != len(numbers):
             continue
-        if all(map(_may_meet, numbers, series.slots)) and None in other[1]:
-            if any(x is None and y is not None for x, y in zip(numbers, other[1], strict=True)):
-                continue  # the two cross, which the unrolled model reports if they do meet
+        is_single = any(x is not None and y is None for x, y in zip(numbers, other[1], strict=True))
+        if is_single and all(map(_may_meet, numbers, series.slots)):
             cause = f"{Notation().tree(member)} sets a unit of {series.name} apart"
             raise needs_sizes(member.position, cause)
 
