@@ -39,6 +39,7 @@ TOPICS = {
     "Answers to questions": ("analysis",),
     "Steps": ("steps",),
     "Time series": ("timeseries", "model.condition"),
+    "Every size": ("multilevel",),
     "Bayes and filtering": ("bayes",),
     "Matrices and formulas": (
         "algebra.matrix",

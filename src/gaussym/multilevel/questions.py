@@ -53,7 +53,8 @@ class SizedMoments:
         """Cov(x, y), given what is given.
 
         >>> import gaussym as gs
-        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.covariance("y[j]", "mean(y)")
+        >>> group = gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n")
+        >>> group.moments.covariance("y[j]", "mean(y)")
         Cov(y[j], mean(y)) = s/n
             for n ≥ 1
         """
