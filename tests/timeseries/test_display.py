@@ -125,5 +125,5 @@ def test_a_notebook_shows_the_first_steps_of_a_process():
 def test_a_formula_in_the_times_prints_in_the_short_form():
     formula = gs.arma(0, ["p", "q"], variance="v").moments.covariance("x[s]", "x[t]")
     assert formula.text().count("v*") == 1 < formula.text(form="expanded").count("v*")
-    assert len(formula.latex()) < len(formula.latex(form="expanded"))
+    assert formula.latex().count(" v ") == 1 < formula.latex(form="expanded").count(" v ")
     assert formula.text().startswith("Cov(x[s], x[t]) = v*(")

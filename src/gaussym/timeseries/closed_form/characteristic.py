@@ -74,8 +74,10 @@ class Characteristic:
     def seasonal_writer(self, modes: Iterable[Mode]) -> SeasonalWriter | None:
         """What writes a formula in these modes by cycle and position, if any of them needs that."""
         seasons = dict.fromkeys(filter(None, map(self.season, modes)))
+        if not seasons:
+            return None
         own = dict.fromkeys(mode for block in self.factors for mode in block)
-        return SeasonalWriter(seasons, own, self.unit) if seasons else None
+        return SeasonalWriter(seasons, own, self.unit, self.dynamics.test_point.values)
 
     def basis(self, name: str, forced: int, with_intercepts: bool = False) -> Basis:
         """Sequences that span the paths of a series whose forcing ends after `forced` steps.

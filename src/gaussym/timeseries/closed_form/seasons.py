@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 import sympy
 
-from gaussym.algebra import Matrix, Scalar
+from gaussym.algebra import Matrix, Scalar, substituted
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import SingularMatrixError
 from gaussym.expressions.formula import Formula
@@ -80,8 +80,14 @@ class _Clock(NamedTuple):
 class SeasonalWriter:
     """Rewrites products. `meanings` says what the symbols for cycles and positions stand for."""
 
-    def __init__(self, seasons: Iterable[Season], ordinary: Iterable[Mode], unit: Mode) -> None:
-        self._seasons, self._unit = list(seasons), unit
+    def __init__(
+        self,
+        seasons: Iterable[Season],
+        ordinary: Iterable[Mode],
+        unit: Mode,
+        point: Mapping[str, int],
+    ) -> None:
+        self._seasons, self._unit, self._point = list(seasons), unit, point
         self._season_of = cache(lambda m: next((x for x in self._seasons if x.covers(m)), None))
         self._ordinary = [m for m in ordinary if m.degree <= 2 and not self._season_of(m)]
         self._clocks: list[_Clock] = []
@@ -175,27 +181,29 @@ class SeasonalWriter:
     def _fitted(self, table: Mapping[int, Scalar], clock: _Clock) -> list[Product]:
         """The shortest of: some shapes fitted to the middle of the table, and the exceptions."""
         s, position = clock.period, clock.position
-        best: list[Product] = [(x, [_at_position(r, clock)]) for r, x in sorted(table.items())]
         column = Matrix([table.get(r, 0) for r in range(s)], position.backend)
+        # The shapes compete in numbers, where a poor fit costs little.
+        sampled, fewest, best = substituted(column, self._point), len(table), None
         for shapes in self._shapes():
-            if len(shapes) >= len(best):
-                continue
-            rows = [
-                [prod(f(s - r if back else r) for f, back in shape) for shape in shapes]
-                for r in range(s)
-            ]
-            design, low = Matrix(rows, position.backend), (s - len(shapes)) // 2
-            middle = range(low, low + len(shapes))
-            with suppress(SingularMatrixError):
-                weights = design.take(middle).solve(column.take(middle))
-                terms: list[Product] = [
-                    (x, [(f, s - position if back else position) for f, back in shapes[k]])
-                    for (k, _), x in weights.entries().items()
+            if len(shapes) < fewest:
+                rows = [
+                    [prod(f(s - r if back else r) for f, back in shape) for shape in shapes]
+                    for r in range(s)
                 ]
-                rest = (column - design @ weights).entries().items()
-                terms += [(x, [_at_position(r, clock)]) for (r, _), x in rest if x]
-                best = min(best, terms, key=len)
-        return best
+                design = Matrix(rows, position.backend)
+                with suppress(SingularMatrixError):
+                    parts = _fit(substituted(design, self._point), sampled)
+                    if (count := sum(len(part.nonzero()) for part in parts)) < fewest:
+                        fewest, best = count, (shapes, design)
+        terms: list[Product] = []
+        if best:
+            shapes, design = best
+            weights, column = _fit(design, column)
+            for (k, _), x in weights.entries().items():
+                terms.append(
+                    (x, [(f, s - position if back else position) for f, back in shapes[k]])
+                )
+        return terms + [(x, [_at_position(r, clock)]) for (r, _), x in column.entries().items()]
 
     def _shapes(self) -> Iterator[list[_Shape]]:
         """Polynomials in the position, and the other factors' sequences, forwards and back."""
@@ -213,6 +221,14 @@ class SeasonalWriter:
             yield [*forward, *backward]
             yield from ([(), *shapes] for shapes in (forward, squares))
             yield [(), ((BasisFunction(self._unit, 1), False),), *forward, *backward]
+
+
+def _fit(design: Matrix, column: Matrix) -> tuple[Matrix, Matrix]:
+    """The weights that match the column in its middle rows, and what they leave of it."""
+    height, width = design.shape
+    middle = range(low := (height - width) // 2, low + width)
+    weights = design.take(middle).solve(column.take(middle))
+    return weights, column - design @ weights
 
 
 def _at_position(r: int, clock: _Clock) -> Factor:
