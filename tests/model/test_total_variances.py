@@ -159,8 +159,8 @@ def test_a_freed_marker_is_shared_by_groups_only_if_the_other_loadings_are():
     assert apart.identify().degrees_of_freedom == 2 + 2
     equal = gs.Groups.from_lavaan("f =~ x + y + z + w", groups=2, group_equal=["loadings"])
     assert equal.with_variances(1)["2"].cov_scalar("x", "y") == "lambda_x*lambda_y"
-    with pytest.raises(gs.ModelError, match="d is defined by u, an error variance"):
-        gs.Groups.from_lavaan("y ~ x; y ~~ c(u, v)*y; d := u - v").with_variances(1)
+    labelled = gs.Groups.from_lavaan("y ~ c(a, b)*x; y ~~ c(u, v)*y; d := u - v").with_variances(1)
+    assert gs.Scalar(labelled.defined["d"]) == "(1 - a^2) - (1 - b^2)"
 
 
 def test_a_family_takes_one_total_or_an_array():

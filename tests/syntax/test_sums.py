@@ -146,7 +146,7 @@ def test_a_process_takes_sums_of_fixed_length():
     [
         ("sum(a*x[j] for j in 0..t-1)", "column 18: the length of this sum is not fixed"),
         ("mean(x[j] for j in 0..n)", "column 18: the length of this mean is not fixed"),
-        ("x[t-1] + b*(t > 3)", "column 30: this coefficient changes with the time t"),
+        ("x[t-1] + b*(t > 3)", "column 30: this intercept is no polynomial in the time t"),
     ],
 )
 def test_a_process_refuses_what_changes_with_time(right, message):
