@@ -236,3 +236,12 @@ def test_values_that_make_the_precision_singular_are_put_in_first():
     with pytest.raises(gs.SingularMatrixError, match=r"K is singular at these values.*subs"):
         field.fisher_information({"r": 1, "tau": 2})
     assert field.subs({"r": 1}).fisher_information({"tau": 2}) == [["1/8"]]
+
+
+def test_a_parameter_that_no_contrast_feels_is_not_identified(backend):
+    K = [["a", "-a", 0, 0], ["-a", "a", 0, 0], [0, 0, "b", "-b"], [0, 0, "-b", "b"]]
+    islands = gs.Gaussian.from_precision(K, backend=backend).marginal(["x0", "x1", "x2"])
+    assert islands.identify().unidentified == ("b",)
+    assert islands.fisher_information() == [["1/(2*a^2)", 0], [0, 0]]
+    assert islands.steps.fisher_information().expand() == [["1/(2*a^2)", 0], [0, 0]]
+    assert islands.fisher_information({"a": 1, "b": 1}) == [["1/2", 0], [0, 0]]

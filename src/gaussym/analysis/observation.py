@@ -44,12 +44,15 @@ class Observation:
     def __init__(self, gaussian: Gaussian, tag: str = "") -> None:
         model = gaussian if isinstance(gaussian, Model) else None
         self.variables = model.observed if model else gaussian.variables
+        involved = [*self.variables, *gaussian.evidence.names]
+        # A parameter that the error contrasts do not feel is still one, and is not identified.
+        names = set(gaussian.system.ancestral(involved).parameters if gaussian.system.flat else ())
         gaussian = restricted(gaussian, self.variables)
         self.gaussian, self.backend = gaussian, gaussian.backend
         self.definitions = model.defined_scalars if model else {}
         self.reading = gaussian.reading
         self.joint = gaussian.system.ancestral([*gaussian.variables, *gaussian.evidence.names])
-        names = {name for matrix in self.joint.matrices for name in matrix.parameters}
+        names |= self.joint.parameters
         known = self.joint.declarations.known
         self.own_parameters = tuple(sorted(names - known, key=natural))
         self._tag = tag

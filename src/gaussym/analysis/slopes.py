@@ -29,7 +29,7 @@ class Slope(NamedTuple):
 
 
 def slopes(observation: Observation) -> list[Slope]:
-    """One slope for each parameter in each cell, sorted by parameter."""
+    """One slope for each parameter in each cell, sorted by parameter; 0 for one that is in none."""
     place = {name: k for k, name in enumerate(observation.parameters)}
 
     @cache
@@ -50,6 +50,8 @@ def slopes(observation: Observation) -> list[Slope]:
         for (i, j), x in observation.equations.cells[Part.STRUCTURE].items()
         if j in columns
     ]
+    idle = set(place.values()).difference(slope.parameter for slope in found)
+    found += [Slope(k, Part.INTERCEPTS, 0, 0, Formula.number(0)) for k in idle]
     return sorted(found, key=lambda slope: slope.parameter)
 
 
