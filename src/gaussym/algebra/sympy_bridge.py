@@ -37,6 +37,7 @@ from gaussym.expressions.tree import (
 Expr: TypeAlias = sympy.Expr
 
 _FUNCTIONS = {f.sympy: name for name, f in FUNCTIONS.items()} | {"tan": "tan"}
+_MOMENTS = ("cov", "var", "mean")
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
 _MANY_TERMS = 8
 
@@ -106,6 +107,8 @@ def _foreign(expression: Expr, depth: int) -> Node:
 
 def _compound(expression: Expr, depth: int) -> Node:
     kind = type(expression).__name__
+    if kind in _MOMENTS:
+        return CallNode(kind, tuple(from_sympy(x, depth + 1) for x in expression.args))
     if kind not in ("Add", "Mul", *_FUNCTIONS):
         raise ModelError(
             f"{expression} cannot be a coefficient: a value must be real and finite, and built "

@@ -46,7 +46,7 @@ def delta_variance(
 ) -> Scalar:
     """A formula or, at some values, a rounded number over n."""
     observation = Observation(gaussian)
-    size = sample_size(observation, n, in_formula=at is None)
+    size = sample_size(gaussian, n, in_formula=at is None)
     if at is not None:
         (variance,) = _variances(observation, [expression], at)
         return Scalar(Fraction(variance), observation.backend) / size
@@ -63,7 +63,7 @@ def standard_errors(
 ) -> dict[str, float]:
     """The roots of the variances, by the text of each expression."""
     observation = Observation(gaussian)
-    if (size := sample_size(observation, n)).parameters:
+    if (size := sample_size(gaussian, n)).parameters:
         raise ModelError(f"standard errors need a number for n, not {size}")
     if of is None:
         of = [*observation.own_parameters, *observation.definitions]
@@ -84,14 +84,12 @@ def roots(variances: Mapping[str, Decimal], size: Scalar) -> dict[str, float]:
     return {text: float(error) for text, error in errors.items()}
 
 
-def sample_size(observation: Observation, n: Value, in_formula: bool = False) -> Scalar:
+def sample_size(gaussian: Gaussian, n: Value, in_formula: bool = False) -> Scalar:
     """n, which in a formula must not have a parameter's name."""
-    size = Scalar(n, observation.backend)
+    size = Scalar(n, gaussian.backend)
     if not size.parameters and size.to_float() <= 0:
         raise ModelError(f"n = {size} counts the observations, so it must be above 0")
-    if in_formula and (
-        shared := [x for x in size.parameters if x in observation.gaussian.parameters]
-    ):
+    if in_formula and (shared := [x for x in size.parameters if x in gaussian.parameters]):
         raise ModelError(f"{shared[0]} is a parameter; name the sample size otherwise, as n='size'")
     return size
 

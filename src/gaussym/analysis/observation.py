@@ -16,6 +16,7 @@ from gaussym.algebra import (
     zeros,
 )
 from gaussym.analysis.equations import Equations
+from gaussym.analysis.moment_calls import MomentCall, with_moments
 from gaussym.analysis.restricted import restricted
 from gaussym.errors import ModelError, listing, unknown
 from gaussym.expressions.formula import fresh_name, natural
@@ -47,6 +48,7 @@ class Observation:
         involved = [*self.variables, *gaussian.evidence.names]
         # A parameter that the error contrasts do not feel is still one, and is not identified.
         names = set(gaussian.system.ancestral(involved).parameters if gaussian.system.flat else ())
+        self._stated = gaussian
         gaussian = restricted(gaussian, self.variables)
         self.gaussian, self.backend = gaussian, gaussian.backend
         self.definitions = model.defined_scalars if model else {}
@@ -101,12 +103,12 @@ class Observation:
         return variables * (variables + 1) // 2 + (variables if self.has_means else 0)
 
     def expression(self, expression: Value) -> Scalar:
-        """A function of the parameters, in which constants and defined names may stand."""
+        """A function of the parameters, in which constants, defined names and moments may stand."""
         symbols = [*self.own_parameters, *self.constants]
         known = [*symbols, *self.definitions]
         if isinstance(expression, str) and expression in known:
             expression = Symbol(expression)
-        value = Scalar(expression, self.backend)
+        value = with_moments(expression, self.implied, self.backend)
         used = self.definitions.keys() & set(value.parameters).difference(symbols)
         value = value.subs({name: self.definitions[name] for name in used})
         # An intervention may have taken a definition's parameter out of the equations.
@@ -115,6 +117,10 @@ class Observation:
             if name not in symbols and name not in defining:
                 raise ModelError(unknown("parameter", name, known))
         return assuming_positive(value, self.joint.declarations.positive)
+
+    def implied(self, moment: MomentCall) -> Scalar:
+        """A covariance or a mean, as a formula in the parameters."""
+        return moment.implied(self._stated, self.has_means)
 
     def by_parameter(self, matrix: Matrix, rows: Sequence[str]) -> Matrix:
         """A result with a column for each parameter, whose `subs` takes all the model's names."""

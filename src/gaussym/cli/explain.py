@@ -62,10 +62,10 @@ def _explained(model: Model, x: str, y: str, given: list[str], full: bool) -> st
         }
         parts.append(formulas_text(rows, full))
     if given:
-        slope = model.regression(y, on=[x, *given]).scalar(0)
+        bias = model.bias_scalar(x, y, adjust=given)
         rows = {
-            f"{regression} given {listing(given)}": slope,
-            "remaining bias": slope - effects.total_scalar,
+            f"{regression} given {listing(given)}": effects.total_scalar + bias,
+            "remaining bias": bias,
         }
         parts.append(formulas_text(rows, full))
     return "\n\n".join(parts)

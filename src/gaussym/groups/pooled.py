@@ -19,8 +19,9 @@ from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import ExactRelations, exact_relations
 from gaussym.analysis.information import InformationFormulas
 from gaussym.analysis.jacobian import moment_labels
+from gaussym.analysis.moment_calls import MomentCall
 from gaussym.analysis.observation import Observation
-from gaussym.errors import ModelError
+from gaussym.errors import ModelError, listing
 from gaussym.expressions.formula import natural
 from gaussym.groups.blocks import block_diagonal, stacked
 from gaussym.groups.members import in_group, within
@@ -28,6 +29,7 @@ from gaussym.model.declarations import Declarations
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
+from gaussym.printing.notation import quoted
 
 
 class Pooled(Observation):
@@ -85,6 +87,26 @@ class Pooled(Observation):
             in_group(label, group)
             for group, member in self.members.items()
             for label in moment_labels(member.variables, self.has_means)
+        )
+
+    def implied(self, moment: MomentCall) -> Scalar:
+        """A moment of one group, which is its last argument or stands in each variable's name."""
+        function, arguments = moment
+        for group, gaussian in self.groups.items():
+            ending = in_group("", group)
+            if len(arguments) > moment.arity and arguments[-1] == group:
+                own = arguments[:-1]
+            elif all(x.endswith(ending) for x in arguments):
+                own = tuple(x.removesuffix(ending) for x in arguments)
+            else:
+                continue
+            with within(group):
+                return MomentCall(function, own).implied(gaussian, self.has_means)
+        example = MomentCall(
+            function, (*arguments[: moment.arity], quoted(next(iter(self.groups))))
+        )
+        raise ModelError(
+            f"{moment} names none of the groups {listing(self.groups)}; write it as {example}"
         )
 
     def check_apart(self, sizes: Mapping[str, Scalar]) -> None:

@@ -369,6 +369,55 @@ class Gaussian(Displayed):
         slopes = query.slopes(len(predictors))
         return accepting(slopes.T.named(predictors, outcomes), self._accepted)
 
+    def regression_variance(self, y: object, on: Variables, n: Value = "n") -> Expr | Matrix:
+        """Var(y | on) V[on, on]⁻¹ / n: the large-sample variance of the least-squares slopes.
+
+        For one regressor it is a formula. For a list or a family it is the slopes' covariance
+        `Matrix`, by name. The regression has an intercept, and the regressors are drawn anew with
+        each observation.
+
+        >>> import gaussym as gs
+        >>> model = gs.Model.parse("z = N(0, 1); x = a*z + N(0, 1); y = b*x + N(0, v)")
+        >>> model.regression_variance("y", on=["x", "z"])["x", "x"]
+        v/n
+        """
+        from gaussym.analysis.regression import regression_variance
+
+        return regression_variance(self, y, on, n)
+
+    def regression_variance_scalar(self, y: object, on: Variables, n: Value = "n") -> Scalar:
+        """`regression_variance` for one regressor, as a `Scalar`.
+
+        >>> import gaussym as gs
+        >>> gs.ar1(2).regression_variance_scalar("x2", on="x1")
+        1/(n*(1 + a^2))
+        """
+        from gaussym.analysis.regression import slope_variance
+
+        return slope_variance(self, y, on, n)
+
+    def r_squared(self, y: object, on: Variables, given: Variables | None = ()) -> Expr:
+        """1 − Var(y | on, given) / Var(y | given): the share of y's variance that `on` explains.
+
+        With `given` it is the partial R², a share of what those variables leave.
+
+        >>> import gaussym as gs
+        >>> gs.ar1(2).r_squared("x2", on="x1", given="x0")
+        a**2/(a**2 + 1)
+        """
+        return self.r_squared_scalar(y, on, given).to_sympy()
+
+    def r_squared_scalar(self, y: object, on: Variables, given: Variables | None = ()) -> Scalar:
+        """`r_squared` as a `Scalar`.
+
+        >>> import gaussym as gs
+        >>> gs.ar1(1).r_squared_scalar("x1", on="x0")
+        a^2/(1 + a^2)
+        """
+        from gaussym.analysis.regression import r_squared
+
+        return r_squared(self, y, on, given)
+
     def log_density(self) -> Expr:
         """log N(x; μ, V) = −½ (log det 2πV + (x − μ)ᵀ K (x − μ)), in symbols named as by `given`.
 
@@ -487,9 +536,10 @@ class Gaussian(Displayed):
     def delta_variance(
         self, expression: Value, at: Mapping[Any, Value] | None = None, n: Value = "n"
     ) -> Expr:
-        """∇gᵀ I⁻¹ ∇g / n: the large-sample variance of an expression or defined name g.
+        """∇gᵀ I⁻¹ ∇g / n: the large-sample variance of the maximum likelihood estimate of g.
 
-        Parameters that the expression does not need may be unidentified.
+        g may hold parameters, defined names, and the moments cov(x, y), var(x) and mean(x) that
+        the model implies. Parameters that it does not need may be unidentified.
 
         >>> Gaussian.from_moments(["m"], [["v"]]).delta_variance("m^2")
         4*m**2*v/n

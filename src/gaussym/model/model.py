@@ -326,6 +326,26 @@ class Model(Gaussian):
 
         return effects(self, cause, outcome)
 
+    def bias(self, cause: object, outcome: object, adjust: Variables | None = ()) -> Expr:
+        """The cause's slope in the outcome's regression on it and `adjust`, less the total effect.
+
+        >>> model = Model.parse("z = N(0, 1); x = z + N(0, 1); y = b*x + c*z + N(0, 1)")
+        >>> model.bias("x", "y"), model.bias("x", "y", adjust=["z"])
+        (c/2, 0)
+        """
+        return self.bias_scalar(cause, outcome, adjust).to_sympy()
+
+    def bias_scalar(self, cause: object, outcome: object, adjust: Variables | None = ()) -> Scalar:
+        """`bias` as a `Scalar`.
+
+        >>> model = Model.parse("x = N(0, 1); m = a*x + N(0, 1); y = b*m + N(0, 1)")
+        >>> model.bias_scalar("x", "y", adjust="m")
+        -a*b
+        """
+        from gaussym.analysis.regression import bias
+
+        return bias(self, cause, outcome, adjust)
+
     def treks(self, x: object, y: object) -> Treks:
         """The treks whose products sum to Cov(x, y): a lazy listing with a `count`.
 

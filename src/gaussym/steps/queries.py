@@ -194,7 +194,7 @@ class StepQueries:
         variance = 16*m^2/n
         """
         observation = Observation(self._gaussian)
-        size, relations = sample_size(observation, n, at is None), exact_relations(observation)
+        size, relations = sample_size(self._gaussian, n, at is None), exact_relations(observation)
         information = _information(observation, relations, at)
         return self._variance(observation, relations, information, expression, at, size)
 
