@@ -29,7 +29,7 @@ from gaussym.model.declarations import Declarations
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
-from gaussym.printing.notation import quoted
+from gaussym.printing.notation import is_plain, quoted
 
 
 class Pooled(Observation):
@@ -102,9 +102,9 @@ class Pooled(Observation):
                 continue
             with within(group):
                 return MomentCall(function, own).implied(gaussian, self.has_means)
-        example = MomentCall(
-            function, (*arguments[: moment.arity], quoted(next(iter(self.groups))))
-        )
+        first = next(iter(self.groups))
+        group = first if is_plain(first) else quoted(first)
+        example = MomentCall(function, (*arguments[: moment.arity], group))
         raise ModelError(
             f"{moment} names none of the groups {listing(self.groups)}; write it as {example}"
         )
