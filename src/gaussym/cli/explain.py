@@ -1,13 +1,16 @@
 """`gaussym explain`."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import product
 
 import click
 
+from gaussym.analysis.regression import slopes_covariance
 from gaussym.cli.options import form_option, full_option, on_model, several
 from gaussym.cli.sources import Source
-from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.errors import ModelError, SingularMatrixError, TooLargeError, listing
+from gaussym.expressions.formula import fresh_name
 from gaussym.model.model import Model
 from gaussym.printing.notation import printable
 from gaussym.printing.tables import formulas_text
@@ -17,7 +20,9 @@ from gaussym.printing.tables import formulas_text
 @on_model
 @click.argument("x", required=False)
 @click.argument("y", required=False)
-@several("--given", metavar="NAME,…", help="Also show the regression adjusted for these.")
+@several(
+    "--given", metavar="NAME,…", help="Also the bias and the variance when adjusted for these."
+)
 @form_option
 @full_option
 def explain(source: Source, x: str | None, y: str | None, given: list[str], full: bool) -> str:
@@ -62,10 +67,23 @@ def _explained(model: Model, x: str, y: str, given: list[str], full: bool) -> st
         }
         parts.append(formulas_text(rows, full))
     if given:
-        bias = model.bias_scalar(x, y, adjust=given)
-        rows = {
-            f"{regression} given {listing(given)}": effects.total_scalar + bias,
-            "remaining bias": bias,
-        }
-        parts.append(formulas_text(rows, full))
+        bias, condition = model.bias_scalar(x, y, adjust=given), f"given {listing(given)}"
+        rows = {f"{regression} {condition}": effects.total_scalar + bias, "remaining bias": bias}
+        parts.append("\n".join([formulas_text(rows, full), *_cautions(model, x, given)]))
+        with suppress(SingularMatrixError, TooLargeError):  # the bias stands without these
+            n = fresh_name("n", model.parameters)
+            rows = {
+                f"  {label}": slopes_covariance(model, y, on, n).scalar(0, 0)
+                for label, on in {"unadjusted": [x], condition: [x, *given]}.items()
+            }
+            parts.append(f"Large-sample variance of the slope\n{formulas_text(rows, full)}")
     return "\n\n".join(parts)
+
+
+def _cautions(model: Model, cause: str, given: list[str]) -> Iterator[str]:
+    """The controls that no data hold, and those that come after the cause."""
+    named = [name for name in given if name in model.variables]
+    if latent := [name for name in named if name in model.latent]:
+        yield printable(f"Note: data cannot be adjusted for the latent {listing(latent)}.")
+    if affected := [name for name in named if model.effect_scalar(cause, name)]:
+        yield printable(f"Note: {cause} has an effect on {listing(affected)}.")

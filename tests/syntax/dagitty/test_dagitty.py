@@ -204,7 +204,7 @@ def test_explain_takes_the_marked_variables(tmp_path):
     path.write_text("dag { x [e] y [o] z [a]  x <- z -> y [beta=1]  x -> y [beta=b] }")
     lines = [" ".join(line.split()) for line in run("explain", path).splitlines()]
     assert "Effect of x on y" in lines
-    assert lines[-2:] == ["regression of y on x given z b", "remaining bias 0"]
+    assert lines[-6:-4] == ["regression of y on x given z b", "remaining bias 0"]
     assert "given z" not in run("explain", path, "x", "y")
     assert "given z" in run("explain", path, "x", "y", "--given", "z")
     assert run("explain", path, "--do", "z=1").split()[-3:] == ["confounding", "bias", "0"]
