@@ -81,6 +81,15 @@ def group_tags(names: Sequence[str]) -> list[str]:
     return [str(k + 1) for k in range(len(names))]
 
 
+def group_endings(names: Sequence[str]) -> list[str]:
+    """What ends the name that is made for a parameter of one group alone.
+
+    >>> group_endings(["mz", "2"])
+    ['_mz', '_g2']
+    """
+    return [f"_g{tag}" if tag[0].isdigit() else f"_{tag}" for tag in group_tags(names)]
+
+
 def name_of(key: object, kind: str = "parameter") -> str:
     """The name meant by a string or a symbol."""
     name = key if isinstance(key, str) else getattr(key, "name", None)

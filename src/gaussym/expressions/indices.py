@@ -17,6 +17,7 @@ from gaussym.expressions.tree import (
     Sum,
     Symbol,
     located,
+    with_position,
 )
 
 Scope: TypeAlias = Mapping[str, int]
@@ -98,5 +99,5 @@ def _bounded(value: Fraction | int, node: Node) -> Fraction | int:
     above, below = value.numerator, value.denominator
     if abs(above) > MAX_INDEX or below > MAX_INDEX:
         message = f"an index is past the limit of {MAX_INDEX:,}; number the members from 0 or 1"
-        raise TooLargeError(*located(node.position, message).args)
+        raise TooLargeError(with_position(node.position, message))
     return above if below == 1 else value

@@ -24,6 +24,7 @@ from gaussym.expressions.tree import (
     rewritten,
     symbols,
     walk,
+    with_position,
 )
 
 Families: TypeAlias = Mapping[str, Sequence[Node]]
@@ -120,7 +121,7 @@ def _extent_over(ranges: Sequence[Range], body: Node, scope: Scope, families: Fa
 def _check_extent(node: Node, scope: Scope, families: Families) -> None:
     if extent(node, scope, families) > MAX_SYMBOLS:
         message = f"a sum passes the limit of {MAX_SYMBOLS:,} symbols; shorten its ranges"
-        raise TooLargeError(*located(node.position, message).args)
+        raise TooLargeError(with_position(node.position, message))
 
 
 class _Writer:

@@ -18,12 +18,20 @@ class Position(NamedTuple):
     line: int
     column: int
 
+    @classmethod
+    def at(cls, text: str, offset: int) -> Position:
+        """The place of the character with this index."""
+        return cls(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
 
 def located(position: Position | None, message: str) -> ModelError:
     """An error that says where in the user's text it is."""
-    if position is None:
-        return ModelError(message)
-    return ModelError(f"line {position.line}, column {position.column}: {message}")
+    return ModelError(with_position(position, message))
+
+
+def with_position(position: Position | None, message: str) -> str:
+    """The message of `located`, for an error of another class."""
+    return f"line {position.line}, column {position.column}: {message}" if position else message
 
 
 @dataclass(frozen=True, slots=True)

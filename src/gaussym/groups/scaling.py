@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from gaussym.algebra import Scalar, Value, substituted
-from gaussym.arguments import group_tags
+from gaussym.arguments import group_endings
 from gaussym.errors import ModelError
 from gaussym.expressions.tree import Symbol
 from gaussym.groups.members import within
@@ -31,8 +31,7 @@ def members_with_variances(
     is_shared = {cell: _loads_alike(cell[2], list(models.values())) for cell in cells}
     used = {name for value in definitions.values() for name in value.parameters}
     result, solutions = {}, dict[str, list[Scalar]]()
-    for (name, model), tag in zip(models.items(), group_tags(list(models)), strict=True):
-        ending = f"_g{tag}" if tag[0].isdigit() else f"_{tag}"
+    for (name, model), ending in zip(models.items(), group_endings(list(models)), strict=True):
         markers = {cell: "" if is_shared[cell] else ending for cell in cells}
         with within(name):
             result[name] = with_variances(model, variances, markers)

@@ -1,1 +1,1 @@
-"""Models from text: equations, and lavaan's syntax."""
+"""Models from text: equations, lavaan's syntax and dagitty's graphs; and a query's expressions."""

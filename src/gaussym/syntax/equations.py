@@ -28,8 +28,8 @@ from gaussym.syntax.statements import (
     Reference,
     Statement,
     Variance,
+    all_expressions,
     all_ranges,
-    expressions,
     parse_statements,
 )
 
@@ -181,8 +181,7 @@ class _Builder:
         families, result = self.names.parameter_families(), set[str]()
         # A name that stands only in an empty range, or is a size, is still no misspelling.
         rest = (x for x in self.statements if not isinstance(x, Declaration))
-        nodes = walk(*(node for statement in rest for node in expressions(statement)))
-        written = {str(x.name) for x in nodes if isinstance(x, Reference)}
+        written = {str(x.name) for x in walk(*all_expressions(rest)) if isinstance(x, Reference)}
         for member, (target, _) in targets.items():
             if self.names.is_variable(target):
                 remedy = "declare parameters only" + (
@@ -212,7 +211,7 @@ class _Builder:
             return {}
         # A parameter that stands only in an empty range is still no misspelling.
         rest = (x for x in self.statements if not isinstance(x, Definition))
-        written = symbols(*(node for statement in rest for node in expressions(statement)))
+        written = symbols(*all_expressions(rest))
         indices = {span.index for statement in self.statements for span in all_ranges(statement)}
         known = names.parameters | (written.keys() - names.families - indices)
         # A constant of the design may stand in definitions alone.

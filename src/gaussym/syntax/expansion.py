@@ -14,7 +14,7 @@ from gaussym.expressions.sums import (
     needs_writing_out,
     written_out,
 )
-from gaussym.expressions.tree import Node, Position, located, symbols, walk
+from gaussym.expressions.tree import Node, Position, symbols, walk, with_position
 from gaussym.syntax.linear import Linear, require_nonrandom, split
 from gaussym.syntax.names import Namespace
 from gaussym.syntax.statements import (
@@ -23,6 +23,7 @@ from gaussym.syntax.statements import (
     Equation,
     Statement,
     Variance,
+    all_expressions,
     expressions,
     ranges_of,
 )
@@ -47,8 +48,7 @@ class Expansion:
         written = check_extent([*work, *others], sizes)
         self._define_variables()
         with_sums = [x for x in statements if needs_writing_out(*expressions(x))]
-        nodes = walk(*(node for statement in with_sums for node in expressions(statement)))
-        summed = symbols(*filter(is_family_sum, nodes))
+        summed = symbols(*filter(is_family_sum, walk(*all_expressions(with_sums))))
         self._families = {k: names.members(x) for k, x in summed.items() if names.is_variable(x)}
         self._check_sums(with_sums, written)
 
@@ -124,4 +124,4 @@ def _check_symbols(count: int, position: Position) -> None:
 def _limit(count: int, most: int, what: str, position: Position | None) -> None:
     if count > most:
         message = f"the model passes the limit of {most:,} {what}; shorten its ranges"
-        raise TooLargeError(*located(position, message).args)
+        raise TooLargeError(with_position(position, message))

@@ -55,5 +55,4 @@ def refuse_other_syntax(text: str, *own: str) -> None:
             if syntax in own:
                 return
             start = found.end() - len(found[0].lstrip())
-            line, column = code.count("\n", 0, start) + 1, start - code.rfind("\n", 0, start)
-            raise located(Position(line, column), _MESSAGES[syntax]) from None
+            raise located(Position.at(code, start), _MESSAGES[syntax]) from None

@@ -8,7 +8,14 @@ from gaussym.expressions.indices import Scope
 from gaussym.expressions.sums import index_symbols
 from gaussym.expressions.tree import Comparison, Symbol, located, outside, symbols, walk
 from gaussym.syntax.names import Namespace
-from gaussym.syntax.statements import Equation, Statement, all_ranges, expressions, ranges_of
+from gaussym.syntax.statements import (
+    Equation,
+    Statement,
+    all_expressions,
+    all_ranges,
+    expressions,
+    ranges_of,
+)
 
 
 def size_uses(statements: Sequence[Statement]) -> dict[str, Symbol]:
@@ -79,5 +86,4 @@ def _is_in_a_coefficient(name: str, statements: Sequence[Statement], names: Name
 
 def _compared(statements: Sequence[Statement]) -> dict[str, Symbol]:
     """The names in comparisons."""
-    nodes = walk(*(node for statement in statements for node in expressions(statement)))
-    return symbols(*(x for x in nodes if isinstance(x, Comparison)))
+    return symbols(*(x for x in walk(*all_expressions(statements)) if isinstance(x, Comparison)))

@@ -1,6 +1,7 @@
 """Read the text of equations into statements, whose indices and sizes are still open."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cache
@@ -135,7 +136,7 @@ def parse_statements(text: str) -> tuple[Statement, ...]:
         refuse_other_syntax(grammar.cleaned(text), "equations", "lavaan")
         _refuse_other_habits(grammar.cleaned(text))
         raise
-    grammar.check_depth(node for statement in statements for node in expressions(statement))
+    grammar.check_depth(all_expressions(statements))
     return _with_exogenous(_written_out(statements))
 
 
@@ -153,6 +154,11 @@ def expressions(statement: Statement) -> tuple[Node, ...]:
         case Declaration():
             own = statement.targets
     return (*own, *(end for span in statement.ranges for end in (span.first, span.last)))
+
+
+def all_expressions(statements: Iterable[Statement]) -> list[Node]:
+    """The `expressions` of several statements."""
+    return [node for statement in statements for node in expressions(statement)]
 
 
 def ranges_of(statement: Statement) -> tuple[Range, ...]:
@@ -241,8 +247,7 @@ def _with_exogenous(statements: tuple[Statement, ...]) -> tuple[Statement, ...]:
     if not any(isinstance(x, Variance) for x in statements):
         return statements
     relations = (x for x in statements if isinstance(x, Equation | Covariance))
-    nodes = walk(*(node for statement in relations for node in expressions(statement)))
-    used = {x.name for x in nodes if isinstance(x, Reference)}
+    used = {x.name for x in walk(*all_expressions(relations)) if isinstance(x, Reference)}
     defined = {str(x.target.name) for x in statements if isinstance(x, Equation)}
     result: list[Statement] = []
     for x in statements:

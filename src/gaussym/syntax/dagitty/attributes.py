@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from gaussym.algebra import BackendLike, Scalar, to_tree
 from gaussym.errors import GaussymError
-from gaussym.expressions.tree import Node, Symbol, located
+from gaussym.expressions.tree import Node, Symbol, located, with_position
 from gaussym.model.markup import ROLES, Point
 from gaussym.syntax.dagitty.graph import Attributes
 
@@ -78,7 +78,7 @@ def formula(
         tree = to_tree(value.text)
         constant = None if isinstance(tree, Symbol) else Scalar(tree, backend).constant
     except GaussymError as error:
-        raise type(error)(*located(value.position, f"{error}; {remedy}").args) from None
+        raise type(error)(with_position(value.position, f"{error}; {remedy}")) from None
     if is_variance and constant is not None and constant < 0:
         raise located(value.position, "this variance is negative; it must be 0 or more")
     return tree

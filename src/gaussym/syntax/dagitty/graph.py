@@ -4,7 +4,7 @@ from itertools import pairwise, product
 from typing import TypeAlias
 
 from gaussym.errors import ModelError, TooLargeError
-from gaussym.expressions.tree import MAX_DEPTH, Position, located
+from gaussym.expressions.tree import MAX_DEPTH, Position, located, with_position
 from gaussym.model.markup import Link
 from gaussym.printing.notation import printable
 from gaussym.syntax.dagitty.grammar import Attribute, Chain, End, Parsed, Word
@@ -125,4 +125,4 @@ def _drawing_only(word: Word, what: str) -> ModelError:
 
 
 def _too_large(position: Position, limit: str) -> TooLargeError:
-    return TooLargeError(*located(position, f"the graph passes the limit of {limit}").args)
+    return TooLargeError(with_position(position, f"the graph passes the limit of {limit}"))

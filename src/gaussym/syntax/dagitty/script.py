@@ -4,7 +4,7 @@ import re
 
 from gaussym.errors import ModelError, listing
 from gaussym.expressions.tree import located
-from gaussym.syntax.lavaan.r.pasted import code_in
+from gaussym.syntax.lavaan.r.pasted import code_in, in_place
 from gaussym.syntax.lavaan.r.tokens import Token, tokens
 
 _HEADER = r"(?i:p?dag|mag|pag|(?:di)?graph)(?:\s++\w++)?\s*+\{"
@@ -34,8 +34,7 @@ def graph_text(text: str) -> str:
         lines = listing(graph.position.line for graph in graphs)
         raise ModelError(f"the R code has several graphs, on lines {lines}; give only one of them")
     _refuse_later_latents(code)
-    line, column = graphs[0].position
-    return "\n" * (line - 1) + " " * (column - 1) + graphs[0].text
+    return in_place(graphs[0].text, graphs[0].position)
 
 
 def _is_graph(code: list[Token], i: int) -> bool:

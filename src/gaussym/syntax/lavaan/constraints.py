@@ -17,7 +17,7 @@ from gaussym.syntax.statements import Definition
 _MARKER = " (a first loading is fixed unless it has NA*, or with std_lv=True)"
 
 
-class Scope:
+class LabelScope:
     """The labels, each with its value in the parameters, and the definitions that use them."""
 
     def __init__(
@@ -75,7 +75,7 @@ def _formula_expected() -> Iterator[None]:
         raise _NoFormulaError(re.sub(r"^line \d+, column \d+: |;.*", "", str(error))) from None
 
 
-def solve(constraints: Sequence[Constraint], scope: Scope) -> dict[str, Scalar]:
+def solve(constraints: Sequence[Constraint], scope: LabelScope) -> dict[str, Scalar]:
     """The parameters that the constraints remove, as formulas in those that stay.
 
     This is elimination and back substitution. Constraints that need no division by a parameter
@@ -140,7 +140,7 @@ def _root(x: Scalar, preferred: Sequence[str], may_divide: bool) -> tuple[str, S
     return None
 
 
-def _advice(x: Scalar, scope: Scope) -> str:
+def _advice(x: Scalar, scope: LabelScope) -> str:
     """What to write in place of x == 0, which has no single solution: one of its solutions."""
     fault = (
         "this constraint cannot be solved for one parameter linearly: it is linear in none, or "
@@ -168,7 +168,7 @@ def _advice(x: Scalar, scope: Scope) -> str:
     return f"{fault}; write the one that you mean with a label alone on the left, as a == 2^(1/3)"
 
 
-def _preferred(constraint: Constraint, scope: Scope) -> list[str]:
+def _preferred(constraint: Constraint, scope: LabelScope) -> list[str]:
     """The parameters that stand alone on a side, the left one first."""
     sides = constraint.left, constraint.right
     values = [scope.labels.get(str(side.name)) for side in sides if isinstance(side, Symbol)]

@@ -10,7 +10,7 @@ from gaussym.errors import ModelError
 from gaussym.expressions.tree import Node, Symbol, located, symbols
 from gaussym.model.reading import Reading
 from gaussym.syntax.lavaan.coding import effects_coded, with_marker_origins
-from gaussym.syntax.lavaan.constraints import Scope, solve
+from gaussym.syntax.lavaan.constraints import LabelScope, solve
 from gaussym.syntax.lavaan.equalities import equalized
 from gaussym.syntax.lavaan.fits import Request
 from gaussym.syntax.lavaan.grammar import Constraint, Relation, Statement, parse_statements
@@ -89,18 +89,18 @@ def _contents(asked: Request, backend: BackendLike, wanted: str) -> Contents:
 
     values = row_values(tables, groups.names, (definition.name for definition in definitions))
     free = [not row.fixed for row in rows]
-    scope = Scope(_labels(rows, values), definitions, backend)
+    scope = LabelScope(_labels(rows, values), definitions, backend)
     if solved := solve(constraints + coding, scope):
         trees: dict[Node, Node] = {Symbol(name): to_tree(x.formula()) for name, x in solved.items()}
         values = [trees.get(value, value) for value in values]
-        scope = Scope(_labels(rows, values), definitions, backend)
+        scope = LabelScope(_labels(rows, values), definitions, backend)
     _check_variances(rows, values, backend)
     for earlier, _, is_sum in doubled(rows):
         if not is_sum:
             free[earlier], values[earlier] = False, ZERO
 
     defined, left_out = scope.definitions()
-    scope = Scope({label: Symbol(label) for label in scope.labels}, definitions, backend)
+    scope = LabelScope({label: Symbol(label) for label in scope.labels}, definitions, backend)
     in_labels = {name: x for name, x in scope.definitions()[0].items() if name in defined}
     notes = chain(
         table_notes(tables, options),

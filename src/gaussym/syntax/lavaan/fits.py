@@ -9,7 +9,7 @@ from gaussym.errors import ModelError, listing
 from gaussym.expressions.grammar import cleaned
 from gaussym.expressions.tree import Position, located
 from gaussym.syntax.lavaan import options
-from gaussym.syntax.lavaan.r.pasted import code_in, unwrapped
+from gaussym.syntax.lavaan.r.pasted import code_in, in_place, unwrapped
 from gaussym.syntax.lavaan.r.script import Script, is_model
 from gaussym.syntax.lavaan.r.values import Fit, List, Literal, Value
 from gaussym.syntax.recognition import refuse_other_syntax
@@ -191,8 +191,8 @@ def _may_matter(name: str, given: Mapping[str, object]) -> bool:
 def _text(model: Value) -> str:
     """The model's lines. One string keeps its place, so that messages point into the script."""
     match model:
-        case (Literal(position=(line, column)) as text,):
-            return "\n" * (line - 1) + " " * (column - 1) + text
+        case (Literal() as text,):
+            return in_place(text, text.position)
     return "\n".join(map(str, model)) if isinstance(model, tuple) else ""
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gaussym.arguments import as_list, group_names, is_sequence, read_size
 from gaussym.errors import ModelError, TooLargeError, listing
-from gaussym.expressions.tree import Position, located
+from gaussym.expressions.tree import Position, located, with_position
 from gaussym.syntax.lavaan.grammar import Relation
 from gaussym.syntax.lavaan.source import MAX_GROUPS, group_headers
 from gaussym.syntax.lavaan.vectors import vectors
@@ -55,7 +55,7 @@ def one_group(text: str, relations: list[Relation], arguments: Mapping[str, obje
     if sign := several_groups(text, relations, arguments):
         position, words = sign
         message = f"this model has several groups ({words}); read it with gs.Groups.from_lavaan"
-        raise SeveralGroupsError(str(located(position, message)))
+        raise SeveralGroupsError(with_position(position, message))
     return Grouping(("1",), [relations])
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from gaussym.algebra import to_tree
-from gaussym.arguments import group_tags
+from gaussym.arguments import group_endings
 from gaussym.errors import GaussymError, TooLargeError
 from gaussym.expressions.tree import Node, Symbol
 from gaussym.syntax.lavaan.rows import Row
@@ -37,7 +37,7 @@ def row_values(
     """
     rows = [row for table in tables for row in table.rows]
     loads = Counter(rhs for _, rhs in {(row.lhs, row.rhs) for row in rows if row.op == "=~"})
-    endings = [f"_g{tag}" if tag[0].isdigit() else f"_{tag}" for tag in group_tags(groups)]
+    endings = group_endings(groups)
     values: dict[int, Node] = {}
     wanted: dict[tuple[int, ...], str] = {}
     for equal in _equal_rows(rows):

@@ -89,7 +89,9 @@ def prepared(text: str) -> str:
     # First, or the bracket of a terminal's colour code would be taken for equation syntax.
     for offset, character in enumerate(_masked(text)):
         if not character.isprintable() and character != "\n":
-            raise located(_position(text, offset), f"unexpected character {character!r}; remove it")
+            raise located(
+                Position.at(text, offset), f"unexpected character {character!r}; remove it"
+            )
     text = _outside_quotes(_CONTINUED, lambda found: _joined(found[0]), text)
     text = _without_spaces_in_names(text)
     first = re.search(r"[^\s;](?:\\\n|[^\n;])*", _masked(text))
@@ -98,7 +100,7 @@ def prepared(text: str) -> str:
     _refuse(text, _OUT_OF_SCOPE)
     if not _OPERATOR.search(first[0]):
         raise located(
-            _position(text, first.start()),
+            Position.at(text, first.start()),
             "this line has no lavaan operator (=~, ~, ~~, := or ==); add one, or start the line "
             "with # to make it a comment",
         )
@@ -117,7 +119,7 @@ def group_headers(text: str) -> list[tuple[str, Position]]:
     headers = list(filter(_is_header, _HEADER.finditer(text)))
     if len(headers) > MAX_GROUPS:
         raise TooLargeError(f"the text has more group: lines than the limit of {MAX_GROUPS:,}")
-    return [(found[2].strip("\"' "), _position(text, found.start(1))) for found in headers]
+    return [(found[2].strip("\"' "), Position.at(text, found.start(1))) for found in headers]
 
 
 def _is_header(found: re.Match[str]) -> bool:
@@ -165,8 +167,4 @@ def _refuse(text: str, reasons: dict[str, str]) -> None:
     if found := re.search("|".join(f"({pattern})" for pattern in reasons), relations):
         # Where a pattern is white space, the fault is in what follows it.
         offset = found.end() - len(found[0].lstrip(" \\\n"))
-        raise located(_position(text, offset), [*reasons.values()][(found.lastindex or 1) - 1])
-
-
-def _position(text: str, offset: int) -> Position:
-    return Position(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+        raise located(Position.at(text, offset), [*reasons.values()][(found.lastindex or 1) - 1])

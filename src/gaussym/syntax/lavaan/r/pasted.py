@@ -5,6 +5,8 @@ Every character that is kept keeps its line and column, so that messages point i
 
 import re
 
+from gaussym.expressions.tree import Position
+
 _CHUNK = re.compile(
     r"^[ \t]*+```++[ {]*+(?P<language>\w*+)[^`\n]*+\n(?P<code>(?s:.*?))(?:^[ \t]*+```|\Z)",
     re.MULTILINE,
@@ -43,6 +45,11 @@ def unwrapped(text: str) -> str | None:
     if found := _WRAPPED.fullmatch(text):
         return re.sub(".", " ", found[1]) + " " + (found[2] or found[3] or "")
     return None
+
+
+def in_place(text: str, position: Position) -> str:
+    """A part of the original, after as much white space as puts it where it stood."""
+    return "\n" * (position.line - 1) + " " * (position.column - 1) + text
 
 
 def _only(chunks: list[re.Match[str]], text: str) -> str:
