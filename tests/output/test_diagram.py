@@ -91,3 +91,17 @@ def test_bad_requests(tmp_path):
         gs.ar1(1).diagram().write(tmp_path / "missing" / "m.gv")
     with pytest.raises(gs.TooLargeError, match="smaller model"):
         gs.ar1(1100).diagram().pipe()
+
+
+def test_long_labels_share_one_search(monkeypatch):
+    searches, search = [], gs.Scalar._short_forms
+
+    def counted(self, formulas):
+        searches.append(len(formulas))
+        return search(self, formulas)
+
+    model = gs.Model.parse("; ".join(f"x{k} = N(0, (a + b + c)^{k})" for k in (3, 4, 5)))
+    monkeypatch.setattr(gs.Scalar, "_short_forms", counted)
+    source = path_diagram(model).source
+    assert searches == [3]
+    assert all(f" (a + b + c)^{k} " in source for k in (3, 4, 5))

@@ -1,6 +1,6 @@
 """Path diagrams, drawn by Graphviz."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from os import PathLike
@@ -12,12 +12,10 @@ from gaussym.algebra import Scalar
 from gaussym.errors import GaussymError, ModelError, TooLargeError
 from gaussym.model import equations
 from gaussym.model.model import Model
-from gaussym.model.system import System
 from gaussym.model.undirected_model import UndirectedModel
 from gaussym.output.files import read_path, write_file
 from gaussym.output.placement import Placement
-from gaussym.printing.notation import is_plain, printable
-from gaussym.printing.text import formula_text
+from gaussym.printing.notation import Notation, is_plain, printable
 from gaussym.resources.budget import derivation
 from gaussym.resources.progress import steps
 
@@ -128,13 +126,18 @@ def draw(
 ) -> None:
     """Add a model's nodes and arrows. The `prefix` keeps its nodes apart from another model's."""
     system, latent = model.system.normalized(), set(model.latent)
-    # In an edge, graphviz would take a colon in a name for a port.
-    nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
-    nodes, constant = [prefix + node for node in nodes], prefix + CONSTANT
+    nodes, constant = node_names(model.variables, prefix), prefix + CONSTANT
     for node, name in zip(nodes, model.variables, strict=True):
         place = placement.node(name) if placement else {}
         diagram.node(node, escaped(name), shape="ellipse" if name in latent else "box", **place)
     rows = [equations.equation(system, i) for i in steps(range(len(nodes)), "drawing")]
+    covariances = {
+        pair: equations.covariance(system, *pair) for pair in equations.correlated(system)
+    }
+    shown = [*covariances.values(), *(x for row in rows for x in row.parents.values())]
+    shown += [row.variance for row in rows if variances]
+    shown += [row.intercept for row in rows if intercepts]
+    formula_label = labeller(shown)
     if intercepts and any(row.intercept for row in rows):
         place = placement.constant() if placement else {}
         diagram.node(constant, "1", shape="triangle", margin="0", **place)
@@ -154,22 +157,24 @@ def draw(
             diagram.edge(nodes[i], nodes[i], label, dir="both", **GRAY, **curve)
         if intercepts and row.intercept:
             diagram.edge(constant, nodes[i], formula_label(row.intercept))
+    arcs = {pair: formula_label(x) for pair, x in covariances.items()}
     if not placement:
-        _draw_covariances(diagram, system, nodes, rows)
+        _draw_covariances(diagram, arcs, nodes, rows)
         return
-    for i, j in equations.correlated(system):
-        label = formula_label(equations.covariance(system, i, j))
+    for (i, j), label in arcs.items():
         curve = placement.arrow((system.names[i], "<->", system.names[j]))
         diagram.edge(nodes[i], nodes[j], label, dir="both", style="dashed", **GRAY, **curve)
 
 
 def _draw_covariances(
-    diagram: graphviz.Digraph, system: System, nodes: list[str], rows: list[equations.Equation]
+    diagram: graphviz.Digraph,
+    arcs: dict[tuple[int, int], str],
+    nodes: list[str],
+    rows: list[equations.Equation],
 ) -> None:
     """Each arc goes round a side that has no arrows, if there is one."""
     causes, bottom = {j for row in rows for j in row.parents}, set[int]()
-    for i, j in equations.correlated(system):
-        label = formula_label(equations.covariance(system, i, j))
+    for (i, j), label in arcs.items():
         exogenous = not (rows[i].parents or rows[j].parents)
         if exogenous or i in causes or j in causes:
             port = ":n" if exogenous else ""  # north, the top of the node
@@ -188,8 +193,16 @@ def _draw_covariances(
                 row.edge(nodes[i], nodes[j], style="invis")
 
 
-def formula_label(value: Scalar) -> str:
-    return escaped(f" {formula_text(value, MAX_LABEL_TERMS)} ")
+def node_names(variables: Iterable[str], prefix: str) -> list[str]:
+    """The variables' own names if plain: in an edge, graphviz would take a colon for a port."""
+    return [prefix + (x if is_plain(x) else f"variable {i}") for i, x in enumerate(variables)]
+
+
+def labeller(values: Iterable[Scalar]) -> Callable[[Scalar], str]:
+    """A function that gives the label of each value. The long ones share one search."""
+    notation = Notation(MAX_LABEL_TERMS)
+    notation.prepare(x for x in values if x.size + x.denominator.size > MAX_LABEL_TERMS)
+    return lambda x: escaped(f" {notation.scalar(x).text} ")
 
 
 def escaped(text: str) -> str:

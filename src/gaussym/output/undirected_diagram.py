@@ -4,8 +4,7 @@ import graphviz
 
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.undirected_model import UndirectedModel
-from gaussym.output.diagram import Diagram, escaped, formula_label
-from gaussym.printing.notation import is_plain
+from gaussym.output.diagram import Diagram, escaped, labeller, node_names
 from gaussym.resources.budget import derivation
 
 
@@ -30,9 +29,8 @@ def draw_undirected(
 ) -> None:
     """Add a model's nodes and edges. The `prefix` keeps its nodes apart from another model's."""
     entries = model.precision().entries()
-    # In an edge, graphviz would take a colon in a name for a port.
-    nodes = [name if is_plain(name) else f"variable {i}" for i, name in enumerate(model.variables)]
-    nodes = [prefix + node for node in nodes]
+    nodes = node_names(model.variables, prefix)
+    formula_label = labeller(x for (i, j), x in entries.items() if i < j or (variances and i == j))
     for i, (node, name) in enumerate(zip(nodes, model.variables, strict=True)):
         own = formula_label(entries[i, i]) if variances and (i, i) in entries else None
         diagram.node(node, escaped(name), xlabel=own)
