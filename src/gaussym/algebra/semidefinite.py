@@ -7,13 +7,14 @@ the matrix is indefinite. Between the two, more digits decide, and in the end fr
 """
 
 from collections.abc import Callable
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cache, lru_cache
 from heapq import heappop, heappush
 from typing import TypeAlias, TypeVar, cast
 
 from gaussym.algebra.domain import E, Rows
+from gaussym.algebra.evaluation.precise import decimal_context
 from gaussym.expressions.formula import Formula
 
 Constant: TypeAlias = Fraction | Formula
@@ -80,7 +81,7 @@ def _in_decimals(block: Rows[Constant], slack: Fraction, digits: int) -> bool | 
             return to_decimal(x, digits)
         return x.numerator / Decimal(x.denominator)
 
-    with localcontext(Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX)):
+    with localcontext(decimal_context(digits)):
         roundoff = Decimal(10) ** (1 - digits)
         return _verdict(_mapped(block, rounded), rounded(slack), roundoff)
 

@@ -4,16 +4,20 @@ from collections.abc import Container, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from gaussym.algebra.evaluation.bounds import SPARE_DEGREE, SPARE_PLACES, decimal_text
-from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
-from gaussym.algebra.evaluation.program import INVERSE_FUNCTIONS, inverse_function
+from gaussym.algebra.evaluation.bounds import SPARE_DEGREE, SPARE_PLACES
+from gaussym.algebra.evaluation.instructions import (
+    INVERSE_FUNCTIONS,
+    InstructionList,
+    inverse_function,
+)
+from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE
 from gaussym.expressions.functions import FUNCTIONS
 from gaussym.expressions.tree import Number, Symbol
 from gaussym.steps.graph import Derivation
 from gaussym.steps.pivots import Pivots
 
 
-class StepProgram:
+class StepProgram(InstructionList):
     """The `instructions` for a derivation, in which a pivot that loses over `digits` gives NaN.
 
     `values` has the instruction for each step. The `moderate` steps give NaN where they are so far
@@ -28,10 +32,9 @@ class StepProgram:
         digits: int,
         moderate: Container[int],
     ) -> None:
-        self.instructions: list[Instruction] = []
+        super().__init__()
         self.values: list[int] = []
         self.digits = digits
-        self._positions: dict[Instruction, int] = {}
         self._steps, self._pivots = derivation.steps, pivots
         self._parameters = {name: k for k, name in enumerate(parameters)}
         self._magnitudes: dict[tuple[int, int], int] = {}
@@ -41,60 +44,37 @@ class StepProgram:
             if k in pivots.checked:
                 values[k] = self.checked(values[k], self._magnitude(k, pivots.checked[k]))
             if k in pivots.assumed:
-                values[k] = self.function("positive", values[k])
+                values[k] = self.step("positive", values[k])
             elif k in moderate:
-                values[k] = self.function("moderate", values[k])
+                values[k] = self.step("moderate", values[k])
 
     def computed(self, k: int, parts: Sequence[int]) -> int:
         """Step k, from the instructions for its operands without their signs."""
         match self._steps[k]:
             case "+", (_, y):
-                return self.function("+" if y > 0 else "-", *parts)
+                return self.step("+" if y > 0 else "-", *parts)
             case ("*" | "/") as operation, _:
-                return self.function(operation, *parts)
+                return self.step(operation, *parts)
             case Number(value), _:
                 return self._fraction(value)
             case Symbol(name), _:
-                return self.function(f"p{self._parameters[str(name)]}")
+                return self.step(f"p{self._parameters[str(name)]}")
             case str(function), operands:
                 arguments = list(map(self.signed, parts, operands))
                 if function in INVERSE_FUNCTIONS:
                     return inverse_function(self, function, *arguments)
                 name = function if function == "sqrt" else FUNCTIONS[function].numpy
-                return self.function(name, *arguments)
+                return self.step(name, *arguments)
         return self.pi()
 
     def signed(self, instruction: int, sign: int) -> int:
-        return self.function("negative", instruction) if sign < 0 else instruction
+        return self.step("negative", instruction) if sign < 0 else instruction
 
     def checked(self, value: int, magnitude: int) -> int:
         """The value if it is less than `digits` below the magnitude, and else NaN."""
         roundings = max(1, ROUNDINGS_WITHIN_TOLERANCE // 10**self.digits)
         numbers = map(self.number, (roundings, SPARE_DEGREE, SPARE_PLACES))
-        return self.function("checked", value, magnitude, *numbers)
-
-    # The arithmetic that `inverse_function` needs
-
-    def number(self, whole: int, places: int = 0) -> int:
-        return self.function(decimal_text(whole, places))
-
-    def pi(self) -> int:
-        return self.function("pi")
-
-    def add(self, x: int, y: int) -> int:
-        return self.function("+", x, y)
-
-    def multiply(self, x: int, y: int) -> int:
-        return self.function("*", x, y)
-
-    def divide(self, x: int, y: int) -> int:
-        return self.function("/", x, y)
-
-    def function(self, name: str, *arguments: int) -> int:
-        position = self._positions.setdefault((name, arguments), len(self.instructions))
-        if position == len(self.instructions):
-            self.instructions.append((name, arguments))
-        return position
+        return self.step("checked", value, magnitude, *numbers)
 
     def _fraction(self, value: Fraction) -> int:
         """A decimal if there is one. Else both sides are scaled, as either may overflow a float."""
@@ -120,7 +100,7 @@ class StepProgram:
             ):
                 found[key] = self._size(k)
             else:
-                found[key] = self.function(str(self._steps[k][0]), *[found[x] for x in parts])
+                found[key] = self.step(str(self._steps[k][0]), *[found[x] for x in parts])
         return found[key]
 
     def _parts(self, k: int, depth: int, is_top: bool) -> list[tuple[int, int]]:
@@ -139,4 +119,4 @@ class StepProgram:
 
     def _size(self, k: int) -> int:
         value = self.values[k]
-        return value if self._pivots.is_nonnegative(k) else self.function("abs", value)
+        return value if self._pivots.is_nonnegative(k) else self.step("abs", value)

@@ -10,13 +10,11 @@ it gives NaN, and whoever runs the steps tries again with more digits. The degre
 places of the coefficients, tell how close to 0 a value can come without being 0.
 """
 
-from collections.abc import Iterable
-from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import NamedTuple
 
-from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction, needed_steps
+from gaussym.algebra.evaluation.instructions import InstructionList
+from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE
 
-_EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 _ROUNDINGS_OF_A_FUNCTION = 8  # C libraries and NumPy are within 4 units in the last place
 _LARGEST_QUICK_EXPONENT = 50
 # Only for a polynomial is it known how small a value other than 0 can be. Any other value is given
@@ -45,13 +43,8 @@ def _irrational(roundings: int, sign: int | None, magnitude: int | None = None) 
     return Bound(roundings, 1, 0, False, sign, magnitude)
 
 
-def decimal_text(whole: int, places: int) -> str:
-    """whole / 10^places, exactly, as an instruction spells it."""
-    return str(Decimal(whole).scaleb(-places, _EXACT))
-
-
-class BoundedArithmetic:
-    """A growing list of distinct steps. Each method takes and gives positions in that list.
+class BoundedArithmetic(InstructionList):
+    """Instructions whose arithmetic also fills in their `bounds`.
 
     >>> steps = BoundedArithmetic()
     >>> a = steps.parameter(0)
@@ -62,25 +55,23 @@ class BoundedArithmetic:
     """
 
     def __init__(self) -> None:
-        self.instructions: list[Instruction] = []
+        super().__init__()
         self.bounds: dict[int, Bound] = {}
-        self._positions: dict[Instruction, int] = {}
         self.one = self.number(1)
 
     def parameter(self, position: int) -> int:
         # Its one rounding is from the decimal that it prints to the float that holds it.
-        return self._bounded(self._step(f"p{position}"), Bound(1, 1, 0, True, 2 << position))
+        return self._bounded(self.step(f"p{position}"), Bound(1, 1, 0, True, 2 << position))
 
     def number(self, whole: int, places: int = 0) -> int:
-        """whole / 10^places."""
-        step = self._step(decimal_text(whole, places))
+        step = super().number(whole, places)
         return self._bounded(step, Bound(1, 0, places, True, int(whole < 0)))
 
     def pi(self) -> int:
-        return self._bounded(self._step("pi"), _irrational(1, 0))
+        return self._bounded(self.step("pi"), _irrational(1, 0))
 
     def add(self, x: int, y: int) -> int:
-        if (step := self._step("+", x, y)) not in self.bounds:
+        if (step := self.step("+", x, y)) not in self.bounds:
             a, b = self.bounds[x], self.bounds[y]
             sign = a.sign if a.sign == b.sign else None
             self.bounds[step] = Bound(
@@ -89,14 +80,14 @@ class BoundedArithmetic:
                 max(a.places, b.places),
                 a.is_polynomial and b.is_polynomial,
                 sign,
-                self._step("+", self._magnitude(x), self._magnitude(y)) if sign is None else None,
+                self.step("+", self._magnitude(x), self._magnitude(y)) if sign is None else None,
             )
         return step
 
     def multiply(self, x: int, y: int) -> int:
         if x == self.one or y == self.one:
             return y if x == self.one else x
-        if (step := self._step("*", x, y)) not in self.bounds:
+        if (step := self.step("*", x, y)) not in self.bounds:
             a, b = self.bounds[x], self.bounds[y]
             sign = None if a.sign is None or b.sign is None else a.sign ^ b.sign
             self.bounds[step] = Bound(
@@ -105,7 +96,7 @@ class BoundedArithmetic:
                 a.places + b.places,
                 a.is_polynomial and b.is_polynomial,
                 sign,
-                self._step("*", self._magnitude(x), self._magnitude(y)) if sign is None else None,
+                self.step("*", self._magnitude(x), self._magnitude(y)) if sign is None else None,
             )
         return step
 
@@ -113,34 +104,32 @@ class BoundedArithmetic:
         """x/y, to compute on with. Unlike `ratio`, it is watched for underflow."""
         if y == self.one:
             return x
-        step = self._step("divide", x, self.checked(y, always=True))
+        step = self.step("divide", x, self.checked(y, always=True))
         a, b = self.bounds[x], self.bounds[y]
         roundings = a.roundings + b.roundings + 1
         if a.sign is not None and b.sign is not None:
             return self._bounded(step, _irrational(roundings, a.sign ^ b.sign))
-        own = self._step("/", self._magnitude(x), self._step("abs", y))
-        magnitude = self._step(
-            "+", own, self._step("*", self._step("abs", step), self._condition(y))
-        )
+        own = self.step("/", self._magnitude(x), self.step("abs", y))
+        magnitude = self.step("+", own, self.step("*", self.step("abs", step), self._condition(y)))
         return self._bounded(step, _irrational(roundings, None, magnitude))
 
     def ratio(self, x: int, y: int) -> int:
         """x/y as a final result, for x and y that are accurate already."""
-        return x if y == self.one else self._step("/", x, y)
+        return x if y == self.one else self.step("/", x, y)
 
     def guarded(self, x: int) -> int:
         """An accurate x, or NaN if it has overflowed, which a division by it would hide."""
         name, operands = self.instructions[x]
-        return self._step("finite", x) if operands and name != "checked" else x
+        return self.step("finite", x) if operands and name != "checked" else x
 
     def function(self, name: str, *arguments: int) -> int:
         """f(x), whose magnitude is |f(x)| + |f′(x)|·m for the magnitude m of x."""
-        step = self._step(name, *(self.checked(x, always=True) for x in arguments))
+        step = self.step(name, *(self.checked(x, always=True) for x in arguments))
         roundings = sum(self.bounds[x].roundings for x in arguments) + _ROUNDINGS_OF_A_FUNCTION
         if name in ("sqrt", "abs") and self.bounds[arguments[0]].sign is not None:
             return self._bounded(step, _irrational(roundings, 0))
-        size = self._step("abs", step)
-        magnitude = self._step("+", size, self._inherited(name, size, *arguments))
+        size = self.step("abs", step)
+        magnitude = self.step("+", size, self._inherited(name, size, *arguments))
         self.bounds[step] = _irrational(roundings, None, magnitude)
         if name == "exp":
             # One strict check here spares a magnitude for every product and sum of exponentials.
@@ -163,18 +152,11 @@ class BoundedArithmetic:
         if not bound.is_polynomial:
             degree, places = degree + SPARE_DEGREE, places + SPARE_PLACES
         numbers = map(self.number, (roundings, degree, places))
-        return self._bounded(self._step("checked", x, self._magnitude(x), *numbers), bound)
-
-    def pruned(self, results: Iterable[int]) -> tuple[list[Instruction], dict[int, int]]:
-        """The instructions that these results need, and the new position of each step kept."""
-        needed = needed_steps(self.instructions, results)
-        position = {step: k for k, step in enumerate(needed)}
-        kept = map(self.instructions.__getitem__, needed)
-        return [(name, tuple([position[k] for k in operands])) for name, operands in kept], position
+        return self._bounded(self.step("checked", x, self._magnitude(x), *numbers), bound)
 
     def _inherited(self, name: str, size: int, x: int, y: int | None = None) -> int:
         """A bound on |f′(x)|·m. `size` is |f(x)|."""
-        step, m = self._step, self._magnitude(x)
+        step, m = self.step, self._magnitude(x)
         if y is not None:
             # By y, the derivative of xʸ is xʸ·log x, and no float has a logarithm beyond 750.
             by_base = step("*", step("abs", y), self._condition(x))
@@ -202,23 +184,16 @@ class BoundedArithmetic:
             return bound.magnitude
         name, operands = self.instructions[x]
         if not operands and name.startswith("-"):
-            return self._step(name[1:])
-        return self._step("abs", x) if bound.sign else x
+            return self.step(name[1:])
+        return self.step("abs", x) if bound.sign else x
 
     def _condition(self, x: int) -> int:
         """m/|x|, by how much cancellation has raised the relative error; 0 if x is exactly 0."""
         if self.bounds[x].sign is not None:
             return self.one
-        size = self._step("abs", self.checked(x, always=True))
-        return self._step("condition", self._magnitude(x), size)
+        size = self.step("abs", self.checked(x, always=True))
+        return self.step("condition", self._magnitude(x), size)
 
     def _bounded(self, step: int, bound: Bound) -> int:
         self.bounds[step] = bound
         return step
-
-    def _step(self, operation: str, *operands: int) -> int:
-        instruction = operation, operands
-        position = self._positions.setdefault(instruction, len(self.instructions))
-        if position == len(self.instructions):
-            self.instructions.append(instruction)
-        return position

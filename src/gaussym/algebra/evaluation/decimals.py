@@ -4,12 +4,13 @@ NumPy runs the same code on them as on floats. They have any precision, and do n
 """
 
 from contextlib import AbstractContextManager
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, getcontext, localcontext
+from decimal import Context, Decimal, getcontext, localcontext
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gaussym.algebra.evaluation.precise import decimal_context
 from gaussym.algebra.evaluation.real_points import approximate
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.scalar import Scalar
@@ -22,7 +23,7 @@ FLOAT_DIGITS = 16
 
 def precision(digits: int) -> AbstractContextManager[Context]:
     """Compute with so many digits in this block. As with floats, 0/0 is NaN and raises nothing."""
-    return localcontext(Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[]))
+    return localcontext(decimal_context(digits, traps=[]))
 
 
 def decimal(number: Scalar) -> Decimal:

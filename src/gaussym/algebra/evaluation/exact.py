@@ -8,12 +8,13 @@ factor. Those are evaluated once.
 """
 
 from collections.abc import Mapping, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cache
 from math import isfinite, lcm, prod
 
 from gaussym.algebra.backend import Backend
+from gaussym.algebra.evaluation.precise import decimal_context
 from gaussym.algebra.rational.conversion import once_each
 from gaussym.algebra.rational.denominator import Denominator
 from gaussym.algebra.rational.entry import Entry
@@ -43,7 +44,7 @@ def exact_floats(
     # The default lists each term and works on long integers in Python, which a program beats.
     if type(field.backend).specialize is Backend.specialize:
         return None
-    with localcontext(Context(_DIGITS, Emin=MIN_EMIN, Emax=MAX_EMAX)):
+    with localcontext(decimal_context(_DIGITS)):
         try:
             values = once_each(_Evaluation(field, point).entry, entries)
         except ArithmeticError:

@@ -85,7 +85,7 @@ class PreciseRunner:
         found: dict[int, float] = {}
         digits = FIRST_DIGITS
         while pending := tuple(step for step in results if step not in found):
-            with localcontext(Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])):
+            with localcontext(decimal_context(digits, traps=[])):
                 values = _Run(point).values(self._steps, self._needed(pending))
             for step in pending:
                 if math.isfinite(number := float(values[step])):
@@ -129,8 +129,8 @@ class _Run:
         if name == "pi":
             getcontext().flags[Inexact] = True
             return pi()
-        if name[0] == "p":
-            x = self.point[int(name[1:])]
+        if (position := parameter_position(name)) is not None:
+            x = self.point[position]
             return Decimal(x.numerator) / x.denominator
         if name[-1] == "u":
             return 1 + Decimal(name[1:-1]).scaleb(1 - getcontext().prec)
@@ -176,6 +176,16 @@ class _Run:
             size = abs(float(arguments[0]))
             self.span = max(self.span, size if name == "tanh" else size * size / 2)
         return value
+
+
+def decimal_context(digits: int, traps: list[type[DecimalException]] | None = None) -> Context:
+    """So many digits, with exponents that have no limit in practice."""
+    return Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=traps)
+
+
+def parameter_position(operation: str) -> int | None:
+    """The position of the parameter that a step without operands is, or None if it is a number."""
+    return int(operation[1:]) if operation[0] == "p" and operation != "pi" else None
 
 
 def near_one(roundings: int) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cache, reduce
 from itertools import groupby
-from typing import Protocol
 
 from gaussym.algebra.backend import Powers, Term
 from gaussym.algebra.evaluation.bounds import BoundedArithmetic
+from gaussym.algebra.evaluation.instructions import INVERSE_FUNCTIONS, inverse_function
 from gaussym.algebra.rational.conversion import reader
 from gaussym.algebra.rational.denominator import Denominator
 from gaussym.algebra.rational.entry import Entry
@@ -16,8 +16,6 @@ from gaussym.algebra.rational.field import Field
 from gaussym.algebra.rational.ring import Polynomial
 from gaussym.expressions.formula import Call
 from gaussym.expressions.functions import FUNCTIONS
-
-INVERSE_FUNCTIONS = ("asin", "acos", "atanh")
 
 _LONGEST_PLAIN_NUMBER = 64  # bits
 _DEEPEST_NESTING = 100
@@ -153,32 +151,6 @@ class Program:
         return self.steps.divide(
             self._polynomial(self.field.backend.terms(numerator), places), below
         )
-
-
-class Arithmetic(Protocol):
-    """A list of instructions. Each method takes and gives positions in it."""
-
-    def number(self, whole: int, places: int = 0) -> int: ...
-    def pi(self) -> int: ...
-    def add(self, x: int, y: int) -> int: ...
-    def multiply(self, x: int, y: int) -> int: ...
-    def divide(self, x: int, y: int) -> int: ...
-    def function(self, name: str, *arguments: int) -> int: ...
-
-
-def inverse_function(steps: Arithmetic, name: str, x: int) -> int:
-    """The functions that end at x = ±1, through 1 + x and 1 − x, so that those can be checked."""
-    one, minus_one = steps.number(1), steps.number(-1)
-    above, below = steps.add(one, x), steps.add(one, steps.multiply(minus_one, x))
-    if name == "atanh":
-        logarithm = steps.function("log", steps.divide(above, below))
-        return steps.multiply(steps.number(5, 1), logarithm)
-    cosine = steps.function("sqrt", steps.multiply(above, below))
-    half = steps.function("arctan", steps.divide(x, steps.add(one, cosine)))
-    if name == "asin":
-        return steps.multiply(steps.number(2), half)
-    right_angle = steps.multiply(steps.number(5, 1), steps.pi())
-    return steps.add(right_angle, steps.multiply(steps.number(-2), half))
 
 
 def _rare_first(field: Field, entries: Iterable[Entry]) -> dict[int, int]:

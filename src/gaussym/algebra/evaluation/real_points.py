@@ -10,13 +10,13 @@ from fractions import Fraction
 from functools import lru_cache
 from random import Random
 
+from gaussym.algebra.evaluation.precise import decimal_context
 from gaussym.algebra.evaluation.real_values import (
     BITS,
     OutsideDomainError,
     Point,
     Values,
     as_decimal,
-    decimal_context,
 )
 from gaussym.algebra.evaluation.sign_changes import around_kinks
 from gaussym.errors import ModelError, UndecidableError, listing

@@ -1,13 +1,14 @@
 """The value of a formula at a real point, at any precision."""
 
 from collections.abc import Mapping
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from threading import local
 from typing import Any, TypeAlias
 
 import mpmath
 
+from gaussym.algebra.evaluation.precise import decimal_context
 from gaussym.errors import TooLargeError
 from gaussym.expressions.formula import Call, Formula, Generator, Terms
 
@@ -92,11 +93,6 @@ class Values(dict[Generator, Mpf]):
         if not isinstance(value, context.mpf) or not context.isfinite(value):
             raise OutsideDomainError(call)
         return value
-
-
-def decimal_context(digits: int) -> Context:
-    """So many digits, with exponents that have no limit in practice."""
-    return Context(digits, Emin=MIN_EMIN, Emax=MAX_EMAX)
 
 
 def as_decimal(x: Mpf, context: Context) -> Decimal:

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaussym.algebra.domain import Domain
-from gaussym.algebra.evaluation.real_values import Mpf, Point, Values, as_decimal, decimal_context
+from gaussym.algebra.evaluation.precise import decimal_context
+from gaussym.algebra.evaluation.real_values import Mpf, Point, Values, as_decimal
 from gaussym.expressions.formula import ONE, Formula, Terms
 
 _AGREEING_DIGITS = 6

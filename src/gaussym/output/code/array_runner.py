@@ -12,7 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
+from gaussym.algebra.evaluation.precise import (
+    ROUNDINGS_WITHIN_TOLERANCE,
+    Instruction,
+    parameter_position,
+)
 
 SMALLEST_FLOAT = sys.float_info.min  # below it, floats have fewer digits
 LEAST, MOST = 1e-60, 1e60  # a product of a few variances between these cannot underflow
@@ -51,8 +55,8 @@ class ArrayRunner:
                 held.update([step] if home < 0 else [])
                 self.width = max(self.width, len(held))
                 held.difference_update(spent)
-            elif name[0] == "p" and name != "pi":
-                self._parameters[step] = int(name[1:])
+            elif (position := parameter_position(name)) is not None:
+                self._parameters[step] = position
             else:
                 self._start[step] = as_float(name)
         self._lacks_a_number = any(x != x for x in self._start)

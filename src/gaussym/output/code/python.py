@@ -6,7 +6,11 @@ from itertools import count, takewhile
 from typing import NamedTuple
 
 from gaussym.algebra import places
-from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
+from gaussym.algebra.evaluation.precise import (
+    ROUNDINGS_WITHIN_TOLERANCE,
+    Instruction,
+    parameter_position,
+)
 from gaussym.output.code.array_runner import LEAST, MOST, as_float
 from gaussym.output.code.runtime import Layout
 
@@ -89,7 +93,7 @@ def _items(steps: Sequence[Instruction], results: Sequence[int]) -> dict[int, st
 
 def _expression(operation: str, parts: Sequence[_Text]) -> _Text:
     if not parts:
-        is_parameter = operation[0] == "p" and operation != "pi"
+        is_parameter = parameter_position(operation) is not None
         return _Text(operation if is_parameter else repr(as_float(operation)), ATOM, 0, ())
     if operation in _PRECEDENCE:
         binds, (first, last) = _PRECEDENCE[operation], parts

@@ -6,7 +6,7 @@ from string import Template
 
 from gaussym.output.code.export.routine import Routine, Underflow
 from gaussym.output.code.export.statements import Language, Statement, statements
-from gaussym.output.code.export.text import enclosed, joined, legend
+from gaussym.output.code.export.text import enclosed, file_text, opening_comment
 
 C = Language(0, {"abs": "fabs({})", "is_finite": "(fabs({}) <= DBL_MAX)", "nan": "(double) NAN"})
 
@@ -70,8 +70,7 @@ $exponents
 
 def c_code(routine: Routine) -> str:
     """A file whose only external name is `evaluate`."""
-    comment = [*_OPENING.split("\n"), *legend(routine.layout, 0)]
-    lines = ["/*", *(f" * {line}".rstrip() for line in comment), " */", "", _INCLUDES]
+    lines = ["/*", *opening_comment(" *", _OPENING, routine.layout, 0), " */", "", _INCLUDES]
     body = list(statements(routine.steps, routine.outputs, C))
     parts = [body[k : k + STATEMENTS_IN_A_PART] for k in range(0, len(body), STATEMENTS_IN_A_PART)]
     memory = _Memory(routine, parts)
@@ -85,7 +84,7 @@ def c_code(routine: Routine) -> str:
     if routine.underflow:
         lines.append(_underflowed(routine.underflow))
     lines += ["int evaluate(const double *parameters, double *result)", "{"]
-    return joined([*lines, *_evaluate(routine, memory, len(parts)), "}"])
+    return file_text([*lines, *_evaluate(routine, memory, len(parts)), "}"])
 
 
 class _Memory:

@@ -6,7 +6,7 @@ from string import Template
 from gaussym.output.code.export.routine import Routine
 from gaussym.output.code.export.statements import Language, statements
 from gaussym.output.code.export.table import tabulated
-from gaussym.output.code.export.text import enclosed, joined, legend
+from gaussym.output.code.export.text import enclosed, file_text, legend
 
 _FUNCTIONS = ("abs", "sqrt", "exp", "log", "sin", "cos", "sinh", "cosh", "tanh", "arctan")
 JAX = Language(
@@ -143,7 +143,7 @@ def jax_code(routine: Routine) -> str:
         exponents = enclosed("    exponents = jnp.array([", underflow.exponents, "], float)")
         lines.append(_UNDERFLOWED.substitute(underflow._asdict(), exponents=exponents))
     test = '\n    ok &= ~_underflowed(checks["factors"], checks["polynomials"])'
-    return joined([*lines, _FUNCTION.substitute(underflow=test if underflow else "")])
+    return file_text([*lines, _FUNCTION.substitute(underflow=test if underflow else "")])
 
 
 def _written_out(routine: Routine, outputs: Mapping[str, Sequence[int]]) -> Iterator[str]:

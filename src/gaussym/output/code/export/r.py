@@ -5,7 +5,13 @@ from string import Template
 
 from gaussym.output.code.export.routine import Routine
 from gaussym.output.code.export.statements import Language, statements
-from gaussym.output.code.export.text import FAILURE, code_point, enclosed, joined, legend
+from gaussym.output.code.export.text import (
+    FAILURE,
+    code_point,
+    enclosed,
+    file_text,
+    opening_comment,
+)
 
 R = Language(
     1,
@@ -76,9 +82,8 @@ def r_code(routine: Routine) -> str:
     """A script that defines `evaluate` and nothing else."""
     layout, underflow = routine.layout, routine.underflow
     cells, sources = routine.placement
-    comment = [*_OPENING.split("\n"), *legend(layout, 1)]
     lines = [
-        *(f"# {line}".rstrip() for line in comment),
+        *opening_comment("#", _OPENING, layout, 1),
         "",
         "evaluate <- local({",
         _names("parameters", layout.parameters),
@@ -107,7 +112,7 @@ def r_code(routine: Routine) -> str:
         height=layout.shape[0],
         width=layout.shape[1],
     )
-    return joined([*lines, function])
+    return file_text([*lines, function])
 
 
 def _vector(name: str, items: Iterable[object]) -> str:

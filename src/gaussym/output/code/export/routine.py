@@ -8,7 +8,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gaussym.algebra.evaluation.precise import ROUNDINGS_WITHIN_TOLERANCE, Instruction
+from gaussym.algebra.evaluation.instructions import InstructionList
+from gaussym.algebra.evaluation.precise import (
+    ROUNDINGS_WITHIN_TOLERANCE,
+    Instruction,
+    parameter_position,
+)
 from gaussym.output.code.array_runner import LEAST, MOST, SMALLEST_FLOAT, as_float
 from gaussym.output.code.runtime import Layout
 
@@ -67,11 +72,6 @@ class Routine(NamedTuple):
         return [cell for cell, _ in pairs], [k for _, k in pairs]
 
 
-def parameter_position(operation: str) -> int | None:
-    """The position of the parameter that a step without operands is, or None if it is a number."""
-    return int(operation[1:]) if operation[0] == "p" and operation != "pi" else None
-
-
 def plain_routine(layout: Layout) -> Routine:
     """The layout's program with its checks set apart.
 
@@ -86,42 +86,41 @@ def plain_routine(layout: Layout) -> Routine:
     lowering = _Lowering(watch_underflow=is_expanded)
     position: list[int] = []
     for operation, operands in layout.steps:
-        position.append(lowering.add(operation, [position[k] for k in operands]))
+        position.append(lowering.lower(operation, [position[k] for k in operands]))
     results = [position[step] for step in layout.results]
     cells: dict[int, list[int]] = {}
     for cell, source in zip(layout.cells, layout.sources, strict=True):
         cells.setdefault(results[source], []).append(cell)
     used = lowering.require_finite(cells, results)
     factors = [(results[k], exponent) for k, exponent in layout.factors]
-    steps, conditions = lowering.steps, list(lowering.conditions)
+    steps, conditions = lowering.instructions, list(lowering.conditions)
     underflow = _underflow(steps, used, results, factors, layout.degree) if is_expanded else None
     return Routine(layout, steps, list(cells), list(cells.values()), conditions, underflow)
 
 
-class _Lowering:
-    """A growing list of distinct plain steps, some of which are conditions."""
+class _Lowering(InstructionList):
+    """Plain steps, some of which are conditions."""
 
     def __init__(self, watch_underflow: bool) -> None:
-        self.steps: list[Instruction] = []
+        super().__init__()
         self.conditions: dict[int, None] = {}
-        self._positions: dict[Instruction, int] = {}
         self._watch_underflow = watch_underflow
 
-    def add(self, operation: str, operands: Sequence[int]) -> int:
+    def lower(self, operation: str, operands: Sequence[int]) -> int:
         """The plain step that has the value of a layout's instruction."""
-        step = self._step
+        step = self.step
         if not operands:
             is_number = parameter_position(operation) is None
-            return self._number(as_float(operation)) if is_number else step(operation)
+            return self._float(as_float(operation)) if is_number else step(operation)
         x = operands[0]
         if operation == "checked":
-            share = float(self.steps[operands[2]][0]) / ROUNDINGS_WITHIN_TOLERANCE
-            error = step("*", self._number(float(f"{share:.3g}")), operands[1])
+            share = float(self.instructions[operands[2]][0]) / ROUNDINGS_WITHIN_TOLERANCE
+            error = step("*", self._float(float(f"{share:.3g}")), operands[1])
             self._require("at_most", error, step("abs", x))
         elif operation == "moderate":
             size = step("+", step("abs", x), step("is_zero", x))
-            self._require("at_most", self._number(LEAST), size)
-            self._require("at_most", size, self._number(MOST))
+            self._require("at_most", self._float(LEAST), size)
+            self._require("at_most", size, self._float(MOST))
         if operation in _CHECKS:
             return x
         if operation == "condition":  # a ratio of sizes, in which 0/0 is 0
@@ -129,7 +128,7 @@ class _Lowering:
         value = step("/" if operation == "divide" else operation, *operands)
         if self._watch_underflow and operation in _MAY_UNDERFLOW:
             size = step("+", step("abs", value), step("is_zero", x))
-            self._require("at_most", self._number(SMALLEST_FLOAT), size)
+            self._require("at_most", self._float(SMALLEST_FLOAT), size)
         return value
 
     def require_finite(self, entries: Iterable[int], results: Iterable[int]) -> list[int]:
@@ -140,11 +139,11 @@ class _Lowering:
         """
         revealed, hidden = set(entries), set(results)
         used = []
-        for step in reversed(range(len(self.steps))):
+        for step in reversed(range(len(self.instructions))):
             if step not in revealed and step not in hidden:
                 continue
             used.append(step)
-            operation, operands = self.steps[step]
+            operation, operands = self.instructions[step]
             is_number = not operands and parameter_position(operation) is None
             if step not in revealed and not (is_number and operation != "nan"):
                 self._require("is_finite", step)
@@ -154,17 +153,10 @@ class _Lowering:
         return used[::-1]
 
     def _require(self, relation: str, *operands: int) -> None:
-        self.conditions[self._step(relation, *operands)] = None
+        self.conditions[self.step(relation, *operands)] = None
 
-    def _number(self, x: float) -> int:
-        return self._step(repr(x))
-
-    def _step(self, operation: str, *operands: int) -> int:
-        instruction = operation, operands
-        position = self._positions.setdefault(instruction, len(self.steps))
-        if position == len(self.steps):
-            self.steps.append(instruction)
-        return position
+    def _float(self, x: float) -> int:
+        return self.step(repr(x))
 
 
 def _underflow(

@@ -7,7 +7,7 @@ from textwrap import indent
 from gaussym.output.code.export.routine import Routine
 from gaussym.output.code.export.statements import Language, statements
 from gaussym.output.code.export.table import tabulated
-from gaussym.output.code.export.text import FAILURE, enclosed, joined, legend
+from gaussym.output.code.export.text import FAILURE, enclosed, file_text, opening_comment
 
 STAN = Language(1, {"is_finite": "(abs({}) < positive_infinity())", "nan": "not_a_number()"})
 
@@ -61,10 +61,9 @@ def stan_function(routine: Routine) -> str:
     layout, underflow = routine.layout, routine.underflow
     (height, width), count = layout.shape, len(layout.parameters)
     cells, sources = routine.placement
-    comment = [*_OPENING.split("\n"), *legend(layout, 1)]
     is_long = len(routine.steps) > MOST_STEPS_WRITTEN_OUT
     lines = [
-        *(f"// {line}".rstrip() for line in comment),
+        *opening_comment("//", _OPENING, layout, 1),
         "matrix evaluate(vector p) {",
         f'  if (rows(p) != {count}) reject("evaluate: p needs {count} entries, not ", rows(p));',
         "  int ok = 1;",
@@ -77,7 +76,7 @@ def stan_function(routine: Routine) -> str:
     if underflow:
         exponents = _integers("    ", "exponents", underflow.exponents)
         lines.append(_UNDERFLOWED.substitute(underflow._asdict(), exponents=exponents))
-    return joined([*lines, _ENDING.substitute(failure=FAILURE, height=height, width=width)])
+    return file_text([*lines, _ENDING.substitute(failure=FAILURE, height=height, width=width)])
 
 
 def _written_out(routine: Routine) -> Iterator[str]:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from gaussym.algebra.evaluation.precise import Instruction, needed_steps
-from gaussym.output.code.export.routine import parameter_position
+from gaussym.algebra.evaluation.precise import Instruction, needed_steps, parameter_position
 
 # A longer expression gets a name. That keeps the lines short, and the nesting within every parser.
 LONGEST_EXPRESSION = 48

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from gaussym.algebra.evaluation.precise import Instruction, needed_steps
-from gaussym.output.code.export.routine import Routine, parameter_position
+from gaussym.algebra.evaluation.precise import Instruction, needed_steps, parameter_position
+from gaussym.output.code.export.routine import Routine
 from gaussym.output.code.export.statements import Language
 
 

@@ -14,6 +14,11 @@ _HARMLESS = frozenset(" _.,:;()[]{}<>=+-~^|'!&")
 _RIGHT_TO_LEFT = frozenset({"R", "AL", "AN"})
 
 
+def opening_comment(mark: str, text: str, layout: Layout, first_index: int) -> list[str]:
+    """The text and then the `legend`, with the mark of a comment before each line."""
+    return [f"{mark} {line}".rstrip() for line in [*text.split("\n"), *legend(layout, first_index)]]
+
+
 def legend(layout: Layout, first_index: int) -> Iterator[str]:
     """The lines of a comment that says which parameter, row and column is which."""
     yield "The result has {} x {} entries.".format(*layout.shape)
@@ -70,5 +75,5 @@ def enclosed(opening: str, items: Iterable[object], closing: str) -> str:
     return "\n".join([opening, *lines, " " * indent + closing])
 
 
-def joined(parts: Sequence[str]) -> str:
-    return "\n".join(parts) + "\n"
+def file_text(lines: Sequence[str]) -> str:
+    return "\n".join(lines) + "\n"
