@@ -1,5 +1,7 @@
 """A variable whose total variance is fixed has only been rescaled, so its scale is estimated."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -102,6 +104,13 @@ def test_an_intervention_does_not_make_a_scale_known(backend):
         assert model.steps.delta_variance("r").expand() == [[variance]]
     assert trial.do({"x": 0}).identify().unidentified == ("r",)
     assert trial.with_variances({"y": "g"}).delta_variance_scalar("r") == "g/n"
+
+
+def test_a_saved_model_keeps_the_units_that_an_intervention_left():
+    text = (Path(__file__).parents[1] / "data" / "saved" / "units-2.json").read_text("utf-8")
+    model = gs.Model.from_json(text)
+    assert model.delta_variance_scalar("r") == "(1 + r^2/(1 - r^2)/2)*(1 - r^2)^3/n"
+    assert model.to_json() + "\n" == text
 
 
 def test_an_expression_does_not_make_a_scale_known():

@@ -151,3 +151,12 @@ def test_undirected_groups_share_parameters_and_have_no_arrows():
     assert groups.identify().degrees_of_freedom == 6 - 3
     assert groups.diagram().source.count("dir=none") == 2
     assert gs.Groups.from_json(groups.to_json())["q"].precision() == [["q", "r"], ["r", "q"]]
+
+
+@pytest.mark.parametrize("infinite", ["inf", float("inf"), sympy.oo])
+def test_an_infinite_variance_is_a_flat_prior_beside_definitions(infinite):
+    model = gs.Model.parse("m = N(0, k); y = m + N(0, v); twice := 2*v")
+    posterior = gs.Groups({"a": model}).subs({"k": infinite})["a"].given("y")
+    assert (posterior.mean().scalar("m"), posterior.var_scalar("m")) == ("y", "v")
+    with pytest.raises(gs.ModelError, match="k cannot be infinite"):
+        gs.Groups({"a": model}, definitions={"total": "k + v"}).subs({"k": infinite})

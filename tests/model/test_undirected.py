@@ -143,7 +143,9 @@ def test_the_diagram_is_undirected():
     assert (source.count(" -- "), source.count("->")) == (4, 0)
 
 
-@pytest.mark.parametrize("name", ["do", "effect", "effects", "treks", "standardized", "structure"])
+@pytest.mark.parametrize(
+    "name", ["do", "effect", "effects", "bias", "treks", "standardized", "structure"]
+)
 def test_causal_questions_are_refused(name):
     with pytest.raises(gs.ModelError, match="undirected model has no causes"):
         getattr(gs.Gaussian.from_precision(CYCLE), name)("x0", "x1")

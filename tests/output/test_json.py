@@ -134,3 +134,12 @@ def test_any_damaged_field_is_a_model_error(kind):
         for junk in (True, -1, "x", [1], [[]], [[0, [], "a"]], {"x": 1}, ["x", "x"], [["x"], {}]):
             with pytest.raises(gs.ModelError):
                 read(json.dumps(document | {key: junk}))
+
+
+def test_a_saved_negative_variance_is_refused_by_each_question_that_needs_it():
+    document = gs.Model.parse("x = N(0, u); y = N(0, v)").to_dict()
+    document["error_covariance"][0][2] = "-1"
+    model = gs.Model.from_json(json.dumps(document))
+    assert model.var_scalar("y") == "v"
+    with pytest.raises(gs.ModelError, match="the variance of x is negative"):
+        model.var("x")

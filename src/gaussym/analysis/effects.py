@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra import (
@@ -189,10 +189,7 @@ def effect(
     if part not in PARTS:
         raise ModelError(unknown("part", part, PARTS))
     system, (pair, weights) = model.system, _read_ends(model, cause, outcome)
-
-    def slope(held: Collection[str] = ()) -> Scalar:
-        return _weighted_slope(system, pair[0], weights, held)
-
+    slope = partial(_weighted_slope, system, pair[0], weights)
     if through is None:
         value = slope(() if part == "total" else model.variables)
         return slope() - value if part == "indirect" else value
@@ -209,10 +206,7 @@ def effect(
 def effects(model: Model, cause: object, outcome: object) -> Effects:
     """The total effect with all its parts."""
     system, (pair, weights) = model.system, _read_ends(model, cause, outcome)
-
-    def slope(held: Collection[str] = ()) -> Scalar:
-        return _weighted_slope(system, pair[0], weights, held)
-
+    slope = partial(_weighted_slope, system, pair[0], weights)
     others = [name for name in model.variables if name not in pair]
     total, direct = slope(), slope(others)
     before = set(dependencies(system.structure, [system.index[name] for name in weights]))
@@ -235,7 +229,7 @@ def _read_ends(
 
 
 def _weighted_slope(
-    system: System, cause: str, weights: Mapping[str, Scalar], held: Collection[str]
+    system: System, cause: str, weights: Mapping[str, Scalar], held: Collection[str] = ()
 ) -> Scalar:
     """Σ weights[y]·(the slope of y), where y itself is never among those that are held fixed."""
     terms = (
@@ -245,7 +239,7 @@ def _weighted_slope(
     return sum(terms, Scalar(0, system.structure.backend))
 
 
-def _slope(system: System, pair: tuple[str, ...], held: Collection[str] = ()) -> Scalar:
+def _slope(system: System, pair: tuple[str, ...], held: Collection[str]) -> Scalar:
     """−(L[free, free]⁻¹ L[free, cause])[outcome], where all is free but the cause and `held`."""
     _require_equations(system, pair[:1])
     cause, outcome = (system.index[name] for name in pair)

@@ -22,6 +22,7 @@ from gaussym.errors import ModelError, listing, unknown
 from gaussym.expressions.formula import fresh_name, natural
 from gaussym.expressions.tree import Symbol
 from gaussym.model.combinations import weights_of
+from gaussym.model.definitions import without_definitions
 from gaussym.model.evidence import Evidence
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
@@ -109,8 +110,7 @@ class Observation:
         if isinstance(expression, str) and expression in known:
             expression = Symbol(expression)
         value = with_moments(expression, self.implied, self.backend)
-        used = self.definitions.keys() & set(value.parameters).difference(symbols)
-        value = value.subs({name: self.definitions[name] for name in used})
+        value = without_definitions(value, self.definitions, symbols)
         # An intervention may have taken a definition's parameter out of the equations.
         defining = {name for x in self.definitions.values() for name in x.parameters}
         for name in value.parameters:

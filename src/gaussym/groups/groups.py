@@ -21,13 +21,14 @@ from gaussym.groups.members import (
     read_definitions,
     read_members,
     within,
-    written_out,
 )
 from gaussym.groups.pooled import Pooled
 from gaussym.groups.scaling import members_with_variances
 from gaussym.groups.sizes import Sizes, read_sizes, symbolic_sizes
 from gaussym.model.declarations import read_parameters
+from gaussym.model.definitions import values_without_definitions
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.infinite import finite_values
 from gaussym.model.model import Model
 from gaussym.model.reading import Reading
 from gaussym.printing.display import Displayed
@@ -175,12 +176,12 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         False
         """
         in_sizes = {name for size in self.sizes.values() for name in size.parameters}
-        named = {
-            name: written_out(x, self.defined_scalars, self.parameters, self.backend)
-            for name, x in by_name(values, self._accepted | in_sizes).items()
-        }
+        given, defined = by_name(values, self._accepted | in_sizes), self.defined_scalars
+        named = values_without_definitions(given, defined, self.backend, self.parameters)
+        for model in self.values():  # an infinite variance may stand in no definition
+            finite_values(named, model.system.finite_errors, *defined.values())
         changed = self.map(lambda x: x.subs({k: named[k] for k in named.keys() & x._accepted}))
-        definitions = {name: substituted(x, named) for name, x in self.defined_scalars.items()}
+        definitions = {name: substituted(x, named) for name, x in defined.items()}
         if in_sizes.isdisjoint(named):
             return self._with(changed, definitions)
         sizes = {group: substituted(size, named) for group, size in self.sizes.items()}

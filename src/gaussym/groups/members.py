@@ -11,6 +11,7 @@ from gaussym.arguments import by_name, group_names, group_tags
 from gaussym.errors import ModelError, SingularMatrixError, listing, unknown
 from gaussym.expressions.formula import fresh_name
 from gaussym.expressions.tree import Symbol
+from gaussym.model.definitions import without_definitions
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 
@@ -96,7 +97,7 @@ def read_definitions(
         value = Scalar(Symbol(text) if isinstance(text, str) and text in known else text, backend)
         for used in set(value.parameters).difference(known):
             raise ModelError(f"in the definition of {name}, {unknown('parameter', used, known)}")
-        definitions[name] = Scalar(written_out(value, definitions, parameters, backend), backend)
+        definitions[name] = without_definitions(value, definitions, parameters)
     return definitions
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -14,9 +13,7 @@ from gaussym.algebra import (
     Scalar,
     Value,
     assuming_positive,
-    substituted,
 )
-from gaussym.errors import GaussymError
 from gaussym.model.system import System
 from gaussym.model.variables import is_expression, items_of, own_names
 
@@ -83,15 +80,6 @@ def weights_of(gaussian: Gaussian, name: str) -> dict[str, Scalar]:
         return {name: Scalar(1, gaussian.backend)}
     row = system.structure.take([system.index[name]]).entries()
     return {system.names[j]: -x for (_, j), x in row.items() if system.names[j] != name}
-
-
-def defined_at(definitions: Mapping[str, Scalar], values: Mapping[str, Value]) -> dict[str, Scalar]:
-    """The := names at other values of the parameters, but for those that have no value there."""
-    result = {}
-    for name, formula in definitions.items():
-        with suppress(GaussymError):
-            result[name] = substituted(formula, values)
-    return result
 
 
 def symbol_for(text: str) -> str:

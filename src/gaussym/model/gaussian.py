@@ -24,9 +24,10 @@ from gaussym.arguments import by_name
 from gaussym.errors import ModelError
 from gaussym.expressions.formula import natural
 from gaussym.model import pairs
-from gaussym.model.combinations import defined_at, with_expressions
+from gaussym.model.combinations import with_expressions
 from gaussym.model.correlation import correlation
 from gaussym.model.declarations import read_parameters
+from gaussym.model.definitions import defined_at
 from gaussym.model.display.distribution import (
     description_text,
     distribution_latex,

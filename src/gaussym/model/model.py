@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from gaussym.algebra import (
@@ -22,10 +21,11 @@ from gaussym.algebra import (
 )
 from gaussym.arguments import by_name
 from gaussym.errors import ModelError
+from gaussym.model.definitions import values_without_definitions
 from gaussym.model.display.latex import model_latex
 from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
-from gaussym.model.infinite import finite_values, is_infinite, read_covariance, showing_infinite
+from gaussym.model.infinite import finite_values, read_covariance, showing_infinite
 from gaussym.model.labels import Cell, Labels, find_labels
 from gaussym.model.markup import Markup
 from gaussym.model.reading import Reading
@@ -260,7 +260,8 @@ class Model(Gaussian):
         >>> Model.parse("x = N(m, v)").subs({"m": 0.5, "v": "s^2"})
         x = 1/2 + N(0, s^2)
         """
-        named = self._written_out(by_name(values, self._accepted))
+        named = by_name(values, self._accepted)
+        named = values_without_definitions(named, self._free_definitions, self.backend)
         finite = finite_values(named, self.system.finite_errors, *self.defined_scalars.values())
         definitions = {name: substituted(x, finite) for name, x in self.defined_scalars.items()}
         system = self.system.subs(named)
@@ -409,17 +410,6 @@ class Model(Gaussian):
         return type(self)(
             system, self.latent, definitions, self.defaults, self.labels, self.reading
         )
-
-    def _written_out(self, values: Mapping[str, Value]) -> dict[str, Value]:
-        """The values with each defined name replaced by its formula."""
-        result = dict(values)
-        defined = set(self._free_definitions)
-        for key, value in values.items():
-            if defined and not (value is None or isinstance(value, Real) or is_infinite(value)):
-                x = Scalar(value, self.backend)
-                if used := defined.intersection(x.parameters):
-                    result[key] = x.subs({name: self.defined_scalars[name] for name in used})
-        return result
 
     def _labelled(self, matrix: Matrix, columns: tuple[str, ...] | None) -> Matrix:
         return accepting(matrix.named(self.variables, columns), self._accepted)

@@ -12,6 +12,7 @@ from gaussym.errors import ModelError, listing
 from gaussym.expressions.arrays import spread
 from gaussym.expressions.formula import fresh_name
 from gaussym.expressions.tree import Symbol, negative
+from gaussym.model.definitions import values_without_definitions
 from gaussym.model.labels import Cell
 from gaussym.model.system import ALL, System
 from gaussym.model.total_variances import read_total, with_totals
@@ -28,7 +29,8 @@ def with_variances(
 
     Among several groups, `markers` has those of all, each with an ending for its parameter's name.
     """
-    values = model._written_out(_by_variable(model, variances))
+    named = _by_variable(model, variances)
+    values = values_without_definitions(named, model._free_definitions, model.backend)
     column = Matrix([[read_total(x)] for x in values.values()], model.backend)
     totals = {name: column.scalar(k) for k, name in enumerate(values)}
     if markers is None:

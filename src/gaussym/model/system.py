@@ -217,6 +217,7 @@ class System:
             structure,
             errors,
             intercepts,
+            stored=self.stored,
             declarations=self.declarations,
             flat=self.flat.intersection(names),
             undirected=self.undirected.take(kept) if self.undirected else None,

@@ -98,7 +98,8 @@ class UndirectedModel(Gaussian):
         """
         raise ModelError(NOT_CAUSAL)
 
-    do = effect = effect_scalar = effects = treks = standardized = with_variances = _refuse
+    do = effect = effect_scalar = effects = bias = bias_scalar = _refuse
+    treks = standardized = with_variances = _refuse
     structure = coefficients = error_covariance = intercepts = _refuse
 
 

@@ -4,13 +4,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from difflib import get_close_matches
 
-from gaussym.algebra import Scalar, accepted, substituted, to_tree
+from gaussym.algebra import Scalar, accepted, to_tree
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import flat_name
 from gaussym.expressions.indices import index_value
 from gaussym.expressions.sums import is_family_sum, written_out
 from gaussym.expressions.tree import Indexed, Node, Symbol, rewritten, symbols, walk
 from gaussym.model.combinations import Combination
+from gaussym.model.definitions import without_definitions
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.variables import absent, family_of, member_of
 from gaussym.printing.notation import is_plain, printable, quoted
@@ -82,9 +83,7 @@ class _Reader:
         self.parameters = self.system.parameters.union(
             gaussian.evidence.values.parameters, self.system.declarations.known
         )
-        self.definitions = {
-            name: x for name, x in gaussian._definitions.items() if name not in self.parameters
-        }
+        self.definitions = gaussian._definitions
 
     def flat(self, tree: Node) -> Node:
         """The tree with its sums written out, and with y2 for y[2]."""
@@ -162,10 +161,7 @@ class _Reader:
 
     def _value(self, node: Node | None) -> Scalar:
         value = Scalar(node or 0, self.gaussian.backend)
-        used = {
-            name: self.definitions[name] for name in value.parameters if name in self.definitions
-        }
-        return substituted(value, used) if used else value
+        return without_definitions(value, self.definitions, self.parameters)
 
 
 def _misspelled(name: str, variables: Collection[str]) -> str | None:
