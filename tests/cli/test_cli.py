@@ -166,7 +166,7 @@ def test_compare(tmp_path):
         ("derive ar1 -n 1 --given x0=2 --set x0=3", 1, "unknown parameter"),
         ("derive dml -n 2", 1, "did you mean 'dlm'"),
         ("derive missing.eq", 1, "cannot read missing.eq"),
-        ("derive naive-bayes", 1, "needs a size"),
+        ("identify naive-bayes", 1, "needs a size"),
         ("derive political_democracy.lav --syntax equations", 1, "lavaan"),
         ("identify posterior -d 1", 1, "no equations"),
     ],

@@ -7,14 +7,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from gaussym.algebra import to_tree
 from gaussym.bayes.normal import normal_posterior
 from gaussym.catalog import BUILDERS, posterior_arguments
 from gaussym.cli.lavaan import flag
+from gaussym.cli.lists import items
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError
 from gaussym.model.gaussian import Gaussian
 
 if TYPE_CHECKING:
+    from gaussym.multilevel.multilevel import Multilevel
     from gaussym.timeseries.process import Process
 
 T = TypeVar("T")
@@ -22,7 +25,7 @@ T = TypeVar("T")
 BUILT_IN = (*BUILDERS, "arma")
 
 COEFFICIENTS = {
-    "a": "ar1, dlm, naive-bayes: the coefficient, or one for each step: a1,a2,a3.",
+    "a": "ar1, dlm, naive-bayes: the coefficient, or one for each step: a1,a2,a3. naive-bayes also takes a[i].",
     "b": "dlm: the loading of y on x.",
     "variance": "ar1, naive-bayes, arma: the errors' variance.",
     "state_variance": "dlm: the variance of the states' errors.",
@@ -51,7 +54,30 @@ class BuiltIn(Source):
         needs_size = self.name == "naive-bayes" or (self.name == "posterior" and self.coefficients)
         return super().is_general and not needs_size
 
+    def multilevel(self) -> Multilevel | None:
+        is_open = self.name == "naive-bayes" and self.n is None and not self.stationary
+        return self._naive_bayes() if is_open else None
+
+    def _naive_bayes(self) -> Multilevel:
+        """The model for every n, in which a coefficient such as a[i] is one for each child."""
+        from gaussym.multilevel.multilevel import Multilevel
+
+        defaults = {"a": "a", "root_variance": "1", "variance": "1"}
+        self._check_coefficients(list(defaults))
+        texts = defaults | self.coefficients
+        if listed := [key for key, text in texts.items() if items(text)[1:]]:
+            raise ModelError(
+                f"a list for {flag(listed[0])} needs its size, as in -n 3; for every n, write one "
+                f"for each child as {flag(listed[0])} '{listed[0][0]}[i]'"
+            )
+        for text in texts.values():
+            to_tree(text)  # each must be one expression, before it goes into the equations
+        equations = "x[0] = N(0, {root_variance}); x[i] = ({a})*x[0] + N(0, {variance})"
+        return Multilevel.parse(f"{equations.format(**texts)} for i in 1..n", None, self.backend)
+
     def _at_size(self) -> Gaussian:
+        if self.name == "naive-bayes" and any("[i]" in x for x in self.coefficients.values()):
+            return self._naive_bayes().unroll(n=self._size())
         if self.name == "ar1":
             return self._call(BUILDERS["ar1"], self._size(), stationary=self.stationary)
         if self.name == "arma" or self.stationary:

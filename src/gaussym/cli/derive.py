@@ -9,6 +9,7 @@ import click
 
 from gaussym.algebra import Matrix, get_backend
 from gaussym.bayes.normal import general_posterior
+from gaussym.cli.every_size import DETERMINANT, for_every_size
 from gaussym.cli.forms import chosen_form, steps_option
 from gaussym.cli.options import (
     format_option,
@@ -56,7 +57,8 @@ if TYPE_CHECKING:
 @several(
     "--show",
     metavar="WHAT,…",
-    help=f"Of {', '.join(QUANTITIES)}, model; for a time series without -n, also "
+    help=f"Of {', '.join(QUANTITIES)}, model; for open sizes, determinant; for a time series "
+    "without -n, also "
     f"{', '.join(SERIES_QUESTIONS)}.  [default: K,V]",
 )
 @view_options
@@ -87,11 +89,16 @@ def derive(
 
     MODEL is ar1, dlm, naive-bayes, arma, posterior, a file of equations, a .lav file in lavaan's
     syntax, a .R script that fits one, a .dag file with a dagitty graph, or - for standard input.
-    Without -n, a time series gives its formulas for every n, and posterior gives those for every
-    dimension.
+    Without its sizes, a time series or a multilevel model gives its formulas for every size, and
+    posterior gives those for every dimension.
     """
-    extra = ["model", *SERIES_QUESTIONS]
+    extra = ["model", DETERMINANT, *SERIES_QUESTIONS]
     keys = list(dict.fromkeys(quantity_key(series_word(word), extra) for word in show))
+    is_in_time = lag is not None or not SERIES_QUESTIONS.keys().isdisjoint(keys)
+    if not is_in_time and (multilevel := source.multilevel()):
+        return _shown(for_every_size(source, multilevel, keys, given, keep), style, full)
+    if DETERMINANT in keys:
+        raise ModelError("the determinant is for a multilevel model whose sizes are left out")
     if is_about_series(source, keys, keep, lag):
         return _shown(series_report(source, keys, given, keep, lag), style, full)
     if source.is_general:

@@ -24,6 +24,7 @@ from gaussym.syntax import files
 
 if TYPE_CHECKING:
     from gaussym.groups.groups import Groups
+    from gaussym.multilevel.multilevel import Multilevel
     from gaussym.timeseries.process import Process
 
 _SAVED_GROUPS = re.compile(r'"format"\s*:\s*"gaussym\.groups"')
@@ -63,9 +64,7 @@ class ModelFile(Source):
     def has_size(self) -> bool:
         if self.language != "equations":
             return False
-        from gaussym.syntax.equations import open_sizes
-
-        return any(size not in self.sizes for size in open_sizes(self._text))
+        return any(size not in self.sizes for size in self._open_sizes)
 
     def loaded(self) -> Source:
         return replace(self, contents=self._text)
@@ -108,12 +107,40 @@ class ModelFile(Source):
 
         return accepting_all(parsed[self.in_group], parsed._accepted)
 
+    def multilevel(self) -> Multilevel | None:
+        """Equations with a lag are a time series, and so are any others that only it can take."""
+        if not self.has_size or self.stationary:
+            return None
+        sizes = self.sizes if self.n is None else self.sizes | {"n": self.n}
+        if set(self._open_sizes) <= sizes.keys():
+            return None
+        from gaussym.multilevel.errors import LagError, NeedsSizesError
+        from gaussym.multilevel.multilevel import Multilevel
+
+        try:
+            model = Multilevel.parse(self._text, sizes, self.backend)
+        except LagError:
+            return None
+        try:
+            _ = model.variables  # this refuses what is outside the method
+        except NeedsSizesError:
+            with suppress(ModelError):
+                self._for_every_n()
+                return None
+        return model
+
     def _for_every_n(self) -> Process:
         if self.language != "equations":
             return super()._for_every_n()
         from gaussym.timeseries.process import Process
 
         return Process.parse(self._text, sizes=self.sizes, backend=self.backend)
+
+    @cached_property
+    def _open_sizes(self) -> tuple[str, ...]:
+        from gaussym.syntax.equations import open_sizes
+
+        return open_sizes(self._text)
 
     @cached_property
     def _text(self) -> str:

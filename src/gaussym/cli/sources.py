@@ -16,9 +16,10 @@ from gaussym.model.undirected_model import NOT_CAUSAL, UndirectedModel
 
 if TYPE_CHECKING:
     from gaussym.groups.groups import Groups
+    from gaussym.multilevel.multilevel import Multilevel
     from gaussym.timeseries.process import Process
 
-Declaring = TypeVar("Declaring", Gaussian, "Process")
+Declaring = TypeVar("Declaring", Gaussian, "Process", "Multilevel")
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,12 @@ class Source(ABC):
         """The model for every n, after `--set`."""
         if self.unit_variances:
             raise ModelError("--unit-variances needs a size; give one, as in -n 3")
-        process = self._declared(self._for_every_n())
+        process = self.declared(self._for_every_n())
         return process.subs(self.values) if self.values else process
+
+    def multilevel(self) -> Multilevel | None:
+        """The model for every size, if some size is open and the model is no time series."""
+        return None
 
     @abstractmethod
     def _at_size(self) -> Gaussian: ...
@@ -117,11 +122,12 @@ class Source(ABC):
     def _prepared(self, gaussian: Gaussian) -> Gaussian:
         if self.unit_variances:
             gaussian = self._with_equations(gaussian).with_variances(1)
-        gaussian = self._declared(gaussian)
+        gaussian = self.declared(gaussian)
         values = {name: x and nested(x) for name, x in self.do.items()}
         return self._with_equations(gaussian).do(values) if values else gaussian
 
-    def _declared(self, model: Declaring) -> Declaring:
+    def declared(self, model: Declaring) -> Declaring:
+        """The model after `--known` and `--positive`."""
         model = model.with_known(self.known) if self.known else model
         return model.with_positive(self.positive) if self.positive else model
 

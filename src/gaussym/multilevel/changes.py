@@ -1,7 +1,9 @@
 """What `subs`, `given` and their like do to a source, and to its unrolled model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations, islice
 from typing import Any, Literal, NamedTuple
 
 from gaussym.algebra import Scalar, Value
@@ -14,11 +16,14 @@ from gaussym.expressions.tree import Indexed, Symbol, walk
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.infinite import is_infinite
 from gaussym.model.model import Model
-from gaussym.multilevel.errors import UNROLL
+from gaussym.multilevel.errors import UNROLL, NeedsSizesError
+from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.passes import Passes
 from gaussym.multilevel.source import Source
 from gaussym.multilevel.view import View, items_of
 from gaussym.syntax.statements import Declaration, all_ranges, expressions
+
+_MOST_CHOICES = 6
 
 
 class Step(NamedTuple):
@@ -33,6 +38,28 @@ class Step(NamedTuple):
         return view.conditioned(self.items)
 
 
+def view_of(source: Source, steps: Sequence[Step]) -> View:
+    """The view after some steps.
+
+    A given size stays a symbol in the derivation if it can, so that 1,000 units cost no more than
+    2. Where its units differ, its range is written out.
+    """
+    needed = replace(source, sizes={}).open_sizes
+    given = [name for name in needed if source.sizes.get(name, 0) > 1]
+    for count in range(len(given), 0, -1):
+        for held in islice(combinations(given, count), _MOST_CHOICES):
+            with suppress(NeedsSizesError):
+                return _after(Parsed(source, held), steps)
+    return _after(Parsed(source), steps)
+
+
+def _after(parsed: Parsed, steps: Sequence[Step]) -> View:
+    view = View.whole(parsed)
+    for step in steps:
+        view = step.applied(view)
+    return view
+
+
 def read_sizes(sizes: Mapping[str, Any] | None) -> dict[str, int]:
     if not isinstance(sizes, Mapping | None):
         raise ModelError(f"give the sizes by name, as in n=3 or {{'n': 3}}, not as {sizes!r:.40}")
@@ -41,6 +68,7 @@ def read_sizes(sizes: Mapping[str, Any] | None) -> dict[str, int]:
 
 def unrolled_view(model: Model, view: View, sizes: Scope) -> Gaussian:
     """The variables of the unrolled model that a view keeps, given those that it is given."""
+    sizes = {**sizes, **view.parsed.held}
     given: dict[str, Any] = {
         name: view.values.get(x) for x in view.given for name in view.members(x, sizes)
     }

@@ -111,7 +111,5 @@ def _ranges(ranges: Sequence[Range]) -> str:
 def _sides(view: View | None, book: Notation) -> dict[str, list[str]]:
     if view is None:
         return {}
-    given = [book.tree(x) for x in view.trees([x for x in view.given if x not in view.values])]
-    given += [f"{book.tree(view.tree(x))} = {book.scalar(y).text}" for x, y in view.values.items()]
-    sides = {"keeping": list(map(book.tree, view.trees(view.kept))), "given": given}
-    return {word: names for word, names in sides.items() if names}
+    sides = {"keeping": view.trees(view.kept), "given": view.given_trees()}
+    return {word: list(map(book.tree, trees)) for word, trees in sides.items() if trees}

@@ -3,7 +3,7 @@
 from gaussym.errors import ModelError
 from gaussym.expressions.tree import Position, located
 
-UNROLL = "give every size, with unroll(n=3) or --size n=3"
+UNROLL = "give every size, as with unroll(n=3) or --size n=3"
 
 
 class NeedsSizesError(ModelError):

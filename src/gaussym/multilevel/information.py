@@ -171,6 +171,6 @@ class _Kernel:
 
 def _unidentified(text: str) -> SingularMatrixError:
     return SingularMatrixError(
-        f"no variance exists for {text}, which the observed moments do not identify at any size; "
+        f"no variance exists for {text}, which the observed moments do not identify; "
         "fix a parameter with subs(...), or ask only for what is identified"
     )

@@ -16,7 +16,6 @@ from gaussym.multilevel import changes, display
 from gaussym.multilevel.changes import Step
 from gaussym.multilevel.errors import NeedsSizesError
 from gaussym.multilevel.questions import SizedMoments
-from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.ties import refuse_lags
 from gaussym.multilevel.source import Source
 from gaussym.multilevel.summary import SizedFormulas
@@ -62,8 +61,8 @@ class Multilevel(Displayed):
         A lag is refused at once. Any other text that is outside the method can still be unrolled,
         and is refused when a formula is asked for.
 
-        >>> Multilevel.parse("y[i,j] = N(0, s) for i in 1..k, j in 1..n", {"n": 2}).sizes
-        ('k',)
+        >>> Multilevel.parse("y[i,j] = N(0, s) for i in 1..k, j in 1..n", {"n": 2}).var("sum(y)")
+        2*k*s
         """
         source = Source(parse_statements(text), changes.read_sizes(sizes), get_backend(backend))
         refuse_lags(source)
@@ -89,6 +88,16 @@ class Multilevel(Displayed):
         return tuple(map(self._view.name, self._view.kept))
 
     @property
+    def observed(self) -> tuple[str, ...]:
+        """The variables that are not latent, which the information is about."""
+        return tuple(map(self._view.name, self._view.observed))
+
+    @property
+    def latent(self) -> tuple[str, ...]:
+        """The other variables."""
+        return tuple(name for name in self.variables if name not in self.observed)
+
+    @property
     def parameters(self) -> tuple[str, ...]:
         """The names that the variables depend on, without the sizes.
 
@@ -99,7 +108,7 @@ class Multilevel(Displayed):
         return tuple(view.parsed.parameters(view.design, view.kept + view.given))
 
     @derivation
-    def unroll(self, sizes: Mapping[str, int] | None = None, /, **named: int) -> Gaussian:
+    def unroll(self, sizes: Mapping[str, int] | None = None, **named: int) -> Gaussian:
         """The `Model` at these sizes; after `given` or `marginal`, that view of it.
 
         >>> Multilevel.parse("y[j] = N(0, s) for j in 1..n").unroll(n=2).variables
@@ -277,10 +286,7 @@ class Multilevel(Displayed):
 
     @cached_property
     def _view(self) -> View:
-        view = View.whole(Parsed(self._source))
-        for step in self._steps:
-            view = step.applied(view)
-        return view
+        return changes.view_of(self._source, self._steps)
 
     @property
     def _shown_view(self) -> View | None:
@@ -294,7 +300,10 @@ class Multilevel(Displayed):
 
     def _after(self, step: Step) -> Multilevel:
         result = Multilevel(self._source, (*self._steps, step))
-        result._view = step.applied(self._view)
+        try:
+            result._view = step.applied(self._view)
+        except NeedsSizesError:
+            _ = result._view  # a given size may have to be written out
         return result
 
     def __reduce__(self) -> tuple[Any, ...]:

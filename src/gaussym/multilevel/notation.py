@@ -7,8 +7,9 @@ from gaussym.expressions.tree import Aggregate, CallNode, Comparison, Indexed, N
 from gaussym.printing.latex import Latex
 from gaussym.printing.notation import Binding, Notation, Written
 
-KRONECKER = "⊗"
-"""The name of a call whose arguments are I[n] and J[n], the identity and the matrix of ones."""
+# These operators stand in a tree as calls. I is the identity, and J the matrix of ones.
+KRONECKER, EQUALS, SPAN = "⊗", " = ", ".."
+_INFIXES = {KRONECKER: r" \otimes ", EQUALS: " = ", SPAN: ":"}
 
 _LOWERED = dict(zip("aehijklmnoprstuvx", "ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 _SIGNS = {"sum": "Σ", "product": "Π"}
@@ -41,9 +42,9 @@ class BookText(Notation):
                 return Written(f"{bar}[{','.join(slots)}]" if slots else bar)
             case Aggregate(function, body, ranges):
                 sign = _SIGNS.get(function, function) + self._subscript([x.index for x in ranges])
-                return Written(sign + self.group(self.tree(body)))
-            case CallNode(function, matrices) if function == KRONECKER:
-                return Written(KRONECKER.join(map(self.tree, matrices)))
+                return Written(sign + self.group(self.tree(body)), Binding.POWER)
+            case CallNode(function, operands) if function in _INFIXES:
+                return Written(function.join(map(self.tree, operands)))
             case CallNode("pi"):
                 return Written("π")
         return super().written(node)
@@ -80,8 +81,8 @@ class BookLatex(Latex):
                 )
                 inner = self.bound(self.written(body), Binding.PRODUCT)
                 return Written("".join(signs) + inner, Binding.SUM)
-            case CallNode(function, matrices) if function == KRONECKER:
-                return Written(r" \otimes ".join(map(self.tree, matrices)), Binding.PRODUCT)
+            case CallNode(function, operands) if function in _INFIXES:
+                return Written(_INFIXES[function].join(map(self.tree, operands)), Binding.PRODUCT)
             case CallNode("N" | "mean" | "sum" as function, arguments):
                 inner = ", ".join(map(self.tree, arguments))
                 return Written(rf"\operatorname{{{function}}}{self.group(inner)}")

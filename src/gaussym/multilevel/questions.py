@@ -17,7 +17,8 @@ from gaussym.multilevel.notation import KRONECKER
 from gaussym.multilevel.reading.passes import Passes
 from gaussym.multilevel.table import InformationTable
 from gaussym.multilevel.view import Query, View
-from gaussym.multilevel.writing import Writer, added, times, with_letters
+from gaussym.multilevel.writing import Writer, added, in_order_of, times, with_letters
+from gaussym.printing.expressions import expression_text
 from gaussym.printing.style import FORMS
 from gaussym.resources.budget import derivation
 
@@ -146,7 +147,7 @@ class SizedMoments:
                 ]
                 unrolled.require(tree, scope, expected.scalar(*cell).to_float(), scale)
         if not varying:
-            return matrix
+            return substituted(matrix, self._view.parsed.held)
         taken = [*self._view.parsed.source.open_sizes, *symbols(*trees.values())]
         taken += [x.family for x in self._view.parsed.layout.parameters.values()]
         row = unused_letter(varying.letter, taken)
@@ -220,7 +221,15 @@ class SizedMoments:
         sizes = parsed.sizes.for_check(start, Counter(index for index, _ in numbered))
         if (key := tuple(sizes.items())) not in self._unrolled:
             self._unrolled[key] = Unrolled(self._view, parsed.sample(sizes))
-        return self._unrolled[key], parsed.sizes.domain(least, bounds) + corners
+        return self._unrolled[key], self._open(parsed.sizes.domain(least, bounds) + corners)
+
+    def _open(self, domain: list[Expr]) -> list[Expr]:
+        """The bounds on the sizes that are still open. The given sizes must keep theirs."""
+        held = self._view.parsed.held
+        for bound in domain if held else ():
+            if not (rest := bound.subs(held)).free_symbols and not rest:
+                raise ModelError(f"this exists only for {expression_text(bound)}; raise the size")
+        return [x for x in (bound.subs(held) for bound in domain) if x.free_symbols]
 
     def _formula(
         self,
@@ -231,8 +240,10 @@ class SizedMoments:
         domain: Sequence[Expr],
         whole: dict[str, Node] | None = None,
     ) -> SizedFormula:
-        forms = {str(x): with_letters(writer.tree(result, x == "short")) for x in FORMS}
-        given = self._view.trees(self._view.given)
+        writer = writer.at(self._view.parsed.held)
+        trees = {str(x): with_letters(writer.tree(result, x == "short")) for x in FORMS}
+        forms = {form: in_order_of(x, list(symbols(*arguments))) for form, x in trees.items()}
+        given = self._view.given_trees()
         return SizedFormula(moment, tuple(arguments), given, forms, whole or {}, tuple(domain))
 
     def _whole(self, first: Query, second: Query, writer: Writer, leaf: Node) -> dict[str, Node]:
@@ -243,13 +254,14 @@ class SizedMoments:
             return {}
         if any(map(str.isdigit, "".join(letters))) or len(_joined(first, second)) > len(letters):
             return {}
+        writer = writer.at(self._view.parsed.held)
         deltas = {i: self._atoms.delta(rows[i], columns[i]).parameters[0] for i in rows}
 
         def matrix(present: tuple[str, ...]) -> Node:
             kinds = {index: "I" if name in present else "J" for index, name in deltas.items()}
             if len(kinds) == 1:
                 return CallNode(KRONECKER, tuple(map(Symbol, kinds.values())))
-            sizes = (to_tree(index.count.text()) for index in kinds)
+            sizes = (writer.tree(writer.part(index.count)) for index in kinds)
             factors = (Indexed(x, (size,)) for x, size in zip(kinds.values(), sizes, strict=True))
             return CallNode(KRONECKER, tuple(factors))
 

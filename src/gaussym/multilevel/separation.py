@@ -1,6 +1,6 @@
 """Take what is the same for all units out of a sum over them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Set
 
 from gaussym.algebra import Scalar, factored, substituted
@@ -52,11 +52,12 @@ def _in_divisors(x: Scalar, varying: Set[str]) -> tuple[Scalar, dict[str, Scalar
 
 
 def _linear_divisor(x: Scalar, varying: Set[str]) -> tuple[str, Scalar] | None:
-    """A divisor that is a number times a varying name, plus something else."""
-    for terms in _varying_divisors(x, varying):
-        divisor = _polynomial(terms, x)
-        for name in divisor.parameters if len(terms) > 1 else ():
-            if name in varying and divisor.diff(name).constant:
+    """A divisor that is a number times a varying name that no other has, plus something else."""
+    divisors = [_polynomial(terms, x) for terms in _varying_divisors(x, varying)]
+    uses = Counter(name for divisor in divisors for name in divisor.parameters)
+    for divisor in (divisor for divisor in divisors if divisor.size > 1):
+        for name in divisor.parameters:
+            if name in varying and uses[name] == 1 and divisor.diff(name).constant:
                 return name, divisor
     return None
 

@@ -96,6 +96,6 @@ class SizedFormulas(Stacked):
         first, second = dict[Index, str](), dict[Index, str]()
         for letters in first, second:
             for index in parsed.layout.indices:
-                letters[index] = unused_letter(index.letter, taken, "jlmprhkostuvx")
+                letters[index] = unused_letter(index.letter, taken, "jlmprhkuvxst")
                 taken.append(letters[index])
         return first, second

@@ -10,12 +10,13 @@ from gaussym.algebra import Scalar, Value, substituted, to_tree
 from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.sums import partly_written_out
-from gaussym.expressions.tree import Aggregate, Node, Symbol, symbols, walk
+from gaussym.expressions.tree import Aggregate, CallNode, Indexed, Node, Symbol, symbols, walk
 from gaussym.multilevel.atoms import renamed
 from gaussym.multilevel.design import Design
 from gaussym.multilevel.errors import UNROLL, needs_sizes
 from gaussym.multilevel.layout import Form, Index, Label, Series, Term, number_of, settings
 from gaussym.multilevel.moments import Conditional
+from gaussym.multilevel.notation import EQUALS, SPAN
 from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.passes import Passes
 from gaussym.printing.notation import Notation
@@ -103,11 +104,9 @@ class View:
                 if set(series.indices) == labels.keys() and self._is(series, query):
                     return query, Term.of(series, labels)
             names = ", ".join(self.name(x) for x in self.kept)
-            raise ModelError(f"this is none of the variables {names}; keep it first with marginal")
-
-    def tree(self, series: Series) -> Node:
-        """A series as a query names it."""
-        return self.queries[series].tree if series in self.queries else to_tree(series.name)
+            raise ModelError(
+                f"K is of the variables {names}; name one of them, or choose others with marginal"
+            )
 
     def at(self, series: Series, letters: Mapping[Index, str]) -> Node:
         """The query for a series at some letters."""
@@ -125,14 +124,21 @@ class View:
         return series.family if series in self.queries else series.name
 
     def trees(self, series: Sequence[Series]) -> tuple[Node, ...]:
-        """Some series for printing, with its bare name for a whole family."""
-        family = self.parsed.layout.family
-        whole = [
-            x for x in series if x not in self.queries and set(family(x.family)) <= set(series)
-        ]
-        return tuple(
-            dict.fromkeys(Symbol(x.family) if x in whole else self.tree(x) for x in series)
-        )
+        """Some series for printing: a whole family by its name, and a part of one as x[1..n]."""
+        trees: list[Node] = []
+        for x in series:
+            if x in self.queries:
+                trees.append(self.queries[x].tree)
+            elif set(self.parsed.layout.family(x.family)) <= set(series):
+                trees.append(Symbol(x.family))
+            else:
+                trees.append(Indexed(x.family, tuple(map(_slot_tree, x.slots))))
+        return tuple(dict.fromkeys(trees))
+
+    def given_trees(self) -> tuple[Node, ...]:
+        """The given series for printing, with their values."""
+        valued = [CallNode(EQUALS, (*self.trees([x]), y.short())) for x, y in self.values.items()]
+        return *self.trees([x for x in self.given if x not in self.values]), *valued
 
     def members(self, series: Series, sizes: Mapping[str, int]) -> list[str]:
         """The variables of the unrolled model, or its expressions, that a series stands for."""
@@ -217,6 +223,10 @@ def items_of(names: object) -> list[object]:
     if isinstance(names, set | frozenset):
         return sorted(names, key=str)
     return list(names) if is_sequence(names) else [names]  # type: ignore[call-overload]
+
+
+def _slot_tree(slot: int | Index) -> Node:
+    return CallNode(SPAN, (slot.first, slot.last)) if isinstance(slot, Index) else to_tree(slot)
 
 
 def _one_for_each(query: Query) -> dict[Index, Label]:

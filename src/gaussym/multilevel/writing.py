@@ -5,6 +5,7 @@ In such a tree δᵢⱼ is the comparison (i == j), and ȳ, Σ and Π are aggreg
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from fractions import Fraction
 from math import prod
@@ -12,16 +13,20 @@ from typing import Any
 
 import sympy
 
-from gaussym.algebra import Scalar, to_tree
+from gaussym.algebra import Scalar, substituted, to_tree
 from gaussym.algebra.short.size import size
 from gaussym.algebra.short.sympy_trees import kept_product, tree_to_sympy
 from gaussym.algebra.short.trees import SCREEN_WORK, short_trees
+from gaussym.expressions.formula import Call
+from gaussym.expressions.indices import Scope
 from gaussym.expressions.tree import (
     Aggregate,
+    CallNode,
     Comparison,
     Indexed,
     Node,
     Number,
+    Power,
     Product,
     Sum,
     Symbol,
@@ -44,6 +49,7 @@ class Writer:
 
     def __init__(self, atoms: Atoms) -> None:
         self.atoms = atoms
+        self._sizes: Scope = {}
         self._parts: dict[str, Sequence[Scalar]] = {}
         self._short: dict[object, Node] = {}
 
@@ -52,6 +58,12 @@ class Writer:
         name = f"part {len(self._parts)}"
         self._parts[name] = terms
         return Symbol(name)
+
+    def at(self, sizes: Scope) -> "Writer":
+        """A writer of the same leaves that puts in numbers for some sizes."""
+        other = copy(self)
+        other._sizes = sizes
+        return other
 
     def tree(self, node: Node, short: bool = True) -> Node:
         """The tree with its leaves and atoms written out, in the short form or in lowest terms."""
@@ -63,8 +75,10 @@ class Writer:
             return added(times(value, *(atoms.trees[x] for x in deltas)) for deltas, value in terms)
         if name in atoms.summands and (index := atoms.varying):
             summand = self._formula([atoms.summands[name]], short)
-            return Aggregate("sum", summand, (index.span(index.summed),))
-        return atoms.trees.get(name, node)
+            return self.tree(Aggregate("sum", summand, (index.span(index.summed),)))
+        if name in self._sizes:
+            return Number(Fraction(self._sizes[name]))
+        return self.tree(atoms.trees[name]) if name in atoms.trees else node
 
     def by_deltas(self, leaf: Node, short: bool) -> dict[Deltas, Node]:
         """The coefficient of each product of δ's in a leaf, the longest product first."""
@@ -89,7 +103,7 @@ class Writer:
         """The terms added up, or one beside the other where that is shorter."""
         spell = self._shortened if short else _in_lowest_terms
         alike = defaultdict[object, list[Scalar]](list)
-        for term in terms:
+        for term in (substituted(x, self._sizes) if self._sizes else x for x in terms):
             below = term.denominator
             alike[below.formula() if below.size > 1 else None].append(term)
         apart = [x for x in map(self.atoms.added, alike.values()) if x]
@@ -110,7 +124,21 @@ _ZERO, _ONE = Number(Fraction(0)), Number(Fraction(1))
 
 
 def _in_lowest_terms(x: Scalar) -> Node:
-    return to_tree(x.formula())
+    return _tidied(to_tree(x.formula()))
+
+
+def _tidied(node: Node) -> Node:
+    """The tree with its calls written out, and without factors of 1 or sums of one term."""
+    if isinstance(node, Symbol) and isinstance(call := node.name, Call):
+        arguments = tuple(map(to_tree, call.arguments))
+        is_power = call.function == "pow"
+        node = Power(arguments[0], arguments[1]) if is_power else CallNode(call.function, arguments)
+    node = rewritten(node, _tidied)
+    if isinstance(node, Sum):
+        return added(node.terms)
+    if isinstance(node, Power) and _ONE in (node.base, node.exponent):
+        return node.base
+    return times(*node.factors) if isinstance(node, Product) else node
 
 
 def added(terms: Iterable[Node]) -> Node:
@@ -121,6 +149,21 @@ def added(terms: Iterable[Node]) -> Node:
 def times(*factors: Node) -> Node:
     kept = tuple(x for x in factors if x != _ONE)
     return Product(kept) if kept[1:] else next(iter(kept), _ONE)
+
+
+def in_order_of(tree: Node, labels: Sequence[Label]) -> Node:
+    """The tree with its δ's, and the two labels of each, in the order of some labels."""
+
+    def place(node: Node) -> int:
+        return min((labels.index(x) for x in symbols(node) if x in labels), default=len(labels))
+
+    tree = rewritten(tree, lambda child: in_order_of(child, labels))
+    if isinstance(tree, Comparison):
+        return Comparison(tree.operators, tuple(sorted(tree.operands, key=place)))
+    if isinstance(tree, Product):
+        deltas = sorted((x for x in tree.factors if isinstance(x, Comparison)), key=place)
+        return Product((*(x for x in tree.factors if not isinstance(x, Comparison)), *deltas))
+    return tree
 
 
 def with_letters(tree: Node) -> Node:

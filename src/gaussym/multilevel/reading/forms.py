@@ -1,12 +1,13 @@
 """Read a right side or a query as a `Form`: a weighted sum of series and of their means."""
 
+import re
 from collections.abc import Mapping
 from itertools import count
 from math import prod
 from typing import NamedTuple
 
 from gaussym.algebra import Scalar, Value, assuming_positive, substituted
-from gaussym.errors import listing
+from gaussym.errors import ModelError, listing
 from gaussym.expressions.sums import is_family_sum
 from gaussym.expressions.tree import (
     Aggregate,
@@ -71,7 +72,10 @@ class FormReader:
                 return atoms.zero
             return assuming_positive(substituted(atoms.scalar(tree), fixed), self.positive)
 
-        linear = split(named(node), lambda reference: reference.name in random)
+        try:
+            linear = split(named(node), lambda reference: reference.name in random)
+        except ModelError as error:
+            raise type(error)(re.sub(r" \(part \d+\)", "", str(error))) from None
         spread = in_the_limit(linear.variance, atoms.backend) if linear.variance else None
         terms: dict[Term, Scalar] = {}
         constant, variance = (

@@ -1,6 +1,7 @@
 """Read a source as a design."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from gaussym.algebra import Scalar
@@ -29,16 +30,21 @@ class Parsed:
     """The `design` of a source, and all else that its questions share.
 
     The unrolled model is built before the design, so it reports each ordinary mistake in the text,
-    and says what is latent, known and positive.
+    and says what is latent, known and positive. The `held` sizes are given, but stay symbols until
+    a result is written.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, held: Collection[str] = ()) -> None:
+        self.held = {name: source.sizes[name] for name in held}
+        source = replace(source, sizes={k: x for k, x in source.sizes.items() if k not in held})
         self.source, passes = source, Passes(source)
         self._statements = [
             over_whole_ranges(x, source.backend) if isinstance(x, Covariance) else x
             for x in passes.statements()
         ]
         self.layout = layout = find_layout(source, self._statements, passes.fixed)
+        if layout.varying and not self.held.keys().isdisjoint(layout.varying.count.parameters):
+            raise needs_sizes(None, "a given number of parameters is written out")
         if len(layout.variables) > MAX_SERIES:
             raise TooLargeError(
                 f"ranges with numbers for ends pass the limit of {MAX_SERIES} series; end a range "

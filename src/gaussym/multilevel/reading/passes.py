@@ -166,4 +166,4 @@ def _flat(node: Indexed) -> str:
 
 
 def _tree(value: Value) -> Node:
-    return to_tree(value.formula() if isinstance(value, Scalar) else value)
+    return value.short() if isinstance(value, Scalar) else to_tree(value)
