@@ -7,8 +7,8 @@ from typing import cast
 
 from gaussym.algebra.sympy_bridge import Expr, symbol_names
 from gaussym.expressions.tree import Node
+from gaussym.multilevel.finishing import to_sympy
 from gaussym.multilevel.notation import BookLatex, BookText
-from gaussym.multilevel.writing import to_sympy
 from gaussym.printing.expressions import (
     expression_latex,
     expression_source,

@@ -8,6 +8,7 @@ from itertools import combinations_with_replacement, product
 
 from gaussym.algebra import Matrix, Scalar, block, diagonal_blocks, inverse_congruence, row_basis
 from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.expressions.tree import Node
 from gaussym.groups import questions
 from gaussym.groups.pooled import Pooled
 from gaussym.model.gaussian import Gaussian
@@ -16,7 +17,9 @@ from gaussym.multilevel.errors import UNROLL, needs_sizes
 from gaussym.multilevel.layout import Label, Series, Term
 from gaussym.multilevel.moments import Conditional, mode
 from gaussym.multilevel.strata import Stratum
+from gaussym.multilevel.variance_by_strata import variance_by_strata
 from gaussym.multilevel.view import View
+from gaussym.multilevel.writing import Writer
 
 ROW, COLUMN = "#row", "#column"
 """The labels of a parameter that differs by unit, in a row and in a column of the information."""
@@ -57,13 +60,18 @@ class Information:
         shape = len(names), len(names)
         return Matrix.from_entries(shape, cells, self.atoms.backend).named(names, names)
 
-    def variance(self, estimand: Scalar, text: str) -> Scalar:
+    def variance(self, estimand: Scalar, text: str, writer: Writer) -> Node:
         """∇gᵀ I⁻¹ ∇g."""
-        if not self.atoms.varying:
-            try:
-                return questions.delta_variance(self._pooled, estimand, None, self._multiplicities)
-            except SingularMatrixError as error:
-                raise _unidentified(text) if "identify()" in str(error) else error from None
+        if self.atoms.varying:
+            return writer.part(self._variance_in_sums(estimand, text))
+        pooled, sizes = self._pooled, self._multiplicities
+        try:
+            found = variance_by_strata(pooled, estimand, sizes, writer)
+            return found or writer.part(questions.delta_variance(pooled, estimand, None, sizes))
+        except SingularMatrixError as error:
+            raise _unidentified(text) if "identify()" in str(error) else error from None
+
+    def _variance_in_sums(self, estimand: Scalar, text: str) -> Scalar:
         information, names = self.matrix().named(None), list(self.parameters)
         gradient = Matrix([list(self.gradient(estimand).values())], self.atoms.backend)
         touched = {k for _, k in gradient.nonzero()}

@@ -9,6 +9,7 @@ from gaussym.errors import ModelError, unknown
 from gaussym.expressions.tree import CallNode, Indexed, Node, Symbol, symbols
 from gaussym.multilevel.check import Unrolled
 from gaussym.multilevel.errors import needs_sizes
+from gaussym.multilevel.finishing import as_counts, in_order_of, with_letters
 from gaussym.multilevel.formula import SizedFormula
 from gaussym.multilevel.information import COLUMN, ROW, Information
 from gaussym.multilevel.layout import Index, Label, number_of, unused_letter
@@ -17,7 +18,7 @@ from gaussym.multilevel.notation import KRONECKER
 from gaussym.multilevel.reading.passes import Passes
 from gaussym.multilevel.table import InformationTable
 from gaussym.multilevel.view import Query, View
-from gaussym.multilevel.writing import Writer, added, in_order_of, times, with_letters
+from gaussym.multilevel.writing import Writer, added, times
 from gaussym.printing.expressions import expression_text
 from gaussym.printing.style import FORMS
 from gaussym.resources.budget import derivation
@@ -176,7 +177,7 @@ class SizedMoments:
         information, writer = Information(self._view), Writer(self._atoms)
         written = to_tree(expression)
         estimand = self._estimand(written, information)
-        leaf = writer.part(information.variance(estimand, str(expression)))
+        leaf = information.variance(estimand, str(expression), writer)
         tree, unrolled, domain = self._prepared(writer, leaf, {})
         sizes, (gaussian, values) = unrolled.sample.sizes, unrolled.observed()
         slopes = {name: x for name, x in information.gradient(estimand).items() if x}
@@ -210,9 +211,10 @@ class SizedMoments:
     def _bounded(self, trees: list[Node], labels: Uses) -> tuple[Unrolled, list[Expr]]:
         """The unrolled model that some trees are checked against, and the sizes that they need."""
         parsed, writer = self._view.parsed, Writer(self._atoms)
-        if self._view.design.derived or parsed.has_sizes_in_weights:
-            divisors = self._view.conditional.divisors()
-            trees = trees + [writer.tree(writer.part(1 / x), short=False) for x in divisors]
+        if self._view.design.derived or parsed.weights_in_sizes:
+            # A pole may have cancelled in the result, though the model or the conditioning has it.
+            others = [*parsed.weights_in_sizes, *(1 / x for x in self._view.conditional.divisors())]
+            trees = trees + [writer.tree(writer.part(x), short=False) for x in others]
         least, corners = parsed.sizes.without_poles(trees)
         numbered = [(used[0], n) for x, used in labels.items() if (n := number_of(x)) is not None]
         bounds = [self._atoms.scalar(index.last) - n for index, n in numbered]
@@ -242,7 +244,8 @@ class SizedMoments:
     ) -> SizedFormula:
         writer = writer.at(self._view.parsed.held)
         trees = {str(x): with_letters(writer.tree(result, x == "short")) for x in FORMS}
-        forms = {form: in_order_of(x, list(symbols(*arguments))) for form, x in trees.items()}
+        labels, sizes = list(symbols(*arguments)), self._view.parsed.source.open_sizes
+        forms = {form: in_order_of(as_counts(x, sizes), labels) for form, x in trees.items()}
         given = self._view.given_trees()
         return SizedFormula(moment, tuple(arguments), given, forms, whole or {}, tuple(domain))
 

@@ -49,13 +49,13 @@ class Sizes:
 
     def without_poles(self, trees: Sequence[Node]) -> tuple[dict[str, int], list[Expr]]:
         """The least sizes at which nothing in some trees divides by 0, and any further bounds."""
-        divisors = list(dict.fromkeys(x for tree in trees for x in _divisors(tree)))
+        divisors = {x: symbols(x).keys() for tree in trees for x in _divisors(tree)}
         least, point = dict(self.least), Point()
         ample = self._with_units({name: x + _POLES for name, x in least.items()}, {})
         labels = {name: 1 for tree in trees for name in _labels(tree) if name not in self.names}
 
         def has_pole(sizes: Scope) -> bool:
-            own = [x for x in divisors if not symbols(x).keys().isdisjoint(sizes)]
+            own = [x for x, names in divisors.items() if not names.isdisjoint(sizes)]
             try:
                 return not all(point.evaluate(x, labels | ample | dict(sizes)) for x in own)
             except ZeroDivisionError:

@@ -1,42 +1,32 @@
-"""Write a result as a tree in the grammar of equations, and as SymPy.
+"""Write a result as a tree in the grammar of equations.
 
 In such a tree δᵢⱼ is the comparison (i == j), and ȳ, Σ and Π are aggregates.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import replace
 from fractions import Fraction
 from math import prod
-from typing import Any
-
-import sympy
 
 from gaussym.algebra import Scalar, substituted, to_tree
 from gaussym.algebra.short.size import size
-from gaussym.algebra.short.sympy_trees import kept_product, tree_to_sympy
 from gaussym.algebra.short.trees import SCREEN_WORK, short_trees
 from gaussym.expressions.formula import Call
 from gaussym.expressions.indices import Scope
 from gaussym.expressions.tree import (
     Aggregate,
     CallNode,
-    Comparison,
-    Indexed,
     Node,
     Number,
     Power,
     Product,
     Sum,
     Symbol,
-    children,
     rewritten,
     symbols,
-    walk,
 )
 from gaussym.multilevel.atoms import Atoms
-from gaussym.multilevel.layout import Label, number_of, unused_letter
 
 _MOST_TERMS = 150
 """Parts whose common denominator would have more terms are not added up."""
@@ -149,63 +139,3 @@ def added(terms: Iterable[Node]) -> Node:
 def times(*factors: Node) -> Node:
     kept = tuple(x for x in factors if x != _ONE)
     return Product(kept) if kept[1:] else next(iter(kept), _ONE)
-
-
-def in_order_of(tree: Node, labels: Sequence[Label]) -> Node:
-    """The tree with its δ's, and the two labels of each, in the order of some labels."""
-
-    def place(node: Node) -> int:
-        return min((labels.index(x) for x in symbols(node) if x in labels), default=len(labels))
-
-    tree = rewritten(tree, lambda child: in_order_of(child, labels))
-    if isinstance(tree, Comparison):
-        return Comparison(tree.operators, tuple(sorted(tree.operands, key=place)))
-    if isinstance(tree, Product):
-        deltas = sorted((x for x in tree.factors if isinstance(x, Comparison)), key=place)
-        return Product((*(x for x in tree.factors if not isinstance(x, Comparison)), *deltas))
-    return tree
-
-
-def with_letters(tree: Node) -> Node:
-    """The tree with a number or a plain letter for each label. No sum takes a name in use."""
-    families = {x.name for x in walk(tree) if isinstance(x, Indexed)}
-    return _lettered(tree, {}, {*symbols(tree), *families})
-
-
-def _lettered(node: Node, letters: Mapping[Label, str], taken: set[str]) -> Node:
-    if isinstance(node, Symbol) and isinstance(node.name, str):
-        if "#" in node.name and (number := number_of(node.name)) is not None:
-            return Number(Fraction(number))
-        return Symbol(letters[node.name]) if node.name in letters else node
-    if not isinstance(node, Aggregate):
-        return rewritten(node, lambda child: _lettered(child, letters, taken))
-    inner, ranges = dict(letters), []
-    for span in node.ranges:
-        inner[span.index] = unused_letter(span.index.partition("#")[0], taken)
-        taken = taken | {inner[span.index]}
-        ranges.append(replace(span, index=inner[span.index]))
-    return Aggregate(node.function, _lettered(node.body, inner, taken), tuple(ranges))
-
-
-def to_sympy(node: Node) -> Any:
-    """The tree with `Indexed`, `KroneckerDelta`, `Sum` and `Product`. A mean is a sum over n."""
-    match node:
-        case Indexed(name, indices):
-            return sympy.IndexedBase(name)[tuple(map(to_sympy, indices))]
-        case Comparison(_, operands):
-            return sympy.KroneckerDelta(*map(to_sympy, operands))
-        case Aggregate(function, body, ranges):
-            limits = [(sympy.Symbol(x.index), to_sympy(x.first), to_sympy(x.last)) for x in ranges]
-            kind = sympy.Product if function == "product" else sympy.Sum
-            total = kind(to_sympy(body), *reversed(limits))
-            return total / prod(b - a + 1 for _, a, b in limits) if function == "mean" else total
-        case Product(factors):
-            return kept_product(list(map(to_sympy, factors)))
-        case Sum(terms):
-            return sympy.Add(*map(to_sympy, terms))
-        case Symbol(str()) | Number():
-            return tree_to_sympy(node)
-    # What is left is a power or a call, which takes its arguments by name.
-    arguments = {sympy.Symbol(f"argument {k}"): to_sympy(x) for k, x in enumerate(children(node))}
-    names = iter(arguments)
-    return tree_to_sympy(rewritten(node, lambda _: Symbol(next(names).name)), arguments)

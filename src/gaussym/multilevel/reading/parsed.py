@@ -104,12 +104,12 @@ class Parsed:
         return dict(sorted(found.items(), key=lambda pair: natural(pair[0])))
 
     @cached_property
-    def has_sizes_in_weights(self) -> bool:
-        """Whether a size stands in an equation, so that a weight may vanish at some sizes."""
+    def weights_in_sizes(self) -> list[Scalar]:
+        """The formulas of the design that hold a size, and so may vanish or have a pole at one."""
         forms = self.design.equations.values()
-        values = [value for form in forms for value in form.terms.values()]
+        values = [value for form in forms for value in (*form.terms.values(), form.constant)]
         values += [value for terms in self.design.errors.values() for value in terms.values()]
-        return any(name in self.source.open_sizes for x in values for name in x.parameters)
+        return [x for x in values if any(name in self.source.open_sizes for name in x.parameters)]
 
     def _design(self) -> Design:
         reader, equations = self.reader(), dict[Series, Form]()
