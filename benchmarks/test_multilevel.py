@@ -20,3 +20,13 @@ QUESTIONS = {
     "information": lambda model: model.fisher_information(),
     "delta method": lambda model: model.delta_variance("va/(va + vb + vc + s)"),
 }
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_three_levels_and_a_crossed_factor(measure, question, backend):
+    def derive(name=backend):
+        return QUESTIONS[question](gs.Multilevel.parse(DESIGN, backend=name))
+
+    case = f"three levels and a crossed factor, {question}"
+    result = measure(derive, table="formulas", case=case, who=backend)
+    assert result == derive(next((x for x in gs.available_backends() if x != backend), backend))

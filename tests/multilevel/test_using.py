@@ -36,7 +36,7 @@ def test_the_notation_of_the_books(trial):
 
 def test_forms(trial):
     formula = trial.moments.covariance("mean(y)", "mean(y)")
-    assert formula.text().startswith("Var(mean(y)) = (t + s/n)/k")
+    assert formula.text().startswith("Var(mean(y)) = (s/n + t)/k")
     assert formula.text(form="expanded").startswith("Var(mean(y)) = (n*t + s)/(k*n)")
 
 
@@ -96,7 +96,7 @@ def test_a_wrong_formula_is_not_returned(monkeypatch):
         ("y[i,j] = x[i] + x[j] for i in 1..n, j in 1..n", "pairs of the same units", 108),
         ("y[i,j] = x[i] + a[i] + b[j] for i in 1..n, j in 1..n", "two indices", 27),
         ("y[i] = sum(x[j]*(j < i) for j in 1..n) for i in 1..n", "order of the units", 5),
-        ("y[i] = N(0, 1) for i in 1..n; y[2*n] = 0", "neither a range's letter", 3),
+        ("y = x[n]", "neither a range's letter", 1),
         (
             "y[i] = N(0, 1) for i in 1..n; cov(x[i], y[j]) = c for i in 1..n, j in i+1..n",
             "order of the units",

@@ -25,7 +25,8 @@ T = TypeVar("T")
 BUILT_IN = (*BUILDERS, "arma")
 
 COEFFICIENTS = {
-    "a": "ar1, dlm, naive-bayes: the coefficient, or one for each step: a1,a2,a3. naive-bayes also takes a[i].",
+    "a": "ar1, dlm, naive-bayes: the coefficient, or one for each step: a1,a2,a3. "
+    "naive-bayes also takes a[i].",
     "b": "dlm: the loading of y on x.",
     "variance": "ar1, naive-bayes, arma: the errors' variance.",
     "state_variance": "dlm: the variance of the states' errors.",
