@@ -77,10 +77,7 @@ class Equations:
 
     def _depth(self) -> int:
         """At least the number of variables on the longest path."""
-        parents: list[list[int]] = [[] for _ in range(self.size)]
-        for i, j in self.cells[0]:
-            parents[i].append(j)
-        depths: dict[int, int] = {}
+        parents, depths = self.system.parents, dict[int, int]()
         for block in diagonal_blocks(self.system.structure):
             above = max((depths.get(j, 0) for i in block for j in parents[i]), default=0)
             depths |= dict.fromkeys(block, above + len(block))

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from gaussym.algebra import Matrix, Value, block, inverse_congruence, zeros
+from gaussym.algebra import BackendLike, Matrix, Value, block, inverse_congruence, zeros
 from gaussym.algebra.evaluation.decimals import Array, precision
 from gaussym.analysis.arrays import EXACT, attempts, is_small, too_few_digits
 from gaussym.analysis.estimates import Estimates
@@ -47,11 +47,16 @@ def information_at(
     observation: Observation, variables: Sequence[str], at: Mapping[Any, Value]
 ) -> Matrix:
     """The information in these variables at some values."""
-    estimates, size = Estimates(observation, at, variables), len(observation.own_parameters)
+    estimates = Estimates(observation, at, variables)
     is_exact = estimates.is_rational and not any(map(_is_float, estimates.values.values()))
     array = estimates.own_information(EXACT) if is_exact else _rounded(estimates)
-    cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
-    return Matrix.from_entries((size, size), cells, observation.backend)
+    return as_matrix(array, observation.backend)
+
+
+def as_matrix(square: Array, backend: BackendLike) -> Matrix:
+    """A square array of numbers, of which only those that are not 0 need to be read."""
+    cells = {(i, j): x for i, row in enumerate(square.tolist()) for j, x in enumerate(row) if x}
+    return Matrix.from_entries((len(square), len(square)), cells, backend)
 
 
 def require_finite_information(relations: ExactRelations) -> None:

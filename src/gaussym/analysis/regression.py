@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from gaussym.algebra import Matrix, Scalar, Value, accepting
 from gaussym.analysis.delta import sample_size
 from gaussym.analysis.effects import effect
-from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError, SingularMatrixError, listing
 from gaussym.model.combinations import with_expressions
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
-from gaussym.model.variables import Variables, is_family, read_single, read_variables
+from gaussym.model.pairs import regression_query
+from gaussym.model.variables import Variables, is_family, is_several, read_single, read_variables
 from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def bias(model: Model, cause: object, outcome: object, adjust: Variables | None)
 
 def regression_variance(gaussian: Gaussian, y: object, on: Variables, n: Value) -> Expr | Matrix:
     """One variance; or the slopes' covariance matrix, if `on` is a family or a list."""
-    if is_sequence(on) or isinstance(on, set | frozenset) or is_family(gaussian, on):
+    if is_several(gaussian, on):
         return slopes_covariance(gaussian, y, on, n)
     return slope_variance(gaussian, y, on, n).to_sympy()
 
@@ -59,7 +59,7 @@ def slopes_covariance(gaussian: Gaussian, y: object, on: Variables, n: Value) ->
     regressors = _regressors(wider, listed, apart=[outcome], argument="`on`")
     if not regressors:
         raise ModelError("there is no slope without a regressor; name a variable in `on`")
-    query, _, _ = wider._regression_query(outcome, regressors)
+    query, _, _ = regression_query(wider, outcome, regressors)
     query.require_free(query.given, "the slopes are not determined")
     residual = _unexplained(wider, outcome, regressors)
     covariance = wider.marginal(regressors).precision() * (residual / size)

@@ -12,7 +12,7 @@ from typing import TypeVar
 from gaussym.algebra import Matrix, block, diagonal, row_basis, together, zeros
 from gaussym.errors import ImproperError, listing
 from gaussym.expressions.formula import fresh_name
-from gaussym.model.flat import flat_directions, require_proper, seen_by
+from gaussym.model.flat import anchors_among, flat_directions, require_proper, seen_by
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.model.system import System
@@ -34,8 +34,7 @@ def restricted(gaussian: G, observed: Sequence[str]) -> G:
     names = [*given, *observed]
     system = seen_by(gaussian.system, names)
     _require_fixed_contrasts(system, observed, given)
-    directions = flat_directions(system).take([system.index[name] for name in names])
-    anchors = [names[k] for k in row_basis(directions)]
+    anchors = anchors_among(system, names)
     size, count, backend = len(system.names), len(anchors), gaussian.backend
     errors = {(i, k): -1 for k, i in enumerate(system.flat_rows)}
     pins = {(k, system.index[name]): 1 for k, name in enumerate(anchors)}
@@ -57,7 +56,7 @@ def restricted(gaussian: G, observed: Sequence[str]) -> G:
         flat=frozenset(),
         undirected=None,
     )
-    return _over(changed, gaussian)
+    return _with_system(changed, gaussian)
 
 
 def require_moments(gaussian: Gaussian, answer: str) -> None:
@@ -80,12 +79,13 @@ def with_unit_priors(gaussian: G) -> G:
         rows = system.undirected.rows
         regular = Undirected(precision + units.take(rows, rows), mean)
         proper = system.restated(regular, system.added, system.declarations)
-        return _over(proper, gaussian)
+        return _with_system(proper, gaussian)
     proper = replace(system, finite_errors=system.finite_errors + units, flat=frozenset())
-    return _over(proper, gaussian)
+    return _with_system(proper, gaussian)
 
 
-def _over(system: System, gaussian: G) -> G:
+def _with_system(system: System, gaussian: G) -> G:
+    """The same variables and evidence over a system that may have further, hidden ones."""
     result = copy(gaussian)
     result.system = system
     return result

@@ -166,11 +166,7 @@ class _Paths:
     """The simple directed paths of a system."""
 
     def __init__(self, system: System) -> None:
-        self.system = system
-        self.parents: list[list[int]] = [[] for _ in system.names]
-        for i, j in system.structure.nonzero():
-            if i != j:
-                self.parents[i].append(j)
+        self.system, self.parents = system, system.parents
         self.blocks = diagonal_blocks(system.structure)
         self.block_of = {i: k for k, block in enumerate(self.blocks) for i in block}
         self._descendants: dict[int, set[int]] = {}

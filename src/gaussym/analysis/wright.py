@@ -23,11 +23,8 @@ class WrightsRules:
 
     def __init__(self, system: System, order: list[int]) -> None:
         self.system, size = system, len(system.names)
-        parents: list[dict[int, int]] = [{} for _ in range(size)]
+        parents = [dict.fromkeys(row, 1) for row in system.parents]
         errors: list[dict[int, int]] = [{} for _ in range(size)]
-        for i, j in system.structure.nonzero():
-            if i != j:
-                parents[i][j] = 1
         for i, j in system.errors.nonzero():
             errors[i][j] = 1
         # No trek turns at a constant, such as a variable that `do` has set.

@@ -16,7 +16,7 @@ from gaussym.analysis.delta import estimand_gradient, roots, variances_at
 from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.identification import Identification, identification
-from gaussym.analysis.information import advising_values
+from gaussym.analysis.information import advising_values, as_matrix
 from gaussym.analysis.row_space import basis_at
 from gaussym.analysis.slopes import gradients
 from gaussym.analysis.variance_formula import variance_formula
@@ -143,9 +143,7 @@ class _RationalEstimates(Estimates):
         return Matrix.from_entries(matrix.shape, cells, matrix.backend)
 
     def matrix(self) -> Matrix:
-        array = self.own_information(EXACT)
-        cells = {(i, j): x for i, row in enumerate(array.tolist()) for j, x in enumerate(row) if x}
-        return Matrix.from_entries((len(array), len(array)), cells, self.slopes.backend)
+        return as_matrix(self.own_information(EXACT), self.slopes.backend)
 
 
 def in_floats(variance: Scalar) -> Expr:

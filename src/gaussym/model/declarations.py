@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeAlias
 
 from gaussym.algebra import Scalar, Value, assuming_positive, substituted
-from gaussym.arguments import is_sequence, name_of
+from gaussym.arguments import name_of
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import members, read_member
 from gaussym.expressions.formula import Formula, natural
 from gaussym.model.markup import Markup
+from gaussym.model.variables import items_of
 
 if TYPE_CHECKING:
     from gaussym.model.system import System
@@ -87,9 +88,8 @@ def read_parameters(
     >>> read_parameters(["s", "t[2]"], ["s1", "s2", "t1", "t2"])
     ['s1', 's2', 't2']
     """
-    several = is_sequence(names) or isinstance(names, set | frozenset)
     found = []
-    for name in map(name_of, names if several and isinstance(names, Iterable) else [names]):
+    for name in map(name_of, items_of(names)):
         if name in parameters:
             found.append(name)
         elif read_member(name) in parameters:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from gaussym.algebra import Scalar
+from gaussym.algebra import Matrix, Scalar, identity
+from gaussym.errors import ModelError
 from gaussym.model.infinite import INFINITE
 from gaussym.model.system import System
 
@@ -39,3 +40,15 @@ def covariance(system: System, i: int, j: int) -> Scalar:
     if i == j and system.names[i] in system.flat:
         return Scalar(INFINITE, system.structure.backend)
     return system.finite_errors.scalar(i, j)
+
+
+def coefficient_matrix(system: System) -> Matrix:
+    """The B of x = B x + c + e, unless a row of L lacks its own variable."""
+    structure = system.normalized().structure
+    for i, name in enumerate(system.names):
+        if not structure.scalar(i, i):
+            raise ModelError(
+                f"L has a zero on its diagonal at {name}, so that row is no equation for "
+                f"{name}; reorder the rows of L, or use structure()"
+            )
+    return identity(len(system.names), structure.backend) - structure

@@ -34,6 +34,12 @@ def flat_directions(system: System, fixed: Collection[str] = ()) -> Matrix:
     return identity(size, moves.backend).take(ALL, free) @ moves
 
 
+def anchors_among(system: System, names: Sequence[str]) -> list[str]:
+    """The first of these variables that settle as much of the flat errors as they all do."""
+    moves = flat_directions(system).take([system.index[name] for name in names])
+    return [names[k] for k in row_basis(moves)]
+
+
 def seen_by(system: System, names: Collection[str]) -> System:
     """Equations that give these variables the same distribution, and whose flat errors they settle.
 

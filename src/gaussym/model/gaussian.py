@@ -366,7 +366,7 @@ class Gaussian(Displayed):
         >>> Gaussian.from_moments([0, 0], [["u", "c"], ["c", "v"]]).regression("x1", on="x0")["x0"]
         c/u
         """
-        query, outcomes, predictors = self._regression_query(y, on)
+        query, outcomes, predictors = pairs.regression_query(self, y, on)
         slopes = query.slopes(len(predictors))
         return accepting(slopes.T.named(predictors, outcomes), self._accepted)
 
@@ -630,16 +630,6 @@ class Gaussian(Displayed):
 
     def _query(self) -> Query:
         return Query.of(self.system, self.variables, self.evidence.informative.names)
-
-    def _regression_query(
-        self, y: Variables, on: Variables
-    ) -> tuple[Query, tuple[str, ...], tuple[str, ...]]:
-        wider, groups = with_expressions(self, y, on)
-        outcomes, predictors = (read_variables(wider, group, distinct=True) for group in groups)
-        if shared := [name for name in outcomes if name in predictors]:
-            raise ModelError(f"{shared[0]} cannot be regressed on itself; take it out of `on`")
-        query = Query.of(wider.system, outcomes, predictors + self.evidence.informative.names)
-        return query, outcomes, predictors
 
     def _symmetric(self, matrix: Matrix) -> Matrix:
         return accepting(matrix.named(self.variables, self.variables), self._accepted)

@@ -15,7 +15,6 @@ from gaussym.algebra import (
     accepting,
     assuming_positive,
     backend_of,
-    identity,
     substituted,
     zeros,
 )
@@ -24,6 +23,7 @@ from gaussym.errors import ModelError
 from gaussym.model.definitions import values_without_definitions
 from gaussym.model.display.latex import model_latex
 from gaussym.model.display.text import model_text
+from gaussym.model.equations import coefficient_matrix
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.infinite import finite_values, read_covariance, showing_infinite
 from gaussym.model.labels import Cell, Labels, find_labels
@@ -243,15 +243,7 @@ class Model(Gaussian):
         >>> Model.parse("x = N(0, u); y = c + b*x + N(0, v)").coefficients()["y", "x"]
         b
         """
-        structure = self.system.normalized().structure
-        for i, name in enumerate(self.variables):
-            if not structure.scalar(i, i):
-                raise ModelError(
-                    f"L has a zero on its diagonal at {name}, so that row is no equation for "
-                    f"{name}; reorder the rows of L, or use structure()"
-                )
-        unit = identity(len(self.variables), self.backend)
-        return self._labelled(unit - structure, self.variables)
+        return self._labelled(coefficient_matrix(self.system), self.variables)
 
     @derivation
     def subs(self, values: Mapping[Any, Value]) -> Model:

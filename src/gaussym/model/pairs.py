@@ -1,13 +1,14 @@
-"""Questions about two variables, each of which may also be an expression."""
+"""Questions about two variables or two lists of them. Each may also be an expression."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from gaussym.algebra import Matrix, Scalar
-from gaussym.arguments import is_sequence
+from gaussym.errors import ModelError
 from gaussym.model.combinations import weights_of, with_expressions
-from gaussym.model.variables import Variables, is_family, read_single, read_variables
+from gaussym.model.query import Query
+from gaussym.model.variables import Variables, is_several, read_single, read_variables
 
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
@@ -22,9 +23,7 @@ def read_pair(gaussian: Gaussian, x: object, y: object) -> tuple[Gaussian, tuple
 
 def covariance_of(gaussian: Gaussian, x: object, y: object) -> Expr | Matrix:
     """One covariance; or the block V[x, y], if either is a family or a list."""
-    if not any(
-        is_sequence(z) or isinstance(z, set | frozenset) or is_family(gaussian, z) for z in (x, y)
-    ):
+    if not (is_several(gaussian, x) or is_several(gaussian, y)):
         return pair_covariance(gaussian, x, y).to_sympy()
     wider, groups = with_expressions(gaussian, x, *([] if y is x else [y]))
     rows, columns = (read_variables(wider, z, distinct=True) for z in (groups[0], groups[-1]))
@@ -45,3 +44,15 @@ def partial_correlation(
         used = {*pair, *weights_of(wider, pair[0]), *weights_of(wider, pair[1])}
         given = [name for name in gaussian.variables if name not in used]
     return wider.given(given).marginal(list(dict.fromkeys(pair))).correlation().scalar(*pair)
+
+
+def regression_query(
+    gaussian: Gaussian, y: Variables, on: Variables
+) -> tuple[Query, tuple[str, ...], tuple[str, ...]]:
+    """The query for y given `on` and then the evidence, with the names in both arguments."""
+    wider, groups = with_expressions(gaussian, y, on)
+    outcomes, predictors = (read_variables(wider, group, distinct=True) for group in groups)
+    if shared := [name for name in outcomes if name in predictors]:
+        raise ModelError(f"{shared[0]} cannot be regressed on itself; take it out of `on`")
+    query = Query.of(wider.system, outcomes, predictors + gaussian.evidence.informative.names)
+    return query, outcomes, predictors

@@ -169,6 +169,15 @@ class System:
         return frozenset(name for matrix in self.matrices for name in matrix.parameters)
 
     @cached_property
+    def parents(self) -> list[list[int]]:
+        """For each variable, the others that stand in its equation."""
+        parents: list[list[int]] = [[] for _ in self.names]
+        for i, j in self.structure.nonzero():
+            if i != j:
+                parents[i].append(j)
+        return parents
+
+    @cached_property
     def flat_rows(self) -> list[int]:
         return sorted(self.index[name] for name in self.flat)
 

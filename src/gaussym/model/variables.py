@@ -65,8 +65,8 @@ def items_of(names: object) -> list[object]:
     """The items of a list or a set, or a list of the one item."""
     if isinstance(names, str):
         return [names]
-    is_several = isinstance(names, list | tuple | set | frozenset) or is_sequence(names)
-    return list(names) if is_several and isinstance(names, Iterable) else [names]
+    is_listed = isinstance(names, list | tuple | set | frozenset) or is_sequence(names)
+    return list(names) if is_listed and isinstance(names, Iterable) else [names]
 
 
 def is_expression(gaussian: Gaussian, item: object) -> bool:
@@ -85,6 +85,11 @@ def is_family(gaussian: Gaussian, item: object) -> bool:
     if not isinstance(name, str) or name in gaussian.system.index or read_member(name) != name:
         return False
     return bool(family_of(gaussian.system, name)) or name in _KINDS
+
+
+def is_several(gaussian: Gaussian, names: object) -> bool:
+    """Whether an argument is a list, a set or a family, for which the answer is a matrix."""
+    return is_sequence(names) or isinstance(names, set | frozenset) or is_family(gaussian, names)
 
 
 def family_of(system: System, name: str) -> Family:

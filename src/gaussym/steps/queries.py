@@ -20,6 +20,7 @@ from gaussym.model.density.likelihood import score_parameters
 from gaussym.model.density.problem import density_problem
 from gaussym.model.fixed import value_symbols
 from gaussym.model.gaussian import Gaussian
+from gaussym.model.pairs import regression_query
 from gaussym.model.query import Query
 from gaussym.model.system import ALL
 from gaussym.model.variables import Variables
@@ -125,7 +126,7 @@ class StepQueries:
         >>> gs.ar1(1).steps.regression("x1", on="x0")
         slope[x0,x1] = a
         """
-        query, outcomes, predictors = self._gaussian._regression_query(y, on)
+        query, outcomes, predictors = regression_query(self._gaussian, y, on)
         query.require_free(query.given, "the slopes are not determined")
         query.require_proper()
         with self._reading() as reader:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from gaussym.algebra import Scalar, row_basis
+from gaussym.algebra import Scalar
 from gaussym.model.density.generalized_variance import generalized_variance
-from gaussym.model.flat import flat_directions, flat_volume
+from gaussym.model.flat import anchors_among, flat_directions, flat_volume
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.query import Query
 
@@ -33,9 +33,7 @@ def density_problem(gaussian: Gaussian) -> DensityProblem:
         return DensityProblem(query, places, flat_volume(system, kept))
     if not system.flat or not flat_directions(query.system, given).shape[1]:
         return DensityProblem(query, places, Scalar(1, gaussian.backend))
-    names = given + kept
-    moves = flat_directions(system).take([system.index[name] for name in names])
-    anchors = [names[k] for k in row_basis(moves)]
+    anchors = anchors_among(system, given + kept)
     earlier = [name for name in anchors if name in given]
     volume = generalized_variance(system, anchors) / generalized_variance(system, earlier)
     rest = tuple(name for name in kept if name not in anchors)

@@ -71,10 +71,7 @@ def _is_little_work(gaussian: Gaussian) -> bool:
 
 def _paths(system: System, name: str) -> int:
     """The paths into a variable, counted up to the limit. One that closes a loop counts as many."""
-    parents: list[list[int]] = [[] for _ in system.names]
-    for i, j in system.structure.nonzero():
-        parents[i] += [j] if i != j else []
-    count, pending = 0, [[system.index[name]]]
+    parents, count, pending = system.parents, 0, [[system.index[name]]]
     while pending and count <= MAX_PATH_SYSTEMS:
         path = pending.pop()
         count += 1 + LOOP_COST * sum(j in path for j in parents[path[-1]])
