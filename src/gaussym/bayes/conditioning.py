@@ -5,7 +5,12 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from gaussym.algebra import Matrix, Scalar, block, together
-from gaussym.bayes.distributions import AbstractGaussian, Distribution, VariableNames, numbered
+from gaussym.bayes.distributions import (
+    AbstractGaussian,
+    Distribution,
+    VariableNames,
+    variable_names,
+)
 from gaussym.bayes.operands import Operand, alike, explicit, identity, when_singular, zeros
 from gaussym.errors import ModelError
 from gaussym.expressions.formula import fresh_name
@@ -95,7 +100,7 @@ class Update(NamedTuple):
         """θ given the data."""
         if matrices := explicit(*self.prior, *self.data or ()):
             mean, covariance, *data = matrices
-            labels = numbered(self.stem, names, mean.shape[0])
+            labels = variable_names(self.stem, names, mean.shape[0])
             return _conditioned(mean, covariance, self.flat, data, [], labels)
         mean_n, covariance_n = self._by_precisions()
         return AbstractGaussian({"Lambda_n": covariance_n, f"{self.stem}_n": mean_n})
@@ -104,7 +109,7 @@ class Update(NamedTuple):
         """design·θ + N(0, noise), given the data."""
         if matrices := explicit(design, noise, *self.prior, *self.data or ()):
             z, errors, mean, covariance, *data = matrices
-            labels = numbered("y_new", names, z.shape[0])
+            labels = variable_names("y_new", names, z.shape[0])
             return _conditioned(mean, covariance, self.flat, data, [z, errors], labels)
         mean_n, covariance_n, design, noise = alike(*self._by_precisions(), design, noise)
         earlier = {"Lambda_n": covariance_n, f"{self.stem}_n": mean_n}

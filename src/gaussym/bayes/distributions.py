@@ -56,7 +56,7 @@ Distribution: TypeAlias = Gaussian | AbstractGaussian
 """A `Gaussian` from matrices with entries, and an `AbstractGaussian` from matrix symbols."""
 
 
-def numbered(stem: str, names: VariableNames, count: int) -> tuple[str, ...]:
+def variable_names(stem: str, names: VariableNames, count: int) -> tuple[str, ...]:
     """The names, checked; if there are none, stem1, stem2, …"""
     return default_names(
         [f"{stem}{i + 1}" for i in range(count)] if names is None else names, count

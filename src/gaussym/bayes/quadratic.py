@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gaussym.algebra import BackendLike, Matrix, MatrixLike, Scalar, Value
 from gaussym.bayes.conditioning import Data, Normal, Square, Update
 from gaussym.bayes.display import Listed
-from gaussym.bayes.distributions import Distribution, VariableNames, numbered
+from gaussym.bayes.distributions import Distribution, VariableNames, variable_names
 from gaussym.bayes.operands import Operand, Size, alike, explicit, identity, shown, when_singular
 from gaussym.bayes.reader import Reader, axes_of, is_one_value, require_shape
 from gaussym.bayes.summands import grouped, two_normals
@@ -180,7 +180,9 @@ class QuadraticForm(Listed):
             return Update(Normal(a, first), data, "mu").posterior(names)
         if matrices := explicit(self._centre, self._covariance):
             mean, covariance = matrices  # a multiple of a form can be negative, so they are checked
-            return Gaussian.from_moments(mean, covariance, numbered("mu", names, mean.shape[0]))
+            return Gaussian.from_moments(
+                mean, covariance, variable_names("mu", names, mean.shape[0])
+            )
         return Update(Normal(self._centre, self._covariance), None, "mu").posterior(names)
 
     def to_dict(self) -> Document:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gaussym.algebra import BackendLike, MatrixLike, Scalar, check_labels
 from gaussym.bayes.conditioning import Data, Normal, Update, prior_matrices
 from gaussym.bayes.display import Listed
-from gaussym.bayes.distributions import Distribution, VariableNames, numbered
+from gaussym.bayes.distributions import Distribution, VariableNames, variable_names
 from gaussym.bayes.operands import Operand, Size, alike, explicit, identity, when_singular
 from gaussym.bayes.reader import Reader, axes_of, is_one_value, require_shape, with_width
 from gaussym.errors import ModelError
@@ -80,7 +80,7 @@ class BayesianRegression(Listed):
                 variance, size = self._variance, gram.shape[0]
                 a = identity(gram, size) * variance + spread @ gram
                 errors, intercepts = a @ spread * variance, mean * variance + spread @ cross
-                return Gaussian(System(numbered("beta", names, size), a, errors, intercepts))
+                return Gaussian(System(variable_names("beta", names, size), a, errors, intercepts))
         return self._update.posterior(names)
 
     @derivation

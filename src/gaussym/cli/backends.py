@@ -97,7 +97,7 @@ def compare(
     if (key := quantity_key(show)) not in ("K", "V", "mean"):
         raise click.BadParameter("compare derives K, V or mean", param_hint="--show")
     quantity = QUANTITIES[key].method
-    with options.within(gigabytes), progress_bar() as listener:
+    with options.budgeted(gigabytes), progress_bar() as listener:
         result = compare_backends(build, sizes, engines or None, quantity, time_limit, listener)
     Console().print(result)
     for line in reading_lines(source.reading):

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import wraps
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from gaussym.algebra import Matrix, Scalar
-from gaussym.cli.options import Command
-from gaussym.cli.sources import Source
+from gaussym.cli.options import forms_option
 from gaussym.errors import TooLargeError
-from gaussym.printing.style import FORMS, Form, styled
 from gaussym.printing.text import MAX_SIDE
 from gaussym.resources.budget import budget, setting
 
@@ -27,19 +24,10 @@ _READABLE_CHARACTERS = 400
 _SHORTENED_TERMS = 2_000
 _GLIMPSED_TERMS = 1_000  # of a large matrix, only the ends of a few entries are shown
 
-
-def steps_option(command: Command) -> Command:
-    """`--form` for a command whose results go through `in_form`."""
-    help = "Expanded is in lowest terms.  [default: short, or steps if that is too large]"
-
-    @click.option("--form", type=click.Choice([*FORMS, "steps"]), help=help)
-    @wraps(command)
-    def run(source: Source, form: Form | Literal["steps"] | None, **arguments: Any) -> Any:
-        with styled(None if form == "steps" else form):
-            return command(source, **arguments)
-
-    wrapped: Command = run
-    return wrapped
+steps_option = forms_option(
+    "steps", help="Expanded is in lowest terms.  [default: short, or steps if that is too large]"
+)
+"""`--form` for a command whose results go through `in_form`."""
 
 
 def chosen_form() -> str | None:

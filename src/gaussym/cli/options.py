@@ -85,23 +85,20 @@ def format_option(*formats: str) -> Command:
     return click.option("--format", "-f", "style", type=choice, default="text", show_default=True)
 
 
-def form_option(command: Command) -> Command:
-    """Let `--form` choose how a command prints its formulas."""
+def forms_option(*others: str, **settings: Any) -> Command:
+    """Let `--form` choose how formulas print. The command itself looks out for the `others`."""
 
-    @click.option(
-        "--form",
-        type=click.Choice(FORMS),
-        default="short",
-        show_default=True,
-        help="Of the formulas; expanded is in lowest terms.",
-    )
-    @wraps(command)
-    def run(source: Source, form: Form, **arguments: Any) -> Any:
-        with styled(form):
-            return command(source, **arguments)
+    def decorate(command: Command) -> Command:
+        @click.option("--form", type=click.Choice([*FORMS, *others]), **settings)
+        @wraps(command)
+        def run(source: Source, form: Form | None, **arguments: Any) -> Any:
+            with styled(form if form in FORMS else None):
+                return command(source, **arguments)
 
-    wrapped: Command = run
-    return wrapped
+        wrapped: Command = run
+        return wrapped
+
+    return decorate
 
 
 def _symbols(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> dict[str, str]:
@@ -135,6 +132,9 @@ def _coefficient_option(key: str) -> Command:
     return click.option(*flags, metavar="VALUE", help=COEFFICIENTS[key])
 
 
+form_option = forms_option(
+    default="short", show_default=True, help="Of the formulas; expanded is in lowest terms."
+)
 full_option = click.option("--full", is_flag=True, help="Abbreviate nothing.")
 budget_option = click.option(
     "--budget", "gigabytes", type=float, metavar="GB", help="The memory budget.  [default: 2]"
@@ -201,7 +201,7 @@ def on_model(command: Command) -> Command:
     def run(gigabytes: float | None, **arguments: Any) -> None:
         from gaussym.cli.groups import answered  # it builds on this module
 
-        with within(gigabytes), progress_bar() as listener, reporting(listener):
+        with budgeted(gigabytes), progress_bar() as listener, reporting(listener):
             source = take_source(arguments)
             text = _with_reading(answered(command, source, arguments), source, arguments)
         if text:
@@ -224,5 +224,6 @@ def _with_reading(text: str, source: Source, arguments: dict[str, Any]) -> str:
     return noted(text, reading, _COMMENTS.get(str(command), "") if text else "")
 
 
-def within(gigabytes: float | None) -> AbstractContextManager[None]:
+def budgeted(gigabytes: float | None) -> AbstractContextManager[None]:
+    """The memory budget of `--budget`, if that is given."""
     return nullcontext() if gigabytes is None else budget(gigabytes)

@@ -134,10 +134,10 @@ def in_best_form(gaussian: Gaussian | Groups[Any], key: str) -> Matrix | Steps:
     return in_form(key, partial(compute, gaussian, key), steps, cells)
 
 
-def titled(title: str, matrix: Matrix | Steps, full: bool, dots: bool = False) -> str:
+def titled(title: str, matrix: Matrix | Steps, full: bool) -> str:
     if not isinstance(matrix, Matrix):
         return f"{title}\n{steps_shown(matrix, full)}"
-    return f"{title}\n{matrix_text(matrix, full=full, dots=dots, hint='--full')}"
+    return f"{title}\n{matrix_text(matrix, full=full, dots=False, hint='--full')}"
 
 
 def as_json(document: Document, reading: Reading | None = None) -> str:

@@ -12,10 +12,10 @@ from gaussym.algebra import (
     Matrix,
     Scalar,
     Value,
-    accepting,
     compact,
     dependencies,
     diagonal_blocks,
+    substituted,
 )
 from gaussym.errors import ImproperError
 from gaussym.expressions.formula import Call, Generator, Name, ordered
@@ -150,11 +150,6 @@ def covariances(system: System, rows: Sequence[str], columns: Sequence[str]) -> 
 def means(system: System, names: Sequence[str]) -> Matrix:
     """The means of some variables as a column, without their names."""
     return Gaussian(system, tuple(names)).mean().named(None)
-
-
-def substituted(matrix: Matrix, values: Mapping[str, Value]) -> Matrix:
-    """The matrix at these values, of which it need not use all."""
-    return accepting(matrix, values).subs(values)
 
 
 def _unrolled_at(unroll: Callable[[int], System], values: Mapping[str, Value], n: int) -> System:

@@ -25,6 +25,7 @@ from gaussym.syntax.statements import (
     Reference,
     Statement,
     Variance,
+    all_expressions,
     expressions,
     parse_statements,
     ranges_of,
@@ -42,8 +43,8 @@ def parse_process(text: str, sizes: Mapping[str, int] | None, backend: BackendLi
     given = {name: read_size(x, f"the size {name}") for name, x in by_name(named).items()}
     reader = _Reader(statements, given, backend)
     timeline, kept = reader.timeline(), reader.kept
-    used = symbols(*(node for statement in kept for node in expressions(statement)))
-    written = symbols(*(node for statement in statements for node in expressions(statement)))
+    used = symbols(*all_expressions(kept))
+    written = symbols(*all_expressions(statements))
     own = {name: value for name, value in given.items() if name in used}
     whole = partial(_unrolled, statements, given, reader.horizon, backend)
     series_only = partial(_unrolled, kept, own, reader.horizon, backend)

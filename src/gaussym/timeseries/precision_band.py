@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gaussym.algebra import Matrix, Scalar
+from gaussym.algebra import Matrix, Scalar, substituted
 from gaussym.arguments import read_size
 from gaussym.bayes.operands import when_singular
 from gaussym.errors import ModelError
@@ -16,7 +16,7 @@ from gaussym.printing.json import Document
 from gaussym.printing.latex import Latex
 from gaussym.printing.latex_names import name_latex
 from gaussym.timeseries.display import Stacked, condition_lines, dated_latex, indented, shifted
-from gaussym.timeseries.dynamics import Dynamics, substituted
+from gaussym.timeseries.dynamics import Dynamics
 from gaussym.timeseries.errors import require
 from gaussym.timeseries.timeline import Timeline
 

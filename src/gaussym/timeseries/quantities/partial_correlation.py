@@ -44,9 +44,9 @@ def _at_lag(assembler: Assembler, x: str, lag: Scalar) -> Expr:
     if offset(lag) > _SHORT_LAG:
         with suppress(NoClosedFormError):
             return _closed_form(assembler, x, lag)[0]
-    return _written(assembler.closed_forms, _levinson(assembler.closed_forms, x, offset(lag))[-1:])[
-        0
-    ]
+    forms = assembler.closed_forms
+    (value,) = _written(forms, _levinson(forms, x, offset(lag))[-1:])
+    return value
 
 
 def _written(forms: ClosedForms, values: list[Scalar]) -> list[Expr]:
