@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gaussym.algebra.domain import SingularError
 from gaussym.algebra.linalg.matrix import DomainMatrix
 from gaussym.algebra.matrix import Matrix, unify, wrap
-from gaussym.algebra.rational.engine import residues
+from gaussym.algebra.rational.at_a_point import residues
 from gaussym.errors import SingularMatrixError
 from gaussym.resources.budget import derivation
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from fractions import Fraction
 from functools import reduce
 from math import lcm
 from random import Random
@@ -11,20 +10,23 @@ from typing import TYPE_CHECKING, cast
 
 from gaussym.algebra.domain import Row, Rows, SingularError, stored_entries
 from gaussym.algebra.linalg import elimination, sparse
-from gaussym.algebra.linalg.matrix import DomainMatrix
-from gaussym.algebra.prime_field import PrimeField
 from gaussym.algebra.rational import fraction_free
+from gaussym.algebra.rational.at_a_point import (
+    LEAST_SPARSE_WIDTH,
+    RESIDUES,
+    has_calls,
+    rank_at_a_point,
+    residue_rows,
+    small_null_space,
+)
 from gaussym.algebra.rational.clearing import cleared
 from gaussym.algebra.rational.entry import Entry
-from gaussym.algebra.rational.radicals import calls_in
 from gaussym.algebra.rational.ring import Polynomial
 
 if TYPE_CHECKING:
     from gaussym.algebra.rational.field import Field
 
-_RESIDUES = PrimeField(2**31 - 1)
 _LEAST_WIDTH = 8  # a narrower matrix is eliminated as fast as it is handed over
-_LEAST_SPARSE_WIDTH = 32
 _LONGEST_SCALE = 8  # terms
 
 
@@ -109,7 +111,7 @@ class MultipleSolver:
     @classmethod
     def of(cls, field: Field, matrix: Rows[Entry]) -> MultipleSolver | None:
         """The solver, if the matrix is of that kind and large enough to gain by it."""
-        if len(matrix) < _LEAST_SPARSE_WIDTH or not (entries := stored_entries(matrix)):
+        if len(matrix) < LEAST_SPARSE_WIDTH or not (entries := stored_entries(matrix)):
             return None
         if max(map(field.size, entries)) > _LONGEST_SCALE or field.is_zero(scale := entries[0]):
             return None
@@ -158,46 +160,17 @@ def least_rank(field: Field, matrix: Rows[Entry], width: int) -> tuple[int, bool
         least = rank_at_a_point(field, matrix, width)
         if least == min(len(matrix), width):
             return least, True
-        if _small_null_space(field, matrix, width) is None:
+        if small_null_space(field, matrix, width) is None:
             least = field.ring.rank(cleared(field, matrix)[0], width)
         return least, True
-    return 0 if _has_calls(field, matrix) else rank_at_a_point(field, matrix, width), False
+    return 0 if has_calls(field, matrix) else rank_at_a_point(field, matrix, width), False
 
 
 def null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row[Entry]] | None:
     """A basis that is found modulo a prime and then proved, or None if that does not succeed."""
     if sparse.is_dense(matrix, width):
         return _dense_null_space(field, matrix, width) if field.is_numeric(matrix) else None
-    return _small_null_space(field, matrix, width)
-
-
-def residues(field: Field, matrix: Rows[Entry], width: int) -> DomainMatrix[int] | None:
-    """The matrix at a point modulo a prime, unless it has calls or a pole there."""
-    rows = None if _has_calls(field, matrix) else _at_a_point(field, matrix)
-    return DomainMatrix(_RESIDUES, list(rows), width) if rows else None
-
-
-def _has_calls(field: Field, matrix: Rows[Entry]) -> bool:
-    """Calls may obey relations that residues drawn for them do not."""
-    polynomials = field.polynomials(stored_entries(matrix)) if field.calls else ()
-    return any(calls_in(field, p) for p in polynomials)
-
-
-def _small_null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row[Entry]] | None:
-    """A basis of small numbers for a large, sparse matrix, as sums and differences have.
-
-    An exact elimination passes through long numbers or formulas even if the answer is short. The
-    null space at a point is no smaller than the true one, so if its vectors hold, they are all.
-    """
-    if width < _LEAST_SPARSE_WIDTH or sparse.is_dense(matrix, width) or _has_calls(field, matrix):
-        return None
-    basis = []
-    for residues in elimination.null_space(_RESIDUES, _at_a_point(field, matrix), width):
-        fractions = {j: _RESIDUES.small_fraction(x) for j, x in residues.items()}
-        basis.append({j: field.number(x) for j, x in fractions.items() if x is not None})
-        if len(basis[-1]) < len(residues):
-            return None
-    return None if any(field.product(matrix, sparse.transpose(basis, width))) else basis
+    return small_null_space(field, matrix, width)
 
 
 def _dense_null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row[Entry]] | None:
@@ -208,7 +181,7 @@ def _dense_null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row
     """
     if width < _LEAST_WIDTH:
         return None
-    if not (pivots := elimination.eliminate(_RESIDUES, _at_a_point(field, matrix), width)):
+    if not (pivots := elimination.eliminate(RESIDUES, residue_rows(field, matrix), width)):
         return None
     rows, bound = [pivot.row for pivot in pivots], [pivot.column for pivot in pivots]
     free = sparse.others(width, bound)
@@ -217,32 +190,3 @@ def _dense_null_space(field: Field, matrix: Rows[Entry], width: int) -> list[Row
     parts = dict(zip(bound + free, solved + sparse.identity(field, len(free)), strict=True))
     basis = [parts[j] for j in range(width)]
     return None if any(field.product(matrix, basis)) else sparse.transpose(basis, len(free))
-
-
-def rank_at_a_point(field: Field, matrix: Rows[Entry] | Rows[Polynomial], width: int) -> int:
-    """No more than the true rank."""
-    return elimination.rank(_RESIDUES, _at_a_point(field, matrix), width)
-
-
-def _at_a_point(field: Field, matrix: Rows[Entry] | Rows[Polynomial]) -> Rows[int]:
-    """The residues at fixed values of the generators; no rows at all if that is a pole."""
-    ring, prime = field.ring, _RESIDUES.prime
-    parts = [field.parts(x) for row in matrix for x in row.values()]
-    numerators, denominators = [p for p, _ in parts], [d.expanded(ring) for _, d in parts]
-    distinct = {id(p): p for p in numerators + denominators}
-    polynomials = list(distinct.values())
-    if field.generators:
-        random = Random(0)
-        point = {i: Fraction(random.randint(2, 999)) for i in range(ring.generators)}
-        pairs = ring.specialize(polynomials, point)
-    else:
-        pairs = [(p, 1) for p in polynomials]
-    # The point is whole, so each scale divides its value.
-    wholes = ((ring.backend.integer(p) or 0) // scale for p, scale in pairs)
-    residue = {key: value % prime for key, value in zip(distinct, wholes, strict=True)}
-    tops, bottoms = [residue[id(p)] for p in numerators], [residue[id(p)] for p in denominators]
-    if not all(bottoms):
-        return []
-    over = {x: _RESIDUES.reciprocal(x) for x in set(bottoms)}
-    values = (top * over[bottom] % prime for top, bottom in zip(tops, bottoms, strict=True))
-    return sparse.refilled(_RESIDUES, matrix, values)
