@@ -1,7 +1,7 @@
 """Exact matrices over rational functions, on any polynomial engine.
 
-The layers above import from here. Only `evaluation` and `sympy_bridge` are imported by their own
-names, and when they are needed, because they load NumPy and SymPy.
+The layers above import from here. `evaluation`, `short`, `least_variance` and `sympy_bridge` are
+imported by their own names, so that NumPy, SymPy and the search load only when they are needed.
 """
 
 from gaussym.algebra.backend import Backend

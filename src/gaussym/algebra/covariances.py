@@ -111,7 +111,7 @@ def _check_variances(
     if negative:
         # A formula that is one variable's variance is not negative, so its negative is no variance.
         units = {unit for x, unit in variances.values() if unit and not _is_negative(x)}
-        names = {unit.parameters[0] for unit in units if _is_parameter(unit)}
+        names = {g for unit in units if isinstance(g := unit.lone_generator, str)}
         for i in negative:
             unit = variances[i][1]
             if unit and (
@@ -127,13 +127,6 @@ def _check_variances(
                     f"{what} is not positive semidefinite: {labels[i]} has variance 0, but the "
                     f"covariance {matrix.scalar(i, j)} with {labels[j]}; make that covariance 0"
                 )
-
-
-def _is_parameter(formula: Formula) -> bool:
-    match formula:
-        case Formula([([(str(), 1)], 1)], [((), 1)]):
-            return True
-    return False
 
 
 def _is_negative(x: Constant) -> bool:

@@ -8,7 +8,13 @@ from gaussym.algebra.rational.conversion import writer
 from gaussym.algebra.rational.denominator import Denominator
 from gaussym.algebra.rational.field import Field
 from gaussym.algebra.scalar import Scalar
-from gaussym.expressions.formula import Generator, Terms, lowest_sign, negated, split_content
+from gaussym.expressions.formula import (
+    Formula,
+    Terms,
+    lowest_sign,
+    negated,
+    split_content,
+)
 
 
 def factored(x: Scalar, most: int | None = None) -> tuple[Fraction, dict[Terms, int]]:
@@ -17,7 +23,6 @@ def factored(x: Scalar, most: int | None = None) -> tuple[Fraction, dict[Terms, 
     In each factor the first term of least degree is positive, as in 1 − a. A numerator of more
     than `most` terms only has its common term taken out.
 
-    >>> from gaussym.expressions.formula import Formula
     >>> number, powers = factored(Scalar("(2*a - 2)/(3*b^2)"))
     >>> number, [(Scalar(Formula(terms)), power) for terms, power in powers.items()]
     (Fraction(-2, 3), [(1 - a, 1), (b, -2)])
@@ -55,13 +60,8 @@ def _refined(field: Field, known: Denominator) -> tuple[int, Counter[Terms]]:
 def _primitive(terms: Terms) -> tuple[int, Counter[Terms]]:
     """A polynomial as an integer, powers of generators, and what is left."""
     content, monomial, rest = split_content(terms)
-    powers = Counter({_alone(generator): exponent for generator, exponent in monomial})
+    powers = Counter({Formula.of(g).numerator: exponent for g, exponent in monomial})
     sign = lowest_sign(rest)
     if len(rest) > 1:
         powers[rest if sign > 0 else negated(rest)] = 1
     return sign * content, powers
-
-
-def _alone(generator: Generator) -> Terms:
-    monomial = ((generator, 1),)
-    return ((monomial, 1),)

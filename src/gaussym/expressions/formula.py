@@ -129,6 +129,24 @@ class Formula(NamedTuple):
     def number(cls, value: Fraction | int) -> Formula:
         return cls((((), value.numerator),) if value else (), (((), value.denominator),))
 
+    @classmethod
+    def of(cls, generator: Generator) -> Formula:
+        monomial = ((generator, 1),)
+        return cls(((monomial, 1),))
+
+    @property
+    def lone_generator(self) -> Generator | None:
+        """The generator, if the formula is just that."""
+        match self:
+            case [([(generator, 1)], 1)], [((), 1)]:
+                return generator
+        return None
+
+    @property
+    def term_count(self) -> int:
+        """The terms above and below the bar. A denominator of 1 counts too."""
+        return len(self.numerator) + len(self.denominator)
+
     @property
     def constant(self) -> Fraction | None:
         """The value, if it is a rational number."""

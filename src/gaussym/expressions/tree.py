@@ -142,6 +142,17 @@ def negative(node: Node) -> Node:
     return Product((MINUS_ONE, node), node.position)
 
 
+def product_tree(number: Fraction | int, powers: Sequence[tuple[Node, int]]) -> Node:
+    """The number, then the powers above the bar, then those below it."""
+    factors = [
+        base if k == 1 else Power(base, Number(Fraction(k)))
+        for base, k in sorted(powers, key=lambda pair: pair[1] < 0)
+    ]
+    if number != 1 or not factors:
+        factors.insert(0, Number(Fraction(number)))
+    return factors[0] if len(factors) == 1 else Product(tuple(factors))
+
+
 def walk(*nodes: Node) -> Iterator[Node]:
     """These nodes and all those below them, in the order of the text."""
     pending = list(reversed(nodes))

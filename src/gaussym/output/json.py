@@ -231,11 +231,8 @@ def _declarations(document: Document, backend: BackendLike) -> Declarations:
         frozenset(names_in(document, key) if key in document else ())
         for key in ("known", "positive", "expressions", "units")
     )
-    try:
-        markup = markup_from_dict(document, set(names_in(document, "names")))
-        families = families_from_dict(document)
-    except ValueError as error:
-        raise damaged(str(error)) from None
+    markup = markup_from_dict(document, set(names_in(document, "names")))
+    families = families_from_dict(document)
     totals = field(document, "total_variances", dict) if "total_variances" in document else {}
     for name in totals.keys() - names_in(document, "names"):
         raise damaged(f"{name!r:.60} in 'total_variances' is no variable")

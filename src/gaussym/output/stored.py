@@ -57,12 +57,12 @@ class FormulaReader:
 
     def _key_of_call(self, text: str) -> str:
         """A key of `_calls` to stand in for the call, if it is one generator."""
-        match Scalar(_parsed(text), self._backend).formula():
-            case [([(Call() as call, 1)], 1)], below if below == ONE:
-                key = f"`{len(self._calls)}`"
-                self._calls[key] = call
-                return key
-        return text
+        call = Scalar(_parsed(text), self._backend).formula().lone_generator
+        if not isinstance(call, Call):
+            return text
+        key = f"`{len(self._calls)}`"
+        self._calls[key] = call
+        return key
 
     def _read_denominator(self, text: str) -> Terms | None:
         terms = self._read_sum(text)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from gaussym.model.markup import ROLES, Link, Markup, Point
+from gaussym.output.documents import damaged
 from gaussym.printing.json import Document, in_version_2
 
 _LARGEST = 1e200
@@ -18,11 +19,9 @@ def markup_to_dict(markup: Markup) -> Document:
 
 
 def markup_from_dict(document: Document, variables: Collection[str]) -> Markup:
-    """Raises ValueError, which says what is wrong, if a key is damaged."""
-
     def names(key: str, found: Any) -> tuple[str, ...]:
         if not isinstance(found, list) or not all(type(x) is str and x in variables for x in found):
-            raise ValueError(f"{key!r} must name variables, not {found!r:.60}")
+            raise damaged(f"{key!r} must name variables, not {found!r:.60}")
         return tuple(found)
 
     def bend(entry: Any) -> tuple[Link, Point]:
@@ -30,11 +29,11 @@ def markup_from_dict(document: Document, variables: Collection[str]) -> Markup:
             case [x, "->" | "<->" as arrow, y, *point]:
                 names("bends", [x, y])
                 return (x, arrow, y), _point("bends", point)
-        raise ValueError(f"{entry!r:.60} in 'bends' is no arrow with a point")
+        raise damaged(f"{entry!r:.60} in 'bends' is no arrow with a point")
 
     positions, bends = document.get("positions", {}), document.get("bends", [])
     if not (isinstance(positions, dict) and isinstance(bends, list)):
-        raise ValueError("'positions' must be an object, and 'bends' a list")
+        raise damaged("'positions' must be an object, and 'bends' a list")
     exposure, outcome, adjusted, selected = (names(x, document.get(x, [])) for x in ROLES)
     points = {x: _point("positions", positions[x]) for x in names("positions", list(positions))}
     return Markup(exposure, outcome, adjusted, selected, points, dict(map(bend, bends)))
@@ -44,4 +43,4 @@ def _point(key: str, point: Any) -> Point:
     match point:
         case [int() | float() as x, int() | float() as y] if all(abs(z) < _LARGEST for z in point):
             return float(x), float(y)
-    raise ValueError(f"a point in {key!r} must be two finite numbers, not {point!r:.60}")
+    raise damaged(f"a point in {key!r} must be two finite numbers, not {point!r:.60}")

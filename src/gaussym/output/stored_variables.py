@@ -11,6 +11,7 @@ from gaussym.expressions.families import flat_name
 from gaussym.model.declarations import Family
 from gaussym.model.system import System
 from gaussym.model.variables import numbered
+from gaussym.output.documents import damaged
 from gaussym.printing.json import Document
 
 
@@ -28,15 +29,14 @@ def variables_to_dict(system: System) -> Document:
 
 
 def families_from_dict(document: Document) -> dict[str, Family]:
-    """Raises ValueError, which says what is wrong, if the key is damaged."""
     families, variables = document.get("families", {}), set(document["names"])
     if not isinstance(families, dict) or not all(isinstance(x, list) for x in families.values()):
-        raise ValueError("'families' must be an object of lists")
+        raise damaged("'families' must be an object of lists")
 
     def member(name: str, indices: Any) -> tuple[tuple[int, ...], str]:
         is_valid = name and isinstance(indices, list) and {*map(type, indices)} == {int}
         if not is_valid or flat_name(name, indices) not in variables:
-            raise ValueError(f"{indices!r:.60} in 'families' names no member of {name!r:.60}")
+            raise damaged(f"{indices!r:.60} in 'families' names no member of {name!r:.60}")
         return tuple(indices), flat_name(name, indices)
 
     return {name: dict(sorted(member(name, x) for x in xs)) for name, xs in families.items()}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from gaussym.expressions.formula import ONE, Formula, ordered
 from gaussym.expressions.tree import Node, Symbol, walk
-from gaussym.printing.forms import Formed, briefer, in_form, term_count
+from gaussym.printing.forms import Formed, briefer, in_form
 from gaussym.printing.notation import Notation, Written
 from gaussym.printing.style import current_style, styled
 from gaussym.resources.budget import reserve
@@ -68,8 +68,8 @@ def corners(matrix: Matrix, window: Window, known: Cells | None) -> Cells:
         if known and isinstance(x, Formula) and isinstance(tree := known[cell], Node):
             cells[cell] = briefer(tree, x, GLIMPSE_TERMS)
         is_long = len(written(cells[cell], notation).text) > GLIMPSE_CHARACTERS
-        if is_long and isinstance(x, Formula) and term_count(x) > 4 and matrix.shape[1] > 1:
-            cells[cell] = term_count(x) - (x.denominator == ONE)
+        if is_long and isinstance(x, Formula) and x.term_count > 4 and matrix.shape[1] > 1:
+            cells[cell] = x.term_count - (x.denominator == ONE)
     return cells
 
 

@@ -31,7 +31,7 @@ def in_form(formulas: Iterable[Formula], search: Search, most: int | None = None
     if current_style().form == "expanded":
         return list(formulas)
     whole = most is None
-    distinct = sorted({id(x): x for x in formulas}.values(), key=term_count)
+    distinct = sorted({id(x): x for x in formulas}.values(), key=lambda x: x.term_count)
     pages = _pages(distinct, PAGE_FORMULAS if whole else len(distinct))
     trees: dict[int, Node] = {}
     for page in islice(pages, MAX_PAGES if whole else 1):
@@ -54,7 +54,7 @@ def _pages(formulas: list[Formula], most: int) -> Iterator[list[Formula]]:
     page: list[Formula] = []
     terms = count = 0
     for formula in formulas:
-        if (size := term_count(formula)) > SCREEN_TERMS:
+        if (size := formula.term_count) > SCREEN_TERMS:
             break
         if terms + size > SCREEN_TERMS or count == most:
             yield page
@@ -63,7 +63,3 @@ def _pages(formulas: list[Formula], most: int) -> Iterator[list[Formula]]:
         terms, count = terms + size, count + (size > 2)
     if page:
         yield page
-
-
-def term_count(formula: Formula) -> int:
-    return len(formula.numerator) + len(formula.denominator)

@@ -1,4 +1,4 @@
-"""The memory budget of a derivation."""
+"""The budget of a derivation: its memory and, where that fills too slowly, its work."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -175,11 +175,7 @@ def _tightest() -> Bound:
     if possible < allowed:
         name = f"the {possible / GIGABYTE:.2g} GB that it can have within {system.name}"
         return Bound(room, name, system.remedy)
-    return Bound(
-        room,
-        f"the memory budget of {setting():g} GB",
-        _RAISE_THE_BUDGET,
-    )
+    return Bound(room, f"the memory budget of {setting():g} GB", _RAISE_THE_BUDGET)
 
 
 def setting() -> float:

@@ -5,7 +5,15 @@ from collections.abc import Collection, Iterable
 from fractions import Fraction
 from itertools import count
 
-from gaussym.expressions.tree import CallNode, Node, Number, Power, Product, Sum, Symbol
+from gaussym.expressions.tree import (
+    CallNode,
+    Node,
+    Number,
+    Power,
+    Sum,
+    Symbol,
+    product_tree,
+)
 from gaussym.steps.graph import ARITHMETIC, Step
 
 DEEPEST_BRACKETS = 3
@@ -118,14 +126,7 @@ class Listing:
                     powers[k] += power
         # Parameters come first, then names of steps, then whatever has brackets.
         order = sorted(powers, key=lambda k: bool(self._steps[k][1]) * (1 + (k not in self.names)))
-        factors = [_raised(self.tree(k), powers[k]) for k in order if powers[k]]
-        if number != 1 or not factors:
-            factors.insert(0, Number(number))
-        return factors[0] if len(factors) == 1 else Product(tuple(factors))
-
-
-def _raised(base: Node, power: int) -> Node:
-    return base if power == 1 else Power(base, Number(Fraction(power)))
+        return product_tree(number, [(self.tree(k), powers[k]) for k in order if powers[k]])
 
 
 def _stem(taken: Collection[str]) -> str:

@@ -144,7 +144,7 @@ class _HiddenZeros:
                 case Number(value):
                     return point.value(Formula.number(value))
                 case Symbol(name):
-                    return point.value(Formula(((((name, 1),), 1),)))
+                    return point.value(Formula.of(name))
             return point.value(self._calls[k])
 
         return Values(steps, point.domain, other)

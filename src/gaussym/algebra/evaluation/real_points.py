@@ -39,13 +39,8 @@ def is_zero(terms: Terms) -> bool:
     """Whether a sum of terms is 0 wherever its calls are real. Raises if that depends on where."""
     if len(terms) == 1:  # a product is 0 only if a factor is, and the same factors recur
         calls = [g for g, _ in terms[0][0] if isinstance(g, Call) and not _evidently_nonzero(g)]
-        return any(_is_zero(_alone(call), _signs((*call.generators, call))) for call in calls)
+        return any(_is_zero(Formula.of(g).numerator, _signs((*g.generators, g))) for g in calls)
     return _is_zero(terms, _signs(Formula(terms).generators))
-
-
-def _alone(call: Call) -> Terms:
-    monomial = ((call, 1),)
-    return ((monomial, 1),)
 
 
 def _evidently_nonzero(call: Call) -> bool:

@@ -107,7 +107,7 @@ def _arguments(call: Call, value: Mpf, values: Values) -> Iterator[tuple[Formula
 
 
 def _roots(formula: Formula, level: Mpf, generator: Generator, values: Values) -> list[Mpf]:
-    """Valuesly the real parts of the values of one generator that bring a formula to a level."""
+    """Roughly the real parts of the values of one generator that bring a formula to a level."""
     import numpy
 
     coefficients: defaultdict[int, Mpf] = defaultdict(int)

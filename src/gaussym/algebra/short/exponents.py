@@ -1,6 +1,6 @@
 """Powers with a formula for an exponent, put back together: a·(aᵗ)² is written a^(2t + 1)."""
 
-from gaussym.expressions.formula import ONE, Call, Formula, Generator, Monomial
+from gaussym.expressions.formula import ONE, Call, Formula, Monomial
 
 _LARGEST_MULTIPLE = 64  # a larger one would be read back as another generator
 
@@ -15,17 +15,10 @@ def joined_exponents(powers: Monomial) -> Monomial:
         if exponent.constant is not None or exponent.denominator != ONE:
             continue
         terms = tuple((monomial, abs(k) * c) for monomial, c in exponent.numerator)
-        name = _lone_generator(base)
-        if name is not None and terms[-1][0] and result.get(name, 0) * k > 0:
+        name = base.lone_generator
+        if isinstance(name, str) and terms[-1][0] and result.get(name, 0) * k > 0:
             terms += (((), abs(result.pop(name))),)
         joined = Call("pow", (base, Formula(terms)))
         del result[g]
         result[joined] = result.get(joined, 0) + (1 if k > 0 else -1)
     return tuple((g, k) for g, k in result.items() if k)
-
-
-def _lone_generator(formula: Formula) -> Generator | None:
-    match formula.numerator:
-        case [([(str() as name, 1)], 1)] if formula.denominator == ONE:
-            return name
-    return None

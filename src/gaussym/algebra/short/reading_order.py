@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from gaussym.algebra.short import monomials
 from gaussym.algebra.short.forms import Bracket, Form
 from gaussym.expressions.formula import Generator, Monomial, ordered
-from gaussym.expressions.tree import Node, Number, Power, Product, Sum
+from gaussym.expressions.tree import Node, Sum, product_tree
 
 # By custom these letters are counts, and so exceed 1: one writes n − 1, but 1 − r.
 _COUNT = re.compile(r"[kmnJKNT](_?\d+|_\w+)?")
@@ -59,17 +59,6 @@ def tree(form: Form, variables: Monomial, write: Callable[[Monomial], Powers]) -
         terms = _terms(form.brackets[0][0], names)
         return _sum(terms if form.ratio.top > 0 else _negatives(terms), write)
     return _product(_positive(_term(form, names), eager=True), write)
-
-
-def product_tree(number: Fraction | int, powers: Sequence[tuple[Node, int]]) -> Node:
-    """The number, then the powers above the bar, then those below it."""
-    factors = [
-        base if k == 1 else Power(base, Number(Fraction(k)))
-        for base, k in sorted(powers, key=lambda pair: pair[1] < 0)
-    ]
-    if number != 1 or not factors:
-        factors.insert(0, Number(Fraction(number)))
-    return factors[0] if len(factors) == 1 else Product(tuple(factors))
 
 
 # Order

@@ -8,6 +8,7 @@ import sympy
 from gaussym.algebra.backend import Backend
 from gaussym.algebra.matrix import Matrix
 from gaussym.algebra.parameters import assuming_positive
+from gaussym.algebra.rational.conversion import once_each
 from gaussym.algebra.registry import get_backend
 from gaussym.algebra.scalar import Scalar
 from gaussym.algebra.short.size import size
@@ -75,9 +76,8 @@ def is_matrix(x: object) -> bool:
 
 def trees_to_matrix(shape: tuple[int, int], cells: dict[tuple[int, int], Node]) -> Any:
     """The SymPy matrix with these entries, and zeros elsewhere."""
-    distinct = {id(tree): tree for tree in cells.values()}
-    values = {key: tree_to_sympy(tree) for key, tree in distinct.items()}
-    return sympy.Matrix.from_dok(*shape, {cell: values[id(tree)] for cell, tree in cells.items()})
+    values = once_each(tree_to_sympy, list(cells.values()))
+    return sympy.Matrix.from_dok(*shape, dict(zip(cells, values, strict=True)))
 
 
 def _check_names(names: Iterable[str], known: Collection[str]) -> None:

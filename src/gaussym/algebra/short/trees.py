@@ -11,7 +11,6 @@ from gaussym.algebra.short.exponents import joined_exponents
 from gaussym.algebra.short.forms import Form
 from gaussym.algebra.short.polynomials import Polynomial
 from gaussym.algebra.short.products import Ratio
-from gaussym.algebra.short.reading_order import product_tree
 from gaussym.algebra.short.search import EFFORTS, Search
 from gaussym.algebra.short.size import size
 from gaussym.algebra.short.work import Work
@@ -26,7 +25,7 @@ from gaussym.expressions.formula import (
     ordered,
     split_content,
 )
-from gaussym.expressions.tree import CallNode, Node, Number, Power, Sum, Symbol
+from gaussym.expressions.tree import CallNode, Node, Number, Power, Sum, Symbol, product_tree
 from gaussym.printing import notation
 
 SCREEN_WORK = 160_000
@@ -76,10 +75,12 @@ class _Writer:
         # Reading and writing may take half of the work, and the longest formulas go without.
         reading = Work(search.work.left // 2)
         search.work.spend(reading.left)
-        pending = sorted(formulas, key=_terms, reverse=True)
+        pending = sorted(formulas, key=lambda x: x.term_count, reverse=True)
         while pending:
             formula = pending.pop()
-            if formula not in self._shapes and reading.affords(_STEPS_PER_TERM * _terms(formula)):
+            if formula not in self._shapes and reading.affords(
+                _STEPS_PER_TERM * formula.term_count
+            ):
                 self._shapes[formula] = found = _shape(formula)
                 for call, _ in found[1] if found else ():
                     pending += call.arguments if isinstance(call, Call) else ()
@@ -154,10 +155,6 @@ def _no_longer(form: Form, shape: _Shape) -> Form:
     number, monomial, rest = polynomials.primitive(shape.below)
     below = forms.product(Ratio(number, monomial)).times(forms.expanded(rest))
     return min(form, forms.expanded(shape.above).times(below.power(-1)), key=Form.size)
-
-
-def _terms(formula: Formula) -> int:
-    return len(formula.numerator) + len(formula.denominator)
 
 
 def _shape(formula: Formula) -> tuple[_Shape, Monomial] | None:
