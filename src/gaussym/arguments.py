@@ -24,6 +24,11 @@ def is_sequence(value: object) -> bool:
     return isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
 
 
+def is_matrix(value: object) -> bool:
+    """Whether this is rows of values, or anything with a shape, and not one value."""
+    return is_sequence(value) or bool(getattr(value, "shape", ()))
+
+
 def as_list(value: Any) -> list[Any]:
     """The items of a sequence, or a list of the one value.
 

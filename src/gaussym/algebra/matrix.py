@@ -21,7 +21,7 @@ from gaussym.algebra.rational.reading import Value
 from gaussym.algebra.rational.substitution import substitute
 from gaussym.algebra.registry import BackendLike
 from gaussym.algebra.scalar import Scalar, reduced_scalar, wrap_scalar
-from gaussym.arguments import Names, by_name, is_sequence, name_of, read_size
+from gaussym.arguments import Names, by_name, is_matrix, is_sequence, name_of, read_size
 from gaussym.errors import ModelError, SingularMatrixError, listing
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document, matrix_to_dict
@@ -352,7 +352,7 @@ class Matrix(LabelledMatrix, Displayed):
         return other if isinstance(other, Matrix) else Matrix(other, self.backend)
 
     def _factor(self, value: Value) -> Scalar:
-        if getattr(value, "shape", ()) or is_sequence(value):
+        if is_matrix(value):
             raise ModelError("* and / take one value; use @ for the product of two matrices")
         return Scalar(value, self.backend)
 

@@ -7,11 +7,12 @@ from math import gcd
 from typing import Any, NamedTuple
 
 from gaussym.algebra import Backend, Matrix, Scalar, substituted
-from gaussym.algebra.short.shorten import REQUEST_WORK, is_matrix, shorten, trees_to_matrix
+from gaussym.algebra.short.shorten import REQUEST_WORK, shorten, trees_to_matrix
 from gaussym.algebra.short.size import size
 from gaussym.algebra.short.sympy_trees import tree_to_sympy
 from gaussym.algebra.short.trees import short_trees
 from gaussym.algebra.short.work import Work
+from gaussym.arguments import is_matrix
 from gaussym.errors import GaussymError
 from gaussym.expressions.formula import Formula, Generator, Terms, collect
 from gaussym.expressions.tree import Node, Symbol

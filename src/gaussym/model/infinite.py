@@ -21,7 +21,7 @@ from gaussym.expressions.formula import Call, Formula
 from gaussym.expressions.tree import Symbol
 
 INF = "inf"
-INFINITE = Formula(((((INF, 1),), 1),))
+INFINITE = Formula.of(INF)
 """How an infinite variance is shown. Nothing computes with it."""
 
 

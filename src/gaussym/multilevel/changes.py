@@ -7,8 +7,7 @@ from itertools import combinations, islice
 from typing import Any, Literal, NamedTuple
 
 from gaussym.algebra import Scalar, Value
-from gaussym.algebra.short.shorten import is_matrix
-from gaussym.arguments import by_name, name_of, read_size
+from gaussym.arguments import by_name, is_matrix, name_of, read_size
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import members
 from gaussym.expressions.indices import Scope

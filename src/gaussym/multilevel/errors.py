@@ -1,7 +1,7 @@
 """The errors for what has no formula for every size."""
 
 from gaussym.errors import ModelError
-from gaussym.expressions.tree import Position, located
+from gaussym.expressions.tree import Position, with_position
 
 UNROLL = "give every size, as with unroll(n=3) or --size n=3"
 
@@ -17,4 +17,4 @@ class LagError(ModelError):
 def needs_sizes(position: Position | None, cause: str) -> NeedsSizesError:
     """The refusal, with its place and its remedy."""
     message = f"{cause}, so there is no formula for every size; {UNROLL}"
-    return NeedsSizesError(*located(position, message).args)
+    return NeedsSizesError(with_position(position, message))

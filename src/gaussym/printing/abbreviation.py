@@ -104,7 +104,7 @@ def all_cells(matrix: Matrix) -> Cells:
     return _formed(matrix, None)
 
 
-def names_in(cell: Shown) -> Iterable[str]:
+def parameters_in(cell: Shown) -> Iterable[str]:
     """The parameters that a cell shows."""
     if isinstance(cell, int):
         return ()

@@ -16,7 +16,7 @@ from gaussym.printing.abbreviation import (
     Window,
     all_cells,
     ends,
-    names_in,
+    parameters_in,
     spelled,
     written,
 )
@@ -173,7 +173,7 @@ def notebook_latex(matrix: Matrix) -> str | None:
     window = Window.whole(matrix) if small else Window(ends(height, 5, 2), ends(width, 4, 1))
     most = max(3, NOTEBOOK_TERMS // (len(matrix.nonzero()) or 1)) if small else 3
     layout = Layout(window.cells(matrix, most))
-    names = [name for cell in layout.cells.values() for name in names_in(cell)]
+    names = [name for cell in layout.cells.values() for name in parameters_in(cell)]
     for labels, positions in zip((matrix.row_names, matrix.column_names), window, strict=True):
         names += [labels[k] for k in positions if labels and k is not None]
     notation = Latex(names, most)

@@ -22,7 +22,7 @@ from gaussym.algebra.short.sympy_trees import (
 )
 from gaussym.algebra.short.trees import SCREEN_WORK, short_trees
 from gaussym.algebra.sympy_bridge import Expr
-from gaussym.arguments import is_sequence, name_of
+from gaussym.arguments import is_matrix, is_sequence, name_of
 from gaussym.errors import GaussymError, ModelError, unknown
 from gaussym.expressions.formula import Formula
 from gaussym.expressions.tree import Node
@@ -67,11 +67,6 @@ def shorten(x: Any, positive: Any = ()) -> Any:
     _check_names(names, scalar.accepted_parameters)
     formula = assuming_positive(scalar, names).formula()
     return tree_to_sympy(short_trees([formula], scalar.backend, REQUEST_WORK)[0])
-
-
-def is_matrix(x: object) -> bool:
-    """Whether x is rows of values, or anything with a shape, and not one value."""
-    return is_sequence(x) or bool(getattr(x, "shape", ()))
 
 
 def trees_to_matrix(shape: tuple[int, int], cells: dict[tuple[int, int], Node]) -> Any:

@@ -21,9 +21,9 @@ from gaussym.expressions.tree import (
     Range,
     Sum,
     Symbol,
-    located,
     rewritten,
     symbols,
+    with_position,
 )
 from gaussym.model.infinite import INF, is_infinite
 from gaussym.multilevel.source import Source
@@ -104,7 +104,7 @@ class Passes:
                     f"ranges with numbers for ends pass the limit of {MAX_PASSES:,} passes; end "
                     "the range with a name such as n, and put its value into the result"
                 )
-                raise TooLargeError(*located(span.position, message).args)
+                raise TooLargeError(with_position(span.position, message))
             for value in values:
                 yield from self._scopes(rest, {**scope, span.index: value})
             return

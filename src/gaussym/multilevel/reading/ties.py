@@ -25,6 +25,7 @@ from gaussym.expressions.tree import (
     located,
     symbols,
     walk,
+    with_position,
 )
 from gaussym.multilevel.errors import LagError, needs_sizes
 from gaussym.multilevel.layout import Index, Pattern, Series, unused_letter
@@ -78,7 +79,7 @@ def refuse_lags(source: Source) -> None:
                     f"{Notation().tree(node)} is at a lag, so the units are not exchangeable; read "
                     "a time series with Process.parse, or give the sizes to Model.parse"
                 )
-                raise LagError(*located(node.position, message).args)
+                raise LagError(with_position(node.position, message))
 
 
 def pattern_of(node: Reference) -> Pattern:
