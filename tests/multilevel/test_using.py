@@ -64,6 +64,18 @@ def test_values(trial):
     assert trial.subs({"t": 1}).parameters == ("mu", "s")
 
 
+def test_values_reach_earlier_expressions_but_not_later_ones():
+    data = parse("y[j] = N(mu, s) for j in 1..n; z = N(0, 1); w = z")
+    assert data.subs({"mu": "2*mu"}).delta_variance("mu") == s / (4 * n)
+    assert data.given({"z": "mu"}).subs({"mu": 3}).mean("w") == 3
+    assert data.marginal("s*mean(y)").subs({"s": 2}).determinant() == 8 / n
+
+
+def test_given_variables_without_errors():
+    model = parse("x[i] = a for i in 1..n; y[i] = x[i] + N(0, s) for i in 1..n")
+    assert model.given("x").determinant() == s**n
+
+
 def test_a_view_unrolls(trial):
     means = trial.given("mean(y[i,j] for j in 1..n)").marginal("u").unroll(k=2, n=3)
     assert means.variables == ("u1", "u2")
@@ -109,6 +121,17 @@ def test_what_is_refused_unrolls(line, words, variance):
     with pytest.raises(gs.NeedsSizesError, match=f"line 2, .*{words}.*unroll"):
         model.var("sum(y)")
     assert model.unroll(n=3).var("sum(y)") == variance
+
+
+def test_each_range_of_an_equation_is_an_index():
+    with pytest.raises(gs.ModelError, match="make that its index"):
+        parse("y = N(0, s) for j in 1..n")
+
+
+def test_the_factors_of_a_determinant_have_no_stray_sign():
+    model = parse("""y[i] = N(0, s) for i in 1..n
+        cov(y[i], y[j]) = c*(i != j) for i in 1..n, j in 1..n""")
+    assert "(s - c)^(n - 1)" in str(model.moments.determinant())
 
 
 def test_a_lag_names_the_process():

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import combinations, islice
 from typing import Any, Literal, NamedTuple
 
-from gaussym.algebra import Scalar, Value
+from gaussym.algebra import Scalar, Value, to_tree
 from gaussym.arguments import by_name, is_matrix, name_of, read_size
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import members
@@ -15,6 +15,7 @@ from gaussym.expressions.tree import Indexed, Symbol, walk
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.infinite import is_infinite
 from gaussym.model.model import Model
+from gaussym.multilevel.display import GrammarText
 from gaussym.multilevel.errors import UNROLL, NeedsSizesError
 from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.passes import Passes
@@ -35,6 +36,18 @@ class Step(NamedTuple):
         if self.kind == "marginal":
             return view.marginal(list(self.items))
         return view.conditioned(self.items)
+
+    def after(self, old: Source, new: Source) -> "Step":
+        """The step with the values that a `subs` has put into the source."""
+        passes, latest = Passes(new), new.substitutions[len(old.substitutions) :]
+
+        def changed(item: Any) -> Any:
+            tree = to_tree(item)
+            replaced = passes.replaced(tree, latest)
+            return item if replaced is tree else GrammarText().tree(replaced)
+
+        items = self.items.items()
+        return Step(self.kind, {changed(k): x if x is None else changed(x) for k, x in items})
 
 
 def view_of(source: Source, steps: Sequence[Step]) -> View:

@@ -51,7 +51,6 @@ class Unrolled:
         self, tree: Node, scope: Scope, expected: Fraction | float, scale: float = 0
     ) -> None:
         """Refuse a formula that does not have the expected value."""
-        _ = self.sample.system  # this chooses the test point
         value = self.sample.point.evaluate(tree, scope)
         if abs(value - Fraction(expected)) > Fraction(1, 10**7) * max(abs(value), Fraction(scale)):
             raise GaussymError(
@@ -60,7 +59,6 @@ class Unrolled:
             )
 
     def number(self, x: Scalar, scope: Scope) -> Fraction:
-        _ = self.sample.system
         if (formula := x.formula()) not in self._trees:
             self._trees[formula] = self._writer.tree(self._writer.part(x), short=False)
         return self.sample.point.evaluate(self._trees[formula], scope)
@@ -97,7 +95,6 @@ class Unrolled:
 
     def observed(self) -> tuple[Gaussian, dict[str, float]]:
         """The observed variables with their parameters as symbols, and the values of those."""
-        _ = self.sample.system
         view, sample = self.view, self.sample
         names = [name for x in view.observed for name in view.members(x, sample.sizes)]
         gaussian = sample.model.marginal(names)

@@ -23,7 +23,7 @@ from gaussym.syntax.statements import (
 MOST_LINES = 24
 
 
-class _Grammar(BookText):
+class GrammarText(BookText):
     """Writes sums and comparisons as equations have them."""
 
     def written(self, node: Node) -> Written:
@@ -39,7 +39,7 @@ def text(source: Source, view: View | None, full: bool) -> str:
     lines = _lines(source)
     if len(lines) > MOST_LINES and not full:
         lines[MOST_LINES:] = [f"# and {len(lines) - MOST_LINES} more; see text(full=True)"]
-    sides = _sides(view, _Grammar()).items()
+    sides = _sides(view, GrammarText()).items()
     return "\n".join([*lines, *(f"# {word} {', '.join(names)}" for word, names in sides)])
 
 
@@ -64,7 +64,7 @@ def document(source: Source, view: View | None) -> Document:
     return (
         header("multilevel")
         | {"equations": _lines(source), "sizes": sizes}
-        | _sides(view, _Grammar())
+        | _sides(view, GrammarText())
     )
 
 
@@ -76,7 +76,7 @@ def _statements(source: Source) -> Sequence[Statement]:
 
 def _lines(source: Source) -> list[str]:
     statements = _statements(source)
-    lefts = [_statement(x, _Grammar(), str) for x in statements]
+    lefts = [_statement(x, GrammarText(), str) for x in statements]
     width = max(
         (len(left) for left, x in zip(lefts, statements, strict=True) if ranges_of(x)), default=0
     )
@@ -104,7 +104,7 @@ def _statement(x: Statement, book: Notation, word: Callable[[str], str]) -> str:
 
 
 def _ranges(ranges: Sequence[Range]) -> str:
-    tree = _Grammar().tree
+    tree = GrammarText().tree
     return ", ".join(f"{x.index} in {tree(x.first)}..{tree(x.last)}" for x in ranges)
 
 

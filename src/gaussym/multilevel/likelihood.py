@@ -27,7 +27,7 @@ class Likelihood:
 
     def determinant(self) -> Node:
         """det V = ∏ det V_C ^ multiplicity over the strata C, with equal factors collected."""
-        atoms, powers = self.atoms, dict[Formula, Scalar]()
+        powers: dict[Formula, Scalar] = {}
         for stratum, joint, given in self._strata():
             ratio = self._ratio(stratum, joint, given)
             if ratio.flat:
@@ -37,11 +37,8 @@ class Likelihood:
                     "on it with given(...), or ask for the log density, which exists"
                 )
             for value, for_each_unit in (ratio.top, False), (ratio.unit, True):
-                number, factors = factored(value)
-                pairs = [(Formula(terms), power) for terms, power in factors.items()]
-                for base, power in [(Formula.number(number), 1), *pairs]:
-                    exponent = stratum.multiplicity * power
-                    self._collect(powers, atoms.scalar(base), exponent, for_each_unit)
+                for base, power in _positive_factors(value):
+                    self._collect(powers, base, stratum.multiplicity * power, for_each_unit)
         return times(*(self._power(base, exponent) for base, exponent in self._factors(powers)))
 
     def log_density(self) -> Node:
@@ -145,6 +142,18 @@ class Likelihood:
         if self._differs(weight):
             return _summed(Product((factor, body)), indices)
         return Product((factor, _summed(body, indices)))
+
+
+def _positive_factors(x: Scalar) -> list[tuple[Scalar, int]]:
+    """The factors of x with their powers. A minus sign goes into a difference, as in v − c."""
+    number, powers = factored(x)
+    factors = []
+    for terms, power in powers.items():
+        base = Scalar(Formula(terms), x.backend)
+        if number < 0 and power % 2 and any(coefficient < 0 for _, coefficient in terms):
+            base, number = -base, -number
+        factors.append((base, power))
+    return [(Scalar(number, x.backend), 1), *factors]
 
 
 def _summed(body: Node, indices: Sequence[Index]) -> Node:

@@ -127,7 +127,8 @@ class Multilevel(Displayed):
         >>> Multilevel.parse("y[j] = N(0, s[j]) for j in 1..n").subs({"s": 2}).var("mean(y)")
         2/n
         """
-        return Multilevel(changes.substituted_source(self._source, values), self._steps)._read()
+        source = changes.substituted_source(self._source, values)
+        return Multilevel(source, tuple(x.after(self._source, source) for x in self._steps))._read()
 
     def with_known(self, names: Variables) -> Multilevel:
         """The same, with these parameters or families as constants of the design.

@@ -40,6 +40,10 @@ class BookText(Notation):
                 slots = _slots(self, member, node, "·")
                 bar = normalize("NFC", name + "\N{COMBINING MACRON}")
                 return Written(f"{bar}[{','.join(slots)}]" if slots else bar)
+            case Aggregate("mean", Indexed(name) as member):
+                slots = _slots(self, member, node, "·")
+                inner = self.indexed(name, slots).text if slots else self.name(name)
+                return Written(self.applied("mean", [inner]))
             case Aggregate(function, body, ranges):
                 sign = _SIGNS.get(function, function) + self._subscript([x.index for x in ranges])
                 return Written(sign + self.group(self.tree(body)), Binding.POWER)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import combinations_with_replacement
 
 from gaussym.algebra import Matrix, Scalar, substituted, to_tree
 from gaussym.algebra.sympy_bridge import Expr
@@ -15,7 +16,7 @@ from gaussym.multilevel.information import COLUMN, ROW, Information
 from gaussym.multilevel.layout import Index, Label, number_of, unused_letter
 from gaussym.multilevel.likelihood import Likelihood
 from gaussym.multilevel.notation import KRONECKER
-from gaussym.multilevel.reading.passes import Passes
+from gaussym.multilevel.reading.passes import query_tree
 from gaussym.multilevel.table import InformationTable
 from gaussym.multilevel.view import Query, View
 from gaussym.multilevel.writing import Writer, added, times
@@ -133,8 +134,10 @@ class SizedMoments:
         matrix, varying = information.matrix(), self._atoms.varying
         names, labels = matrix.row_names or (), {x: [varying] for x in (ROW, COLUMN) if varying}
         leaves = {(p, q): writer.part(matrix.scalar(p, q)) for p in names for q in names}
-        trees = {cell: writer.tree(leaf, short=False) for cell, leaf in leaves.items()}
-        unrolled, domain = self._bounded(list(trees.values()), labels)
+        upper = combinations_with_replacement(names, 2)
+        trees = {cell: writer.tree(leaves[cell], short=False) for cell in upper}
+        # A `Matrix` states no sizes, so its poles are not looked for.
+        unrolled, domain = self._bounded(list(trees.values()) if varying else [], labels)
         gaussian, values = unrolled.observed()
         expected = gaussian.fisher_information(values)
         scale = max((abs(x.to_float()) for x in expected.entries().values()), default=0)
@@ -191,7 +194,7 @@ class SizedMoments:
 
     def _estimand(self, tree: Node, information: Information) -> Scalar:
         parsed, reader = self._view.parsed, self._view.parsed.reader()
-        form = reader.form(Passes(parsed.source).tree(tree, parsed.source.sizes), {})
+        form = reader.form(query_tree(tree, parsed.source), {})
         if form.terms or form.variance:
             raise ModelError("the delta method takes a function of the parameters, and no variable")
         if reader.labels:

@@ -81,12 +81,17 @@ class Sample:
     """The `model` at some sizes, and its `system` at a `point`, which also holds data."""
 
     def __init__(self, model: Model, sizes: Scope) -> None:
-        self.model, self.sizes, self.point = model, sizes, Point()
+        self.model, self.sizes, self._point = model, sizes, Point()
+
+    @property
+    def point(self) -> Point:
+        _ = self.system  # finding the system chooses the point
+        return self._point
 
     @cached_property
     def system(self) -> System:
         """Variances are tried large and all else small, and after that each name at random."""
-        system, point = self.model.system, self.point
+        system, point = self.model.system, self._point
         cells = system.finite_errors.entries().items()
         variances = {name for (i, j), x in cells if i == j for name in x.parameters}
         variances -= {name for (i, j), x in cells if i != j for name in x.parameters}
@@ -106,7 +111,7 @@ class Sample:
 
     def _draw(self, system: System) -> None:
         """Data that keep all exact relations: x = L⁻¹(c + Ω r), and any value for a flat error."""
-        size, backend, point = len(system.names), system.structure.backend, self.point
+        size, backend, point = len(system.names), system.structure.backend, self._point
         shocks = Matrix([point.random.randint(-9, 9) for _ in range(size)], backend)
         flat = {(i, 0): point.large() for i in system.flat_rows}
         errors = system.finite_errors @ shocks + Matrix.from_entries((size, 1), flat, backend)

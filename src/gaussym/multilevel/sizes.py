@@ -55,6 +55,8 @@ class Sizes:
         labels = {name: 1 for tree in trees for name in _labels(tree) if name not in self.names}
 
         def has_pole(sizes: Scope) -> bool:
+            if not all(_count(index, ample | dict(sizes)) for index in self.layout.indices):
+                return False  # the bounds on the ranges leave these sizes out already
             own = [x for x, names in divisors.items() if not names.isdisjoint(sizes)]
             try:
                 return not all(point.evaluate(x, labels | ample | dict(sizes)) for x in own)

@@ -18,7 +18,7 @@ from gaussym.multilevel.layout import Form, Index, Label, Series, Term, number_o
 from gaussym.multilevel.moments import Conditional
 from gaussym.multilevel.notation import EQUALS, SPAN
 from gaussym.multilevel.reading.parsed import Parsed
-from gaussym.multilevel.reading.passes import Passes
+from gaussym.multilevel.reading.passes import query_tree
 from gaussym.printing.notation import Notation
 
 
@@ -88,7 +88,7 @@ class View:
         with _naming(item):
             tree, reader = to_tree(item), self.parsed.reader()
             source = self.parsed.source
-            form = reader.form(Passes(source).tree(tree, source.sizes), {})
+            form = reader.form(query_tree(tree, source), {})
             form = self._with_definitions(form)
             if form.variance:
                 raise ModelError("N(…) is a new error term; give it an equation in the model")

@@ -99,7 +99,8 @@ class Writer:
         apart = [x for x in map(self.atoms.added, alike.values()) if x]
         choices = [] if len(apart) > 1 else [added(map(spell, apart))]
         if len(apart) > 1 and prod(x.denominator.size for x in apart) <= _MOST_TERMS:
-            choices.append(spell(self.atoms.added(apart)))
+            total = self.atoms.added(apart)
+            choices += [spell(total)] if not short or total.size <= _MOST_TERMS // 3 else []
         if len(apart) > 1 and (short or not choices):
             choices.append(added(map(spell, apart)))
         return self.tree(min(choices, key=size), short)

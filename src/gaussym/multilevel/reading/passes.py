@@ -54,7 +54,7 @@ class Passes:
             case Symbol(name) if name in scope:
                 return Number(Fraction(scope[str(name)]), node.position)
             case Symbol():
-                return self._replaced(node, self.source.substitutions)
+                return self.replaced(node, self.source.substitutions)
             case Indexed():
                 return self._member(node, scope)
             case Comparison() if symbols(node).keys() <= scope.keys():
@@ -141,15 +141,16 @@ class Passes:
         node = replace(node, indices=tuple(self._index(x, scope) for x in node.indices))
         if node.name in self.source.families:
             return node
-        result = self._replaced(node, self.source.substitutions)
+        result = self.replaced(node, self.source.substitutions)
         if result is node and not symbols(node):
             self.fixed.append(node)
             return Symbol(_flat(node), node.position)
         return result
 
-    def _replaced(self, node: Node, substitutions: Sequence[Mapping[str, Value]]) -> Node:
+    def replaced(self, node: Node, substitutions: Sequence[Mapping[str, Value]]) -> Node:
+        """The tree with the values of each substitution in turn."""
         if not isinstance(node, Symbol | Indexed):
-            return rewritten(node, lambda child: self._replaced(child, substitutions))
+            return rewritten(node, lambda child: self.replaced(child, substitutions))
         names = [str(node.name)]
         if isinstance(node, Indexed) and not symbols(node):
             names.insert(0, _flat(node))
@@ -157,8 +158,13 @@ class Passes:
             for name in filter(values.__contains__, names):
                 value = Symbol(INF) if is_infinite(values[name]) else _tree(values[name])
                 at_sizes = self._part_of_index(value, self.source.sizes)
-                return self._replaced(at_sizes, substitutions[k + 1 :])
+                return self.replaced(at_sizes, substitutions[k + 1 :])
         return node
+
+
+def query_tree(tree: Node, source: Source) -> Node:
+    """A query is in the names that the model has after `subs`, so no values go into it."""
+    return Passes(replace(source, substitutions=())).tree(tree, source.sizes)
 
 
 def _flat(node: Indexed) -> str:

@@ -112,6 +112,9 @@ class _Ties:
             line = self.variables[pattern].line
             raise needs_sizes(target.position, f"{target.name} has another range on line {line}")
         self.variables[pattern] = equation.position
+        for span in (x for x in equation.ranges if x.index not in symbols(target)):
+            message = f"{target.name} is defined anew for each {span.index}; make that its index"
+            raise located(target.position, message)
         for slot, loop in self._slots(target, loops):
             self._spans[slot] = self._spans[loop]
 
