@@ -42,12 +42,14 @@ from .builders.naive_bayes import naive_bayes as naive_bayes
 from .comparison.compare import compare as compare
 from .comparison.result import Comparison as Comparison
 from .errors import BackendError as BackendError
+from .errors import ConvergenceError as ConvergenceError
 from .errors import GaussymError as GaussymError
 from .errors import ImproperError as ImproperError
 from .errors import ModelError as ModelError
 from .errors import SingularMatrixError as SingularMatrixError
 from .errors import TooLargeError as TooLargeError
 from .errors import UndecidableError as UndecidableError
+from .fitting.result import Fit as Fit
 from .groups.groups import Groups as Groups
 from .groups.steps import GroupSteps as GroupSteps
 from .model.condition import Condition as Condition

@@ -103,16 +103,20 @@ def name_of(key: object, kind: str = "parameter") -> str:
     return str(name)
 
 
+class DefinedName(str):
+    """The key of a value that follows from the others beside it, as a `:=` name's estimate does."""
+
+
 def by_name(values: Mapping[Any, T], known: frozenset[str] | None = None) -> dict[str, T]:
     """The values keyed by plain names, which must be among the `known` ones if those are given.
 
-    An array for a family of known names is spread over its members.
+    An array for a family of known names is spread over its members. A `DefinedName` is left out.
     """
     if not hasattr(values, "items"):
         raise ModelError(
             f"give the values as a dictionary such as {{'a': 0.5}}, not {values!r:.60}"
         )
-    named = {name_of(key): value for key, value in values.items()}
+    named = {name_of(k): x for k, x in values.items() if not isinstance(k, DefinedName)}
     if known is None:
         return named
     named = spread(named, known)

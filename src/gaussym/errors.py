@@ -24,6 +24,10 @@ class ImproperError(SingularMatrixError):
     """A flat prior, or a singular precision, leaves a variance infinite that the answer needs."""
 
 
+class ConvergenceError(GaussymError):
+    """A fit found no maximum of the likelihood."""
+
+
 class BackendError(GaussymError):
     """A backend is unknown or cannot be loaded."""
 

@@ -1,0 +1,1 @@
+"""Maximum likelihood estimates from data or from their moments, in floats."""

@@ -1,0 +1,124 @@
+"""From a model and data to a `Fit`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gaussym.algebra import Value
+from gaussym.analysis.observation import Observation
+from gaussym.analysis.slopes import Part
+from gaussym.arguments import DefinedName
+from gaussym.errors import ImproperError, ModelError, listing
+from gaussym.fitting.data import Data, read_data
+from gaussym.fitting.formulas import Formulas
+from gaussym.fitting.likelihood import Point
+from gaussym.fitting.measures import baseline, predictors, srmr
+from gaussym.fitting.problem import Problem
+from gaussym.fitting.result import Fit, Fitted
+from gaussym.fitting.sample import Floats
+from gaussym.model.gaussian import Gaussian
+from gaussym.resources.budget import derivation, reserve
+
+G = TypeVar("G", bound=Gaussian)
+
+
+@derivation
+def fit_model(
+    gaussian: G, data: Any, covariance: Any, mean: Any, n: Any, known: Mapping[Any, Value] | None
+) -> Fit[G]:
+    gaussian = gaussian if known is None else gaussian.subs(known)  # type: ignore[assignment]
+    require_proper(gaussian)
+    observation = Observation(gaussian)
+    require_fittable(observation)
+    read = read_data(observation.variables, observation.has_means, data, covariance, mean, n)
+    return estimate(gaussian, observation, {"": observation}, {"": read})
+
+
+def require_proper(gaussian: Gaussian) -> None:
+    if gaussian.system.flat:
+        cause, remedy = "has a flat prior", "write a parameter, or N(m, v), for N(0, inf)"
+        if gaussian.system.undirected:
+            cause, remedy = "has a singular K", "add a multiple of I to K"
+        raise ImproperError(f"the model {cause}, so the data have no density to fit; {remedy}")
+
+
+def require_fittable(observation: Observation) -> None:
+    if not observation.variables:
+        raise ModelError("the model has no observed variable to fit; make one of them not latent")
+    if constants := observation.constants:
+        raise ModelError(
+            f"the fit needs a number for {listing(constants)}, which it does not estimate; "
+            f"give known={{{str(constants[0])!r}: ...}}"
+        )
+
+
+def estimate(
+    model: Fitted, whole: Observation, members: Mapping[str, Observation], data: Mapping[str, Data]
+) -> Fit[Fitted]:
+    """The fit of some groups, which are the `members` of the `whole`, or of one."""
+    count = len(whole.parameters)
+    reserve(sum(64 * (count + len(x.system.names)) ** 2 for x in members.values()))
+    # A trial step may overflow. Its loss is then not finite, and the step is halved.
+    with np.errstate(all="ignore"):
+        problem = Problem(whole, members, {group: x.sample for group, x in data.items()})
+        point, covariance = problem.maximum()
+        estimates, errors = {}, {}
+        for name, value, gradient in _estimands(problem, point.values):
+            along = gradient @ point.directions
+            estimates[name], errors[name] = value, float(np.sqrt(along @ covariance @ along))
+    samples = [term.sample for term in point.terms]
+    log_likelihood = sum(term.sample.log_likelihood(term.normal) for term in point.terms)
+    saturated = sum(sample.log_likelihood(sample.saturated) for sample in samples)
+    baselines = list(map(baseline, samples, map(predictors, members.values())))
+    sizes = [len(sample.names) for sample in samples]
+    moments = sum(size * (size + 1) // 2 + size * problem.has_means for size in sizes)
+    residuals = [srmr(term.sample, term.normal, problem.has_means) for term in point.terms]
+    return Fit(
+        estimates=estimates,
+        standard_errors=errors,
+        parameters=whole.own_parameters,
+        log_likelihood=log_likelihood,
+        chi_square=max(2 * (saturated - log_likelihood), 0.0),
+        degrees_of_freedom=moments - len(problem.parameters),
+        free_parameters=len(problem.parameters),
+        baseline_chi_square=max(2 * (saturated - sum(x for x, _ in baselines)), 0.0),
+        baseline_degrees_of_freedom=sum(freedom for _, freedom in baselines),
+        srmr=float(np.average(residuals, weights=[sample.n for sample in samples])),
+        sizes={group: _whole(x.sample.n) for group, x in data.items()},
+        missing=sum(x.sample.missing + x.empty_rows * len(x.sample.names) for x in data.values()),
+        empty_rows=sum(x.empty_rows for x in data.values()),
+        notes=tuple(_inadmissible(problem, point)),
+        reading=whole.reading,
+        _unfitted=model,
+    )
+
+
+def _estimands(problem: Problem, values: Floats) -> Iterator[tuple[str, float, Floats]]:
+    """The name, the value and the gradient of each parameter and each defined name."""
+    own = problem.whole.own_parameters
+    yield from zip(own, values.tolist(), np.eye(len(values)), strict=False)
+    for name, x in problem.whole.definitions.items():
+        if name not in own and set(x.parameters).issubset(own):
+            (value,), (gradient,) = Formulas([x.formula()], problem.parameters, x.backend)(values)
+            yield DefinedName(name), float(value), gradient
+
+
+def _inadmissible(problem: Problem, point: Point) -> Iterator[str]:
+    """A sentence for each Ω that is no covariance at the estimates."""
+    for (group, member), own in zip(
+        problem.members.items(), problem.likelihood.groups, strict=True
+    ):
+        if member.joint.undirected:
+            continue
+        cells, where = own.cells, f" in the group {group}" if group else ""
+        errors = cells.matrices(cells.formulas(point.values)[0])[Part.ERRORS]
+        errors = errors / np.outer(own.units, own.units)
+        if negative := [member.system.names[i] for i in np.flatnonzero(errors.diagonal() < -1e-12)]:
+            yield f"The estimated error variance of {listing(negative)}{where} is negative."
+        elif np.linalg.eigvalsh(errors)[0] < -1e-8:
+            yield f"The estimated error covariances{where} give a combination a negative variance."
+
+
+def _whole(n: float) -> float:
+    return int(n) if n.is_integer() else n

@@ -1,0 +1,167 @@
+"""A model and its samples as a likelihood, and the search for its maximum."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from gaussym.analysis.exact_relations import exact_relations
+from gaussym.analysis.identification import identification
+from gaussym.analysis.observation import Observation
+from gaussym.errors import ConvergenceError, GaussymError, ModelError, SingularMatrixError, listing
+from gaussym.expressions.formula import fresh_name
+from gaussym.fitting.cells import Cells, Measure
+from gaussym.fitting.likelihood import Group, Likelihood, Point
+from gaussym.fitting.sample import Floats, Normal, Sample
+from gaussym.fitting.scoring import Descent, descend
+from gaussym.fitting.start import Guess, guess, starts
+
+
+class Problem:
+    """The likelihood of the `members`' samples. `whole` is all of them as one observation.
+
+    The `parameters` are the model's own, then the scales of variables with fixed total variances,
+    and then, if values are missing and the model says nothing of the means, those means.
+    """
+
+    def __init__(
+        self, whole: Observation, members: Mapping[str, Observation], samples: Mapping[str, Sample]
+    ) -> None:
+        self.whole, self.members = whole, members
+        self.is_incomplete = any(sample.missing for sample in samples.values())
+        self.has_means = whole.has_means or self.is_incomplete
+        measures = {group: self._measures(group) for group in members}
+        hidden = [x for own in measures.values() for pair in own.values() for x in pair if x]
+        self.parameters = (*whole.own_parameters, *hidden)
+        self._guesses: list[Guess] = []
+        self._scales: dict[int, float] = {}
+        groups = [self._group(members[name], samples[name], measures[name]) for name in members]
+        positive = {x for member in members.values() for x in member.joint.declarations.positive}
+        is_positive = np.array([name in positive for name in self.parameters], bool)
+        self.likelihood = Likelihood(groups, is_positive)
+
+    def maximum(self) -> tuple[Point, Floats]:
+        """The estimates, and the inverse of the information along the point's directions.
+
+        Regular information shows that the model is identified. So the exact test, which takes
+        longer than a fit, is needed only to name the cause of a failure.
+        """
+        failures = []
+        for point in self._starts():
+            if not len(point.values):
+                return point, point.information
+            if not _is_regular(point.information):
+                self._require_identified()
+            descent = descend(point)
+            if descent.has_converged and _is_regular(descent.point.information):
+                information = descent.point.information
+                if self.is_incomplete:
+                    information = descent.point.hessian(descent.widths)
+                if _is_regular(information):
+                    sizes = np.sqrt(np.outer(information.diagonal(), information.diagonal()))
+                    return descent.point, np.linalg.inv(information / sizes) / sizes
+            self._require_identified()
+            failures.append(descent)
+        if not failures:
+            raise self._no_start()
+        raise self._no_maximum(min(failures, key=lambda descent: descent.point.loss))
+
+    def _measures(self, group: str) -> dict[str, Measure]:
+        member, taken = self.members[group], self.whole.own_parameters
+        scales = {variable: scale for scale, variable in member.scales.items()}
+        if not self.has_means or self.whole.has_means:
+            return {x: Measure(scale, None) for x, scale in scales.items()}
+        return {
+            x: Measure(scales.get(x), fresh_name(f"the mean of {x} {group}".strip(), taken))
+            for x in member.variables
+        }
+
+    def _group(self, member: Observation, sample: Sample, measures: Mapping[str, Measure]) -> Group:
+        """The group's part of the likelihood. Its guess and its scales are noted on the way."""
+        if not self.has_means:
+            sample = replace(sample, center=0 * sample.center)
+        units = sample.unit.copy()
+        for scale, name in member.scales.items():
+            total, k = member.joint.declarations.variances.get(name), member.variables.index(name)
+            units[k] = abs(total.to_float()) ** 0.5 if total else 1
+            self._scales[self.parameters.index(scale)] = sample.unit[k] / units[k]
+        cells = plain = Cells(member.system, member.variables, self.parameters, measures)
+        if measures or member.system is not member.joint:
+            plain = Cells(member.joint, member.variables, self.parameters, {})
+        mean = (sample.center / sample.unit + sample.saturated.mean) * units
+        moments = Normal(mean, sample.saturated.covariance * np.outer(units, units))
+        guessed = guess(plain, moments, member.joint.undirected is not None)
+        self._guesses.append(guessed)
+        sizes = np.ones(cells.size)
+        sizes[: plain.size], sizes[cells.observed] = guessed.units, sample.unit
+        return Group(cells, sizes, sample)
+
+    def _starts(self) -> Iterator[Point]:
+        for values in starts(self._guesses, self.likelihood.positive):
+            values[list(self._scales)] = list(self._scales.values())
+            point = self.likelihood.at(values)
+            if point is None or not np.isfinite(point.information).all():
+                continue
+            # Rounding can let a singular V pass for positive definite.
+            if all(_is_regular(term.moments.covariance, 1e-14) for term in point.terms):
+                yield point
+
+    @cached_property
+    def _tradeoffs(self) -> tuple[tuple[str, ...], ...]:
+        return identification(self.whole).tradeoffs
+
+    def _require_identified(self) -> None:
+        if self._tradeoffs:
+            loose = listing(name for group in self._tradeoffs for name in group)
+            raise ModelError(
+                f"the model is not identified: other values of {loose} give the same moments; "
+                "identify() tells how many to fix, which subs(...) does"
+            )
+
+    def _no_start(self) -> GaussymError:
+        for member in self.members.values():
+            free = exact_relations(member).free
+            if exact := [name for name in member.variables if name not in free]:
+                return SingularMatrixError(
+                    f"the model leaves {listing(exact)} no variance beside the other observed "
+                    "variables, so the data have no density; add an error, or fit the "
+                    "marginal(...) of the others"
+                )
+        self._require_identified()
+        return ConvergenceError(
+            "the fit found no values to start from, at which the model's covariance is positive "
+            "definite; check that its fixed numbers suit the units of the data"
+        )
+
+    def _no_maximum(self, descent: Descent) -> GaussymError:
+        point = descent.point
+        at_zero = self.likelihood.positive & (point.values < 100 * descent.widths)
+        if bounded := [self.parameters[k] for k in np.flatnonzero(at_zero)]:
+            return ConvergenceError(
+                f"the fit did not converge: the likelihood rises as {listing(bounded)} falls to 0, "
+                "though it is declared positive; put 0 in with subs(...), or drop the declaration"
+            )
+        _, axes = np.linalg.eigh(_correlation(point.information))
+        weights = abs(axes[:, 0])
+        names = listing(self.parameters[k] for k in np.flatnonzero(weights > weights.max() / 5))
+        cause = "these data do not settle" if descent.has_converged else "it found no best"
+        return ConvergenceError(
+            f"the fit did not converge: {cause} values of {names}, as when a factor's indicators "
+            "hardly correlate or two variables are never seen together; fix one with subs(...)"
+        )
+
+
+def _correlation(matrix: Floats) -> Floats:
+    sizes = np.sqrt(abs(matrix.diagonal()))
+    sizes[sizes == 0] = 1
+    return np.nan_to_num(matrix / sizes / sizes[:, None])
+
+
+def _is_regular(matrix: Floats, least: float = 1e-11) -> bool:
+    """Whether all eigenvalues are above `least`, once the diagonal is scaled to 1."""
+    try:
+        np.linalg.cholesky(_correlation(matrix) - least * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        return False
+    return True

@@ -1,0 +1,79 @@
+"""The fit of all groups together, from each group's own data or moments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gaussym.arguments import is_sequence
+from gaussym.errors import ModelError, listing
+from gaussym.fitting.data import Columns, is_missing, read_data
+from gaussym.fitting.estimation import estimate, require_fittable, require_proper
+from gaussym.fitting.result import Fit
+from gaussym.groups.members import within
+from gaussym.resources.budget import derivation
+
+if TYPE_CHECKING:
+    from gaussym.groups.groups import Groups
+
+
+@derivation
+def fit_groups(
+    groups: Groups[Any], data: Any, column: object, covariance: Any, mean: Any, n: Any
+) -> Fit[Groups[Any]]:
+    names = list(groups)
+    for name in names:
+        with within(name):
+            require_proper(groups[name])
+    pooled = groups._pooled()
+    require_fittable(pooled)
+    if column is not None and data is not None:
+        data = _split(data, str(column), names)
+    if data is None and n is None and groups.has_sizes:
+        n = [size.to_float() for size in groups.sizes.values()]
+    given = {"data": data, "covariance": covariance, "mean": mean, "n": n}
+    arguments = [_by_group(x, names, what) for what, x in given.items()]
+    read = {}
+    for (name, member), *own in zip(pooled.members.items(), *arguments, strict=True):
+        with within(name):
+            require_fittable(member)
+            read[name] = read_data(member.variables, pooled.has_means, *own)
+    return estimate(groups, pooled, pooled.members, read)
+
+
+def _by_group(given: Any, names: Sequence[str], what: str) -> list[Any]:
+    """One item for each group, from a dictionary or from a list in the groups' order."""
+    if given is None:
+        return [None] * len(names)
+    if isinstance(given, Mapping):
+        named = {str(key): x for key, x in given.items()}
+        if named.keys() == set(names):
+            return [named[name] for name in names]
+    elif is_sequence(given) and not hasattr(given, "columns") and len(given) == len(names):
+        return list(given)
+    other = "; or name the column of the groups with group=" if what == "data" else ""
+    raise ModelError(
+        f"give {what} for each of the groups {listing(names)}, as a dictionary or as a list in "
+        f"that order{other}"
+    )
+
+
+def _split(data: Any, column: str, names: Sequence[str]) -> list[Columns]:
+    """Each group's rows. Groups without names take the values in order of appearance."""
+    values = Columns(data)[column].tolist()
+    if lost := sum(map(is_missing, values)):
+        raise ModelError(
+            f"the column {column} is missing in {lost} of the rows; give each a group, or drop them"
+        )
+    labels = [str(int(x) if isinstance(x, float) and x.is_integer() else x) for x in values]
+    found = list(dict.fromkeys(labels))
+    if set(found) == set(names):
+        found = list(names)
+    elif list(names) != [str(k + 1) for k in range(len(found))]:
+        raise ModelError(
+            f"the column {column} holds {listing(found)}, but the groups are {listing(names)}; "
+            "name the groups after its values, or drop the rows of other groups"
+        )
+    return [Columns(data, np.array(labels) == label) for label in found]
