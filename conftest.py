@@ -7,3 +7,8 @@ def _plain_environment(monkeypatch):
     monkeypatch.delenv("GAUSSYM_BACKEND", raising=False)
     monkeypatch.delenv("GAUSSYM_BUDGET", raising=False)
     monkeypatch.setenv("COLUMNS", "100")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs on every core. Chosen files, and so the benchmarks, run on one."""
+    return 0 if config.option.file_or_dir else None
