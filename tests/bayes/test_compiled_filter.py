@@ -139,3 +139,11 @@ def test_a_filter_goes_on_from_its_own_singular_covariance(design):
     for t in range(5):
         rest = compiled(first.mean[t], first.covariance[t], data[t + 1 :])
         np.testing.assert_allclose(rest.mean[-1], expected, rtol=1e-9)
+
+
+def test_the_result_is_a_pair():
+    result = gs.KalmanFilter(1, 1, 1, 1).compile()(0, 1, [3])
+    mean, covariance = result
+    assert len(result) == 2
+    assert result[0].item() == mean.item() == pytest.approx(2)
+    assert result[-1].item() == covariance.item() == pytest.approx(2 / 3)

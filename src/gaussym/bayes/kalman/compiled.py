@@ -28,7 +28,7 @@ from gaussym.resources.progress import steps
 
 @dataclass(frozen=True, eq=False)
 class Filtered:
-    """The moments of xₜ given y₁, …, yₜ for t = 1..n, which unpack as `mean, covariance`.
+    """The moments of xₜ given y₁, …, yₜ for t = 1..n, as the pair `mean, covariance`.
 
     `log_likelihood` has each log p(yₜ | y₁, …, yₜ₋₁). While a state is improper after a diffuse
     start, its variance is inf, and its mean and covariances are NaN.
@@ -40,6 +40,12 @@ class Filtered:
 
     def __iter__(self) -> Iterator[NDArray[np.float64]]:
         return iter((self.mean, self.covariance))
+
+    def __getitem__(self, position: int) -> NDArray[np.float64]:
+        return (self.mean, self.covariance)[position]
+
+    def __len__(self) -> int:
+        return 2
 
 
 class Smoothed(NamedTuple):
