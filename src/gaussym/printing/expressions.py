@@ -30,6 +30,13 @@ class _ReadingOrder:
 
 # The numbers of far times have more digits than `str` will write, but `Decimal` has no such limit.
 class _Latex(_ReadingOrder, LatexPrinter):  # type: ignore[misc]
+    def _needs_mul_brackets(self, x: Expr, first: bool = False, last: bool = False) -> bool:
+        """SymPy brackets whatever has a remainder anywhere inside it."""
+        return isinstance(x, sympy.Mod) or super()._needs_mul_brackets(_masked(x), first, last)
+
+    def _needs_add_brackets(self, x: Expr) -> bool:
+        return isinstance(x, sympy.Mod) or super()._needs_add_brackets(_masked(x))
+
     def parenthesize_super(self, base: str) -> str:
         return under_superscript(base)
 
@@ -55,6 +62,11 @@ class _Text(_Plain):
         sign = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}.get(relation.rel_op, relation.rel_op)
         return f"{self._print(relation.lhs)} {sign} {self._print(relation.rhs)}"
 
+    def parenthesize(self, item: Expr, level: int, strict: bool = False) -> str:
+        """A remainder is written as a call, which needs no more brackets."""
+        is_call = isinstance(item, sympy.Mod)
+        return str(self._print(item) if is_call else super().parenthesize(item, level, strict))
+
     def _print_Abs(self, value: Expr) -> str:
         return f"|{self._print(value.args[0])}|"
 
@@ -65,6 +77,12 @@ class _Text(_Plain):
         *special, (otherwise, _) = pieces.args
         listed = "".join(f"{self._print(x)} if {self._print(when)}; " for x, when in special)
         return f"{{{listed}else {self._print(otherwise)}}}"
+
+
+def _masked(x: Expr) -> Expr:
+    """x with a symbol for each remainder."""
+    masked: Expr = x.xreplace({remainder: sympy.Dummy() for remainder in x.atoms(sympy.Mod)})
+    return masked
 
 
 def expression_text(expression: Expr) -> str:

@@ -52,7 +52,9 @@ def kept_product(factors: Collection[Expr]) -> Expr:
     number, rest = sympy.Mul(*(c for c, _ in pairs)), sympy.Mul(*(x for _, x in pairs))
     if rest.is_Add and number != 1:
         return sympy.Mul(number, rest, evaluate=False)
-    return number * rest
+    product = number * rest
+    # SymPy turns a root such as √(x/2) into a product, and leaves that nested in this one.
+    return sympy.Mul(*product.args) if product.is_Mul else product
 
 
 def unwrapped(x: Expr) -> Expr:
