@@ -72,3 +72,9 @@ def test_what_has_no_formula_gets_a_note():
 def test_remedies(faulty, words, mended, expected):
     assert words in " ".join(run(*faulty.split()).stderr.split())
     assert formulas(*mended.split()) == [sympy.sympify(expected)]
+
+
+def test_a_kept_combination_has_a_variance_and_a_mean():
+    walk = ["arma", "--ar", "1", "--ma", "0", "--variance", "v", "--keep", "x[t] - x[t-1]"]
+    assert formulas(*walk) == [sympy.Symbol("v")]
+    assert formulas(*walk, "--show", "mean,V") == [0, sympy.Symbol("v")]

@@ -127,3 +127,22 @@ def test_a_formula_in_the_times_prints_in_the_short_form():
     assert formula.text().count("v*") == 1 < formula.text(form="expanded").count("v*")
     assert formula.latex().count(" v ") == 1 < formula.latex(form="expanded").count(" v ")
     assert formula.text().startswith("Cov(x[s], x[t]) = v*(")
+
+
+def test_a_combination_is_shown_at_its_times():
+    moments = gs.state_space(1, 1, "q", "r").moments
+    formula = moments.autocorrelation("y[t]-y[t-1]", "y - x", lag=1)
+    assert formula.text().startswith("Cor(y[t] - y[t - 1], y[t + 1] - x[t + 1]) =")
+    assert "(y_{t} - y_{t - 1}, y_{t + 1} - x_{t + 1})" in formula.latex()
+    assert r"(\sum_{t=1}^{n} y_{t})" in moments.variance("sum(y[t] for t in 1..n)").latex()
+
+
+def test_numbers_from_under_a_root_join_the_coefficient():
+    trend = gs.state_space([[1, 1], [0, 1]], [[1, 0]], [["q", 0], [0, "r"]], "w")
+    assert "1*1/2" not in trend.moments.forecast_variance("y").text()
+
+
+def test_a_remainder_gets_no_spare_brackets():
+    moments = gs.arma([1, 0, 0, 1, -1], ["a", 0, 0, "b", "a*b"]).moments
+    assert "*(Mod(h + 3, 4))" not in moments.forecast_variance("x").text()
+    assert r"\left(\delta" not in moments.impulse_response("x", "e").latex()

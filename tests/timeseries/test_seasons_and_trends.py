@@ -145,3 +145,44 @@ def test_no_two_cases_overlap(ask):
     for (_, one), (_, other) in combinations(special, 2):
         assert not any(one.subs({"k": k}) & other.subs({"k": k}) for k in range(-9, 10))
     assert len(special) > 1
+
+
+@pytest.mark.parametrize(
+    ("ar", "ma"),
+    [
+        (yearly(3, 1), []),
+        (yearly(4, 1), [0.5]),
+        (yearly(4, -1), []),
+        (yearly(4, 0.0625), [-2]),
+        ([1, 0, 0, 1, -1], [0.5, 0, 0, -0.25, -0.125]),
+    ],
+)
+def test_seasonal_covariances_from_the_start(ar, ma):
+    process = gs.arma(ar, ma, variance=1)
+    psi = arma_impulse_response(lag_polynomial(ar, {}), [1, *ma], 30)
+    responses = toeplitz(psi, np.zeros(30))
+    expected = responses @ responses.T
+    general, next_step = process.cov("x[s]", "x[t]"), process.cov("x[t]", "x[t+1]")
+    for s, t in (0, 0), (0, 4), (3, 7), (14, 14), (14, 17), (15, 26), (17, 29), (21, 22):
+        assert at(general, s=s, t=t) == pytest.approx(expected[s, t])
+        assert at(next_step, t=s) == pytest.approx(expected[s, s + 1])
+
+
+@pytest.mark.parametrize("period", [4, 5])
+def test_a_seasonal_walk_counts_its_cycles(period):
+    walk, (s, t, h) = gs.arma(yearly(period, 1), variance=1), sympy.symbols("s t h")
+    same_season = sympy.Eq(sympy.Mod(t - s, period), 0)
+    expected = sympy.Piecewise((sympy.floor(s / period) + 1, same_season), (0, True))
+    assert walk.cov("x[s]", "x[t]") == expected
+    assert walk.cov("x[t]", "x[t+1]") == 0
+    assert walk.forecast_variance("x").expand() == sympy.floor((h - 1) / period) + 1
+
+
+def test_the_mean_of_a_difference():
+    process = gs.Process.parse("x[0] = 0; x[t] = 2 + 3*t + a*x[t-1] + N(0, 1) for t in 1..n")
+    formula = process.mean("x[t] - x[t-1] + 7")
+    for a in 0, 1, -0.5:
+        means = [0]
+        for t in range(1, 6):
+            means.append(2 + 3 * t + a * means[-1])
+            assert at(formula, a=a, t=t) == pytest.approx(means[t] - means[t - 1] + 7)

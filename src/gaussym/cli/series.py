@@ -27,6 +27,7 @@ SERIES_QUESTIONS = {
     "variance-of-mean": "variance_of_mean",
 }
 _WITH_A_LAG = "autocovariance", "acf", "pacf", "impulse-response", "forecast-variance"
+_MOMENTS = {"V", "mean"}
 _KEYWORDS = {
     r"given='(\w+)'": r"--given \1",
     r"given=\['(.*?)'\]": r"--given \1",
@@ -52,9 +53,9 @@ def series_word(word: str) -> str:
 def is_about_series(
     source: Source, keys: Sequence[str], keep: Sequence[str], lag: str | None
 ) -> bool:
-    """Whether the options ask one of these questions, or for V of values or sums at open times."""
+    """Whether the options ask one of these questions, or for moments of values at open times."""
     has_times = any("[" in text or "(" in text for text in keep)
-    is_of_sums = list(keys) == ["V"] and has_times and source.is_general
+    is_of_sums = set(keys) <= _MOMENTS and has_times and source.is_general
     return is_of_sums or lag is not None or any(key in SERIES_QUESTIONS for key in keys)
 
 
@@ -77,7 +78,7 @@ def series_report(
     )
     request = Request(process.moments, kept or observed, lag, known or None, source.stationary)
     try:
-        report = Report(request, keys)
+        report = Report(request, keys or ["V"])
     except ModelError as error:
         raise type(error)(_with_options(str(error))) from None
     report.notes = tuple(map(_with_options, report.notes))
@@ -100,7 +101,8 @@ def _check_options(
         )
     if chosen_form() == "steps":
         raise ModelError("formulas for every n have no steps; leave out --form steps")
-    if others := [key for key in keys if key not in SERIES_QUESTIONS and not (key == "V" and keep)]:
+    answered = {*SERIES_QUESTIONS, *(_MOMENTS if keep else ())}
+    if others := [key for key in keys if key not in answered]:
         raise ModelError(
             f"ask for {listing(others)} in a command of its own, or give a size with -n"
         )

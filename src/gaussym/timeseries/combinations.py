@@ -18,7 +18,7 @@ from gaussym.expressions.tree import (
     walk,
 )
 from gaussym.syntax.linear import Linear, split
-from gaussym.timeseries.derived_series import Derived
+from gaussym.timeseries.derived_series import Derived, name_of
 from gaussym.timeseries.questions import Dated, QuestionReader, offset
 
 _LONGEST_JOINED = 60  # steps; a longer lag costs more as part of a series than on its own
@@ -65,7 +65,8 @@ class CombinationReader:
         """The name of a series, or of a new one such as y - b*x or y[t] - y[t-1]."""
         if not isinstance(text, str) or text in self.timeline.series or text.isidentifier():
             return self.reader.series(text)
-        now, form = self._index("t"), self._linear(partly_written_out(to_tree(text), {}))
+        tree = partly_written_out(to_tree(text), {})
+        now, form = self._index("t"), self._linear(tree)
         weights: dict[tuple[str, int], Scalar] = {}
         for weight, (name, time) in self._terms(form):
             lag = (now - time).constant if name in self.timeline.series else 0
@@ -78,7 +79,7 @@ class CombinationReader:
         level = Scalar(form.intercept or 0, self.reader.backend)
         if now.parameters[0] in level.parameters:
             raise ModelError(f"write the trend in {text!r:.60} in an equation of the process")
-        return self._added(Derived(f"({text.strip()})", weights, level))
+        return self._added(Derived(name_of(tree, self.timeline.series), weights, level))
 
     def combinations(self, *texts: object) -> list[Combination]:
         """Each text as a sum of stretches. Constants are left out."""

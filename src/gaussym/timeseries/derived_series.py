@@ -1,13 +1,17 @@
 """A process with one more series: a linear combination of the others, or a running total."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from gaussym.algebra import Matrix, Scalar, Value, block, zeros
+from gaussym.algebra import Matrix, Scalar, Value, block, to_tree, zeros
+from gaussym.expressions.tree import Indexed, Node, Symbol, rewritten, symbols
 from gaussym.model.system import System
+from gaussym.printing.expressions import expression_text
+from gaussym.printing.notation import Notation
 from gaussym.timeseries.dynamics import Dynamics
+from gaussym.timeseries.questions import offset
 from gaussym.timeseries.timeline import Series, Timeline
 
 
@@ -43,6 +47,29 @@ def running_total(name: str, dynamics: Dynamics) -> Derived:
     """total[t] = total[t−1] + name[t]."""
     total, one = f"total of {name}", Scalar(1, dynamics.backend)
     return Derived(total, {(total, 1): one, (name, 0): one})
+
+
+def name_of(tree: Node, series: Container[str]) -> str:
+    """The name of a combination as a series, with every time in it: (y[t] - b*x[t])."""
+
+    def dated(node: Node) -> Node:
+        if isinstance(node, Symbol) and node.name in series:
+            return Indexed(str(node.name), (Symbol("t"),))
+        return node if isinstance(node, Indexed) else rewritten(node, dated)
+
+    return f"({Notation().tree(dated(tree))})"
+
+
+def text_at(name: str, time: Scalar) -> str:
+    """Such a series at a time: (y[t] - y[t-1]) at t + k is y[t + k] - y[t + k - 1]."""
+
+    def moved(node: Node) -> Node:
+        if isinstance(node, Indexed) and "t" in symbols(*node.indices):
+            index = time + offset(Scalar(node.indices[0], time.backend))
+            return Indexed(node.name, (to_tree(expression_text(index.to_sympy())),))
+        return rewritten(node, moved)
+
+    return Notation().tree(moved(to_tree(name)))
 
 
 def _unrolled(

@@ -4,12 +4,15 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 
+from gaussym.expressions.tree import symbols
 from gaussym.model.condition import Condition, conditions_latex
 from gaussym.printing.display import Displayed
+from gaussym.printing.labels import label_tree
+from gaussym.printing.latex import Latex
 from gaussym.printing.latex_names import name_latex, verbatim
 from gaussym.printing.text import line_width, wrapped
 
-_SHORT_GROUP = re.compile(r"\([^()]{1,24}\)|\[[^][]{1,24}\]")
+_SHORT_GROUP = re.compile(r"\bif [^;]{1,24};|\([^()]{1,24}\)|\[[^][]{1,24}\]")
 _PLAIN_WORDS = re.compile(r"[A-Za-z0-9 ,.()\[\]]+")
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 
@@ -26,7 +29,7 @@ class Stacked(Displayed):
 
 
 def indented(paragraphs: Iterable[str]) -> str:
-    """Wrapped lines, indented after the first. Short brackets such as (t - s) stay whole."""
+    """Wrapped lines, indented after the first. Short brackets and conditions stay whole."""
     bound = (_SHORT_GROUP.sub(lambda m: m[0].replace(" ", _NO_BREAK), text) for text in paragraphs)
     lines = (line for text in bound for line in wrapped(text, line_width(None) - 4))
     return "\n    ".join(lines).replace(_NO_BREAK, " ")
@@ -43,7 +46,9 @@ def condition_lines(conditions: Sequence[Condition]) -> list[str]:
 
 
 def dated_latex(name: str, time: object) -> str:
-    """A series with its time as a subscript. A variable outside time has None."""
+    """A series with its time as a subscript. A combination or a constant has None."""
+    if time is None and (tree := label_tree(name)):
+        return Latex(symbols(tree)).tree(tree)
     return words_latex(name) if time is None else f"{{{words_latex(name)}}}_{{{time}}}"
 
 

@@ -27,9 +27,9 @@ class GeneralFormula(Stacked):
     """A moment of some variables as a SymPy `expression`, for the times in `domain`.
 
     `short` is the same with each Lucas sequence as U(j), which `where` defines. `given` says what
-    is conditioned on, and `arguments` are the symbols beside the variables' times that are no
-    parameters. The moment exists where the `recurrences` die out, which are given by their weights.
-    Where one of the `provisos` does not die out, it has another formula.
+    is conditioned on, and `indices` are the symbols that are no parameters: times, lags, lengths
+    and the frequency. The moment exists where the `recurrences` die out, which are given by their
+    weights. Where one of the `provisos` does not die out, it has another formula.
 
     >>> import gaussym as gs
     >>> formula = gs.ar1_process(variance=1).moments.covariance("x[0]", "x[t]")
@@ -45,15 +45,9 @@ class GeneralFormula(Stacked):
     domain: tuple[Expr, ...]
     conditions: tuple[Condition, ...]
     given: str = ""
-    arguments: tuple[Expr, ...] = ()
+    indices: frozenset[Expr] = frozenset()
     recurrences: tuple[tuple[Expr, ...], ...] = ()
     provisos: tuple[tuple[Expr, ...], ...] = ()
-
-    @property
-    def indices(self) -> set[Expr]:
-        """The symbols that are no parameters: times, lags, lengths and the frequency."""
-        times = (time.free_symbols for _, time in self.variables if time is not None)
-        return set(self.arguments).union(*times)
 
     def _text(self, full: bool) -> str:
         spell, (value, *bodies) = expression_text, self._printed()

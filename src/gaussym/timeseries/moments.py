@@ -106,7 +106,7 @@ class Moments:
 
     @derivation
     def mean(self, x: str, form: Form = "closed") -> GeneralFormula:
-        """E x[t], from the starting values.
+        """E x[t], or that of a combination such as x[t] - x[t-1], from the starting values.
 
         >>> import gaussym as gs
         >>> gs.arma([1], intercept="c").moments.mean("x[t]")
@@ -115,7 +115,10 @@ class Moments:
         """
         if self.is_timeless(x):
             return self.stationary_mean(x)
-        return self._answer(covariance.mean, self._reader.dated(x), _is_closed(form))
+        if self._reader.is_single(x):
+            return self._answer(covariance.mean, self._reader.dated(x), _is_closed(form))
+        moments, (name,) = self._having(x)
+        return moments._answer(covariance.mean, Dated(name, moments._time("t")), _is_closed(form))
 
     @derivation
     def stationary_mean(self, x: str) -> GeneralFormula:
@@ -141,13 +144,24 @@ class Moments:
         """The stationary Cov(x[t], y[t+lag]); if `scaled`, the correlation.
 
         >>> import gaussym as gs
-        >>> gs.ar1_process().moments.autocovariance("x", scaled=True)
-        Cor(x[t], x[t + k]) = a^|k|
-            assuming stationarity: |a| < 1
+        >>> gs.arma(0, ["b"], "v").moments.autocovariance("x", lag=1)
+        Cov(x[t], x[t + 1]) = b*v
         """
         moments, (first, second) = self._having(x, x if y is None else y)
         pair = moments._apart(first, second, lag, "the lag")
         return moments._answer(covariance.autocovariance, pair, _is_closed(form), scaled)
+
+    def autocorrelation(
+        self, x: str, y: str | None = None, lag: Value = "k", form: Form = "closed"
+    ) -> GeneralFormula:
+        """The stationary Cov(x[t], y[t+lag]) / √(Var x · Var y).
+
+        >>> import gaussym as gs
+        >>> gs.ar1_process().moments.autocorrelation("x")
+        Cor(x[t], x[t + k]) = a^|k|
+            assuming stationarity: |a| < 1
+        """
+        return self.autocovariance(x, y, lag, form, scaled=True)
 
     @derivation
     def partial_autocorrelation(self, x: str, lag: Value = "k") -> GeneralFormula:

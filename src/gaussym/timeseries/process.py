@@ -208,7 +208,7 @@ class Process:
         >>> gs.arma(0, ["b"]).autocorrelation("x", lag=1)
         b/(b**2 + 1)
         """
-        return self.moments.autocovariance(x, y, lag, form, scaled=True).expression
+        return self.moments.autocorrelation(x, y, lag, form).expression
 
     @derivation
     def partial_autocorrelation(self, x: str, lag: Value = "k") -> Expr:

@@ -82,6 +82,11 @@ def _covariances(request: Request) -> Iterator[Task]:
         yield partial(moments.covariance, x, y, stationary=is_stationary)
 
 
+def _means(request: Request) -> Iterator[Task]:
+    mean = request.moments.stationary_mean if request.stationary else request.moments.mean
+    return (partial(mean, x) for x in request.series)
+
+
 QUESTIONS: Mapping[str, Callable[[Request], Iterator[Task]]] = {
     "autocovariance": partial(_autocovariances, scaled=False),
     "acf": partial(_autocovariances, scaled=True),
@@ -92,6 +97,7 @@ QUESTIONS: Mapping[str, Callable[[Request], Iterator[Task]]] = {
     "forecast-variance": _forecast_variances,
     "variance-of-mean": _variances_of_means,
     "V": _covariances,
+    "mean": _means,
 }
 
 

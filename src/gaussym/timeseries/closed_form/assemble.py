@@ -23,6 +23,7 @@ from gaussym.timeseries.closed_form.spelling import (
     relation,
     two_sided,
 )
+from gaussym.timeseries.derived_series import text_at
 from gaussym.timeseries.general_formula import GeneralFormula
 from gaussym.timeseries.questions import Dated, offset
 
@@ -87,7 +88,7 @@ class Assembler:
     def finished(
         self,
         moment: str,
-        variables: Iterable[Dated | str],
+        variables: Sequence[Dated | str],
         value: Expr,
         domain: Iterable[Expr] = (),
         assumed: Stability | None = None,
@@ -97,6 +98,7 @@ class Assembler:
         value, assumed, arguments = as_case(value), assumed or Stability(), tuple(arguments)
         indices = [x.name for x in arguments]
         divisors = nonzero_conditions(self.speller, self.closed_forms.backend, indices)
+        times = (x.time.to_sympy().free_symbols for x in variables if isinstance(x, Dated))
         return GeneralFormula(
             moment,
             tuple(map(self._label, variables)),
@@ -105,7 +107,7 @@ class Assembler:
             tuple(self.speller.definitions()),
             tuple(dict.fromkeys(x for x in domain if x.is_Relational)),
             (*divisors, *assumed.conditions),
-            arguments=arguments,
+            indices=frozenset(arguments).union(*times),
             recurrences=assumed.recurrences,
         )
 
@@ -119,11 +121,13 @@ class Assembler:
     def sum(self, products: Iterable[Product]) -> Expr:
         """The sum of the products, with like terms joined."""
         products = [term for term in products if term[0]]
-        modes = (f.mode for _, factors in products for f, _ in factors if f.mode)
+        modes = [f.mode for _, factors in products for f, _ in factors if f.mode]
         for _, factors in products:
             self.speller.indices.update(name for _, j in factors for name in j.parameters)
         writer = self.closed_forms.characteristic.seasonal_writer(modes)
         terms = list(_collected(writer.rewritten(products) if writer else products))
+        if writer and all(map(_is_sine_or_power, modes)):
+            terms = min(terms, list(_collected(products)), key=_length)
         # With Lucas sequences, each group would repeat all their products, so there is one.
         simple = all(len(s.weights) < 2 for _, solutions in terms for s in solutions)
         total = self.speller.sum(terms, self._sources if simple else ())
@@ -137,6 +141,8 @@ class Assembler:
         if isinstance(x, str):  # the brackets of a derived series are only needed before a time
             is_derived = x in self.timeline.series and x.startswith("(")
             return x[1:-1] if is_derived else x, None
+        if x.name.startswith("(") and x.name in self.timeline.series:
+            return text_at(x.name, x.time), None
         return x.name, x.time.to_sympy() if x.name in self.timeline.series else None
 
     def _expansion(self, expansion: Expansion, index: Scalar) -> Cases:
@@ -174,6 +180,16 @@ def aligned(products: Iterable[Product]) -> list[Product]:
             for chosen in product(*options)
         ]
     return found
+
+
+def _is_sine_or_power(mode: Mode) -> bool:
+    """Whether a mode can be written without cases, and so needs no season."""
+    return mode.degree == 1 or (mode.degree == 2 and not any(w.parameters for w in mode.weights))
+
+
+def _length(terms: Iterable[Term]) -> int:
+    """The number of monomials and sequences in a sum."""
+    return sum(sum(map(len, c.formula())) + len(solutions) for c, solutions in terms)
 
 
 def _collected(products: Iterable[Product]) -> Iterator[Term]:

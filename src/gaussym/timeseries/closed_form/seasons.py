@@ -28,6 +28,9 @@ Product: TypeAlias = tuple[Scalar, Sequence[Factor]]
 _Key: TypeAlias = tuple[tuple[tuple[BasisFunction, Formula], ...], tuple[int, ...]]
 """What the terms of one table share: their other factors, and the numbers of their clocks."""
 
+_Cell: TypeAlias = tuple[_Key, tuple[int, ...]]
+"""A table, and a position on each of its clocks."""
+
 _Shape: TypeAlias = tuple[tuple[BasisFunction, bool], ...]
 """A product of functions of the position r, or where the flag is set, of s − r."""
 
@@ -47,6 +50,10 @@ class Season(NamedTuple):
             for j in range(mode.degree)
         )
 
+    def covered(self, modes: Iterable[Mode]) -> int:
+        """How many roots of these modes it covers."""
+        return sum(mode.degree for mode in modes if self.covers(mode))
+
 
 def find_season(mode: Mode, periods: Iterable[int], others: Sequence[Mode]) -> Season | None:
     """The season that covers a mode and the most of the others, if the mode needs one.
@@ -55,24 +62,37 @@ def find_season(mode: Mode, periods: Iterable[int], others: Sequence[Mode]) -> S
     """
     step = gcd(*(lag for lag, weight in enumerate(mode.weights, start=1) if weight))
     if mode.degree <= 2 and (step == 1 or not mode.weights[-1].parameters):
-        return None
+        return _whole_season(mode, periods, others)
     found = []
     if step > 1 and mode.degree <= 2 * step:
         found.append(Season(step, Mode(mode.weights[step - 1 :: step])))
-    for period in sorted(s for s in periods if s > mode.degree):
-        if not mode[period] and (ratio := mode[period + mode.degree - 1]):
-            found.append(Season(period, Mode((mode.weights[0] * 0 + ratio,))))
     return max(
-        (season for season in found if season.covers(mode)),
-        key=lambda season: sum(x.degree for x in others if season.covers(x)),
+        (season for season in (*found, *_repeating(mode, periods)) if season.covers(mode)),
+        key=lambda season: season.covered(others),
         default=None,
     )
 
 
+def _repeating(mode: Mode, periods: Iterable[int]) -> Iterator[Season]:
+    """The periods after which the mode may repeat itself, up to a factor."""
+    for period in sorted(s for s in periods if s > mode.degree):
+        if not mode[period] and (ratio := mode[period + mode.degree - 1]):
+            yield Season(period, Mode((mode.weights[0] * 0 + ratio,)))
+
+
+def _whole_season(mode: Mode, periods: Iterable[int], others: Sequence[Mode]) -> Season | None:
+    """A quadratic on its own is a sine. It is seasonal if all of 1 − Φzˢ is there, as in 1 − z⁴."""
+    if mode.degree < 2 or any(weight.parameters for weight in mode.weights):
+        return None
+    seasons = (x for x in _repeating(mode, periods) if x.covers(mode))
+    return next((x for x in seasons if x.covered(others) >= x.period), None)
+
+
 class _Clock(NamedTuple):
-    """An index as period·cycle + position, with a symbol for each of the two."""
+    """A time as period·cycle + position, with a symbol for each of the two."""
 
     period: int
+    time: Scalar
     cycle: Scalar
     position: Scalar
 
@@ -99,17 +119,39 @@ class SeasonalWriter:
         """The same sum, without a function of any seasonal mode."""
         cells, factors_of = [], dict[_Key, list[Factor]]()
         for coefficient, factors in products:
-            for value, rest, positions in self._by_positions(coefficient, factors):
+            for value, rest, positions in self._by_positions(coefficient, _pinned(factors)):
                 clocks = tuple(sorted(positions))
                 key = tuple((function, index.formula()) for function, index in rest), clocks
                 factors_of[key] = rest
                 cells.append(((key, tuple(positions[k] for k in clocks)), value))
         tables: dict[_Key, dict[tuple[int, ...], Scalar]] = {}
-        for (key, place), value in collected(cells).items():
+        for (key, place), value in collected(self._by_two_times(collected(cells))).items():
             tables.setdefault(key, {})[place] = value
         for key, table in tables.items():
             for value, factors in self._compressed(table, [self._clocks[k] for k in key[1]]):
                 yield value, [*factors_of[key], *factors]
+
+    def _by_two_times(self, cells: Mapping[_Cell, Scalar]) -> Iterator[tuple[_Cell, Scalar]]:
+        """The same cells, with a table in t − s as part of the one in s and t if both only repeat.
+
+        Beside a seasonal unit root, most of their entries cancel.
+        """
+        keys = dict.fromkeys(key for key, _ in cells if _only_repeats(key))
+        by_gap = {}
+        for key in (key for key in keys if len(key[1]) == 2):
+            early, late = (self._clocks[k] for k in key[1])
+            if early.period == late.period:
+                by_gap[early.period, late.time - early.time] = key, early, late
+        for (key, place), value in cells.items():
+            gap = self._clocks[key[1][0]] if key in keys and len(place) == 1 else None
+            if gap is None or (gap.period, gap.time) not in by_gap:
+                yield (key, place), value
+                continue
+            joint, early, late = by_gap[gap.period, gap.time]
+            for r in range(gap.period):
+                carry, later = divmod(r + place[0], gap.period)
+                cycles = {gap.cycle.parameters[0]: late.cycle - early.cycle - carry}
+                yield (joint, (r, later)), substituted(value, cycles)
 
     def _by_positions(
         self, coefficient: Scalar, factors: Sequence[Factor]
@@ -120,16 +162,18 @@ class SeasonalWriter:
             if not (function.mode and (season := self._season_of(function.mode))):
                 options.append([(1, (function, index), None)])
                 continue
-            coefficient *= index**function.power
             table = self._by_position(season, function.mode, function.shift)
             if index.constant is not None:
+                coefficient *= index**function.power
                 cycle, position = divmod(offset(index), season.period)
                 found = (row for row in table if row[0] == position)
                 options.append([(x, (f, index * 0 + cycle), None) for _, f, x in found])
             else:
                 number = self._clock(season.period, index)
                 cycles = self._clocks[number].cycle
-                options.append([(x, (f, cycles), (number, r)) for r, f, x in table])
+                powers = [(season.period * cycles + r) ** function.power for r, _, _ in table]
+                rows = zip(table, powers, strict=True)
+                options.append([(x * j, (f, cycles), (number, r)) for (r, f, x), j in rows])
         for chosen in product(*options):
             places = {place for _, _, place in chosen if place}
             if len(positions := dict(places)) == len(places):
@@ -157,7 +201,7 @@ class SeasonalWriter:
             names = (f"{word} {len(self._clocks)}" for word in ("cycle", "position"))
             cycle, position = (Scalar(Symbol(name), index.backend) for name in names)
             self._numbers[key] = len(self._clocks)
-            self._clocks.append(_Clock(period, cycle, position))
+            self._clocks.append(_Clock(period, index, cycle, position))
             j = index.to_sympy()
             self.meanings[cycle.to_sympy()] = sympy.floor(j / period)
             self.meanings[position.to_sympy()] = sympy.Mod(j, period)
@@ -169,14 +213,28 @@ class SeasonalWriter:
         """A table by positions as a few terms, where it has a pattern; else an indicator each."""
         if len(clocks) == 1:
             return self._fitted({r: x for (r,), x in table.items()}, clocks[0])
-        if len(clocks) == 2 and len(table) > 1 and all(r == other for r, other in table):
-            same = BasisFunction(None), clocks[1].position - clocks[0].position
-            diagonal = self._fitted({r: x for (r, _), x in table.items()}, clocks[0])
-            return [(x, [*factors, same]) for x, factors in diagonal]
+        if len(clocks) == 2 and clocks[0].period == clocks[1].period:
+            return list(self._by_diagonals(table, *clocks))
         return [
             (x, [_at_position(r, clock) for r, clock in zip(place, clocks, strict=True)])
             for place, x in table.items()
         ]
+
+    def _by_diagonals(
+        self, table: Mapping[tuple[int, ...], Scalar], early: _Clock, late: _Clock
+    ) -> Iterator[Product]:
+        """A table in s and t as one in s for each position of t − s that can occur."""
+        diagonals: dict[int, dict[int, Scalar]] = {}
+        for (r, later), x in table.items():
+            diagonals.setdefault((later - r) % early.period, {})[r] = x
+        gap = late.time - early.time
+        if gap.constant is not None:
+            yield from self._fitted(diagonals.get(offset(gap) % early.period, {}), early)
+            return
+        clock = self._clocks[self._clock(early.period, gap)]
+        for position, diagonal in diagonals.items():
+            for x, factors in self._fitted(diagonal, early):
+                yield x, [*factors, _at_position(position, clock)]
 
     def _fitted(self, table: Mapping[int, Scalar], clock: _Clock) -> list[Product]:
         """The shortest of: some shapes fitted to the middle of the table, and the exceptions."""
@@ -221,6 +279,22 @@ class SeasonalWriter:
             yield [*forward, *backward]
             yield from ([(), *shapes] for shapes in (forward, squares))
             yield [(), ((BasisFunction(self._unit, 1), False),), *forward, *backward]
+
+
+def _only_repeats(key: _Key) -> bool:
+    """Whether the other factors of a table are all 1."""
+    return all(f.mode and f.mode.degree == 1 and f.mode[1] == 1 for f, _ in key[0])
+
+
+def _pinned(factors: Sequence[Factor]) -> Sequence[Factor]:
+    """The same product, with a number for each index that an impulse among its factors fixes."""
+    zeros = [index - function.shift for function, index in factors if not function.mode]
+    pinned = []
+    for function, index in factors:
+        fixed = (index - zero for zero in zeros if function.mode)
+        numbers = (j for j in fixed if j.constant is not None and j.constant >= 0)
+        pinned.append((function, next(numbers, index)))
+    return pinned
 
 
 def _fit(design: Matrix, column: Matrix) -> tuple[Matrix, Matrix]:
