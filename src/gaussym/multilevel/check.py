@@ -8,7 +8,7 @@ from functools import cached_property
 from gaussym.algebra import Matrix, Scalar, congruence
 from gaussym.errors import GaussymError
 from gaussym.expressions.indices import Scope
-from gaussym.expressions.tree import Node
+from gaussym.expressions.tree import Node, Symbol
 from gaussym.model.density.generalized_variance import generalized_variance
 from gaussym.model.evidence import Evidence
 from gaussym.model.flat import seen_by
@@ -21,6 +21,8 @@ from gaussym.multilevel.sample import Sample
 from gaussym.multilevel.view import View
 from gaussym.multilevel.writing import Writer
 
+_TOLERANCE = Fraction(1, 10**7)
+
 Row = tuple[dict[str, Fraction], Fraction]
 """The weights of some variables, and a constant."""
 
@@ -30,7 +32,7 @@ class Unrolled:
 
     def __init__(self, view: View, sample: Sample) -> None:
         self.view, self.sample, self.backend = view, sample, view.design.atoms.backend
-        self._writer, self._trees = Writer(view.design.atoms), dict[object, Node]()
+        self._writer, self._trees = Writer(view.design.atoms), dict[str, Node]()
 
     def scopes(self, labels: Mapping[Label, Sequence[Index]]) -> Iterator[Scope]:
         """Units for some labels: all alike, all different, and different on one index at a time."""
@@ -48,20 +50,27 @@ class Unrolled:
                 yield scope
 
     def require(
-        self, tree: Node, scope: Scope, expected: Fraction | float, scale: float = 0
+        self, formula: Node | Scalar, scope: Scope, expected: Fraction | float, scale: float = 0
     ) -> None:
         """Refuse a formula that does not have the expected value."""
-        value = self.sample.point.evaluate(tree, scope)
-        if abs(value - Fraction(expected)) > Fraction(1, 10**7) * max(abs(value), Fraction(scale)):
+        if isinstance(formula, Scalar):
+            value = self.number(formula, scope)
+        else:
+            value = self.sample.point.evaluate(formula, scope)
+        if abs(value - Fraction(expected)) > _TOLERANCE * max(abs(value), Fraction(scale)):
             raise GaussymError(
-                f"the formula for every size fails its check against the unrolled model, so it is "
+                "the formula for every size fails its check against the unrolled model, so it is "
                 f"not returned; please report this, and {UNROLL}"
             )
 
     def number(self, x: Scalar, scope: Scope) -> Fraction:
-        if (formula := x.formula()) not in self._trees:
-            self._trees[formula] = self._writer.tree(self._writer.part(x), short=False)
-        return self.sample.point.evaluate(self._trees[formula], scope)
+        """The value of a formula in parameters, sizes and atoms."""
+        for name in x.parameters:
+            if name not in self._trees:
+                self._trees[name] = self._writer.tree(Symbol(name), short=False)
+        point = self.sample.point
+        value = x.subs({name: point.evaluate(self._trees[name], scope) for name in x.parameters})
+        return Fraction(value.to_float()) if value.constant is None else value.constant
 
     def means(self, x: Form, scopes: Sequence[Scope]) -> list[Fraction]:
         mean = self._gaussian([self._row(x, scope) for scope in scopes]).mean()

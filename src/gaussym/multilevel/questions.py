@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 from gaussym.algebra import Matrix, Scalar, substituted, to_tree
 from gaussym.algebra.sympy_bridge import Expr
@@ -133,31 +133,30 @@ class SizedMoments:
         information, writer = Information(self._view), Writer(self._atoms)
         matrix, varying = information.matrix(), self._atoms.varying
         names, labels = matrix.row_names or (), {x: [varying] for x in (ROW, COLUMN) if varying}
-        leaves = {(p, q): writer.part(matrix.scalar(p, q)) for p in names for q in names}
-        upper = combinations_with_replacement(names, 2)
-        trees = {cell: writer.tree(leaves[cell], short=False) for cell in upper}
+        upper = {cell: matrix.scalar(*cell) for cell in combinations_with_replacement(names, 2)}
         # A `Matrix` states no sizes, so its poles are not looked for.
-        unrolled, domain = self._bounded(list(trees.values()) if varying else [], labels)
+        poles = [writer.part(1 / x.denominator) for x in upper.values() if varying]
+        unrolled, domain = self._bounded([writer.tree(x, short=False) for x in poles], labels)
         gaussian, values = unrolled.observed()
         expected = gaussian.fisher_information(values)
         scale = max((abs(x.to_float()) for x in expected.entries().values()), default=0)
         for scope in unrolled.scopes(labels):
-            for (p, q), tree in trees.items():
+            for (p, q), entry in upper.items():
                 cell = [
                     x.member({x.indices[0]: scope[at]})
                     if (x := information.parameters[name])
                     else name
                     for name, at in ((p, ROW), (q, COLUMN))
                 ]
-                unrolled.require(tree, scope, expected.scalar(*cell).to_float(), scale)
+                unrolled.require(entry, scope, expected.scalar(*cell).to_float(), scale)
         if not varying:
             return substituted(matrix, self._view.parsed.held)
-        taken = [*self._view.parsed.source.open_sizes, *symbols(*trees.values())]
+        taken = [*self._view.parsed.source.open_sizes, *self._view.parsed.known, *names]
         taken += [x.family for x in self._view.parsed.layout.parameters.values()]
         row = unused_letter(varying.letter, taken)
         letters = {ROW: row, COLUMN: unused_letter("p", [*taken, row])}
         formulas = {}
-        for p, q in leaves:
+        for p, q in product(names, repeat=2):
             leaf = writer.part(self._atoms.relabelled(matrix.scalar(p, q), letters))
             arguments = [
                 to_tree(x.named(letters[at]))
