@@ -1,0 +1,90 @@
+"""Estimands, and the number of solutions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from math import inf
+from typing import Any
+
+from gaussym.algebra import Scalar, Value
+from gaussym.analysis.identification import Identification, identification
+from gaussym.analysis.observation import Observation
+from gaussym.arguments import as_list, is_sequence
+from gaussym.errors import ModelError, UndecidableError, listing
+from gaussym.estimands.planted import WORK, OutOfReachError
+from gaussym.estimands.solver import Solver
+from gaussym.expressions.formula import fresh_name
+from gaussym.resources.budget import derivation
+
+_GLANCE = WORK // 10
+_FEW_PARAMETERS = 30
+
+
+@derivation
+def solutions(observation: Observation, *, at_a_glance: bool = False) -> int | None:
+    """How many values of a locally identified model's parameters give one generic distribution.
+
+    It is None if that is undecided. `at_a_glance`, a large model gets a tenth of the work.
+    """
+    is_large = len(observation.parameters) > _FEW_PARAMETERS
+    try:
+        count = Solver(observation, work=_GLANCE if at_a_glance and is_large else WORK).solutions()
+    except OutOfReachError:
+        return None
+    return None if count == inf else int(count)
+
+
+@derivation
+def estimand(observation: Observation, asked: Value | Iterable[Value] | None) -> Any:
+    """The estimand of one expression; or by name, those of several or of all that are identified."""
+    found = identification(observation, () if asked is None else asked)
+    if asked is None:
+        defined = [name for name, verdict in found.expressions.items() if verdict]
+        texts: list[Any] = [*found.identified, *defined]
+    else:
+        texts = as_list(asked)
+    targets = {str(x): observation.expression(x) for x in texts}
+    for text, value in targets.items():
+        if found.expressions.get(text) is False:
+            raise _unidentified(text, value, found)
+    formulas = estimands(observation, targets)
+    if undecided := [text for text in targets if text not in formulas]:
+        raise UndecidableError(
+            f"the estimand of {listing(undecided)} is undecided: no formula was found within the "
+            "bound on the work; put in numbers for some parameters with subs(...), or a parameter "
+            "in the place of each call"
+        )
+    return formulas if asked is None or is_sequence(asked) else formulas[str(asked)]
+
+
+def estimands(observation: Observation, targets: dict[str, Scalar]) -> dict[str, Any]:
+    """The estimands of these locally identified expressions, but for the undecided ones."""
+    from gaussym.estimands.writing import written
+
+    formulas = {text: x.formula() for text, x in targets.items()}
+    try:
+        solver = Solver(observation, list(formulas.values()))
+    except OutOfReachError:
+        return {}
+    names = {*observation.own_parameters, *observation.definitions}
+    root = fresh_name("root", {*names, *observation.constants, *observation.variables})
+    found = {}
+    for text, formula in formulas.items():
+        try:
+            coefficients = solver.polynomial(formula)
+        except OutOfReachError:
+            continue
+        label = text if text in names or len(coefficients) == 2 else root
+        found[text] = written(solver.planted, coefficients, label)
+    return found
+
+
+def _unidentified(text: str, value: Scalar, found: Identification) -> ModelError:
+    groups = [group for group in found.tradeoffs if set(group).intersection(value.parameters)]
+    names = [name for group in groups for name in group]
+    spare = [name for name in names if name not in found.basis]
+    return ModelError(
+        f"{text} is not identified, so it has no estimand: {listing(names)} can change while all "
+        f"observed moments stay; put in a number for {listing(spare)} with subs(...), or use "
+        "with_known(...)"
+    )

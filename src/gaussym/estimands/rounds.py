@@ -1,0 +1,151 @@
+"""Solve in rounds whatever is linear in the unknowns that are still open, the shortest first.
+
+That covers regressions, instruments, the front door, the half-trek criterion and a factor's
+triads. Each round chooses its equations with residues alone, and records steps for those only.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from math import inf
+from typing import NamedTuple
+
+from gaussym.algebra import Domain
+from gaussym.estimands.polynomials import (
+    Monomial,
+    Polynomial,
+    Ring,
+    primitive,
+    substituted,
+    unknowns_of,
+)
+from gaussym.expressions.formula import Call
+
+_SLACK = 1.5  # a round takes what is at most so many times as long as its shortest formula
+_INVERSES = {"exp": "log", "log": "exp", "tanh": "atanh"}
+_WORK_OF_A_TERM = 10
+
+
+class _Equation(NamedTuple):
+    """An equation, with the residues of what is open in it, and the length of its known parts."""
+
+    steps: Polynomial
+    open: Polynomial
+    length: int
+    unknowns: set[int]
+
+
+class Rounds:
+    """The `values` of the unknowns that are solved so far, as steps."""
+
+    def __init__(self, ring: Ring, equations: Iterable[Polynomial]) -> None:
+        self._ring, self._planted = ring, ring.planted
+        self.values: dict[int, int] = {}
+        self._residues: dict[int, int] = {}
+        self._calls = {u: g for g, u in ring.unknowns.items() if isinstance(g, Call)}
+        self._equations = [x for x in map(self._examined, equations) if x.open]
+
+    def solve(self, wanted: Collection[int]) -> None:
+        """Go on until these unknowns are solved, or no linear set of equations gives another."""
+        while not all(u in self.values for u in wanted) and (sets := self._shortest_sets()):
+            before = set(self.values)
+            for unknown, equations in sets:
+                if unknown not in self.values:
+                    self._solve_set(equations)
+            solved = self.values.keys() - before
+            self._planted.spend(len(self._equations))
+            updated = (
+                x if solved.isdisjoint(x.unknowns) else self._examined(x.steps)
+                for x in self._equations
+            )
+            self._equations = [x for x in updated if x.open]
+            for unknown in sorted(solved.intersection(self._calls)):
+                self._invert(unknown)
+
+    def remaining(self, p: Polynomial) -> Polynomial:
+        """The polynomial in the open unknowns."""
+        return substituted(p, self.values, self._planted)
+
+    def _shortest_sets(self) -> list[tuple[int, list[_Equation]]]:
+        """For the unknowns with the shortest formulas, the equations that give those."""
+        linear = [x for x in self._equations if max(map(len, x.open)) == 1]
+        linear.sort(key=lambda x: x.length)
+        found: list[tuple[int, int, list[_Equation]]] = []
+        for equation in linear:
+            unknown, *others = unknowns_of(equation.open)
+            if not others:
+                found.append((equation.length, unknown, [equation]))
+        shortest = found[0][0] if found else inf
+        echelon = _Echelon(self._planted.point.domain)
+        for equation in linear:
+            if equation.length > _SLACK * shortest:
+                break
+            for unknown, _, used in echelon.add(equation.open):
+                length = len(used) * sum(linear[k].length for k in used)
+                found.append((length, unknown, [linear[k] for k in sorted(used)]))
+                shortest = min(shortest, length)
+        self._planted.spend(_WORK_OF_A_TERM * echelon.terms)
+        found.sort(key=lambda x: x[0])
+        return [(unknown, x) for length, unknown, x in found if length <= _SLACK * shortest]
+
+    def _solve_set(self, equations: list[_Equation]) -> None:
+        echelon = _Echelon(self._planted)
+        for row in [primitive(self.remaining(x.steps)) for x in equations]:
+            for unknown, value, _ in echelon.add(row):
+                self.values[unknown] = value
+                self._residues[unknown] = self._planted.residue[value]
+
+    def _invert(self, unknown: int) -> None:
+        """From exp(p) = value, add the equation p = log(value); and likewise for other calls."""
+        call = self._calls[unknown]
+        if inverse := _INVERSES.get(call.function):
+            (argument,) = call.arguments
+            value = self._planted.call(inverse, [self.values[unknown]], argument)
+            known = len(self._ring.relations)
+            equation = self._ring.subtract(self._ring.read(argument), {(): value})
+            added = map(self._examined, [equation, *self._ring.relations[known:]])
+            self._equations += [x for x in added if x.open]
+
+    def _examined(self, steps: Polynomial) -> _Equation:
+        planted, values = self._planted, self.values
+        planted.spend(_WORK_OF_A_TERM * len(steps))
+        residues = self._ring.residues(steps)
+        left = primitive(substituted(residues, self._residues, planted.point.domain))
+        length = sum(
+            1 + planted.length(steps[m]) + sum([planted.length(values.get(u, 0)) for u in m])
+            for m in (residues if left else ())
+        )
+        return _Equation(steps, left, length, unknowns_of(residues))
+
+
+class _Echelon:
+    """Linear equations in reduced row echelon form, and which of the added ones made each row."""
+
+    def __init__(self, domain: Domain[int]) -> None:
+        self._domain, self._count = domain, 0
+        self._rows: dict[Monomial, tuple[Polynomial, set[int]]] = {}
+        self.terms = 0
+
+    def add(self, row: Polynomial) -> Iterator[tuple[int, int, set[int]]]:
+        """Each unknown that is now determined, its value, and the equations that this took."""
+        domain, rows, used = self._domain, self._rows, {self._count}
+        self._count += 1
+        for pivot in [m for m in row if m in rows]:
+            row, used = self._cleared(row, pivot, rows[pivot][0]), used | rows[pivot][1]
+        if not (pivot := next(filter(None, row), ())):
+            return
+        scale = domain.reciprocal(row[pivot])
+        row = {m: domain.multiply(x, scale) for m, x in row.items()}
+        changed = [m for m, (other, _) in rows.items() if pivot in other]
+        for m in changed:
+            rows[m] = self._cleared(rows[m][0], pivot, row), rows[m][1] | used
+        rows[pivot] = row, used
+        for m in (pivot, *changed):
+            if len(unknowns_of(rows[m][0])) == 1:
+                yield m[0], domain.negate(rows[m][0].get((), domain.zero)), rows[m][1]
+
+    def _cleared(self, row: Polynomial, pivot: Monomial, other: Polynomial) -> Polynomial:
+        domain, total = self._domain, dict(row)
+        weight = domain.negate(row[pivot])
+        self.terms += len(other)
+        for m, x in other.items():
+            total[m] = domain.add(total.get(m, domain.zero), domain.multiply(weight, x))
+        return {m: x for m, x in total.items() if not domain.is_zero(x)}

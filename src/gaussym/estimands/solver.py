@@ -1,0 +1,132 @@
+"""The moment equations, solved: by linear rounds, and by a Gröbner basis for what those leave."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from gaussym.algebra import DomainMatrix
+from gaussym.analysis.observation import Observation
+from gaussym.estimands.equations import MomentEquations
+from gaussym.estimands.groebner import Basis
+from gaussym.estimands.monomials import Order, standard_monomials
+from gaussym.estimands.planted import WORK, OutOfReachError, Planted, alone
+from gaussym.estimands.polynomials import (
+    UNIT,
+    Polynomial,
+    Ring,
+    is_constant,
+    primitive,
+    substituted,
+    unknowns_of,
+)
+from gaussym.estimands.rounds import Rounds
+from gaussym.expressions.formula import Call, Formula, ordered
+
+_MOST_ROOTS = 64
+
+
+class Solver:
+    """Answers about a model's parameters and some `targets`. Any may raise `OutOfReachError`."""
+
+    def __init__(
+        self, observation: Observation, targets: Sequence[Formula] = (), work: int = WORK
+    ) -> None:
+        arguments = [x for call in _calls(targets) for x in call.arguments]
+        self.planted = Planted(observation, [*targets, *arguments], work)
+        self.ring = ring = Ring(self.planted)
+        self.equations = equations = MomentEquations(ring)
+        self._own_calls = {g for g in ring.unknowns if isinstance(g, Call)}
+        self._parameters = [ring.read(alone(name)) for name in observation.own_parameters]
+        self._targets = {x: ring.read(x) for x in (*targets, *arguments)}
+        self.rounds = Rounds(
+            ring,
+            [*equations.instruments, *equations.shortcuts, *equations.essential, *ring.relations],
+        )
+
+    def solutions(self) -> int | float:
+        """How many complex values of the parameters give the planted moments."""
+        wanted = {u for p in self._parameters for u in unknowns_of(p)}
+        self.rounds.solve(wanted)
+        if wanted.issubset(self.rounds.values):
+            return 1
+        self._require_all_relations()
+        order, basis = self._basis
+        return standard_monomials(order, basis.leads, self.planted)
+
+    def polynomial(self, target: Formula) -> list[int]:
+        """The coefficients, from the constant up, of the target's monic minimal polynomial.
+
+        It must be known that the target is locally identified.
+        """
+        p = self._targets[target]
+        self.rounds.solve(unknowns_of(p))
+        p = self._with_calls(self.rounds.remaining(p), target)
+        coefficients = [-p.get((), 0), 1] if is_constant(p) else self._dependence(p)
+        self.planted.verify(coefficients, target)
+        return coefficients
+
+    def _with_calls(self, p: Polynomial, target: Formula) -> Polynomial:
+        """With values for the calls that only the target has, from those of their arguments."""
+        values = {}
+        for call in _calls([target]):
+            unknown = self.ring.unknowns.get(call)
+            if unknown in unknowns_of(p) and call not in self._own_calls:
+                polynomials = [self.polynomial(x) for x in call.arguments]
+                if any(len(x) > 2 for x in polynomials):
+                    raise OutOfReachError
+                function, arguments = call.function, [-x[0] for x in polynomials]
+                if call.root == 2:
+                    function, arguments = "sqrt", arguments[:1]
+                values[unknown] = self.planted.call(function, arguments, alone(call))
+        return substituted(p, values, self.planted)
+
+    def _dependence(self, p: Polynomial) -> list[int]:
+        """The first linear relation among the normal forms of 1, p, p², …."""
+        _, basis = self._basis
+        powers = [UNIT, basis.remainder(p)]
+        while len(powers) <= _MOST_ROOTS:
+            monomials = dict.fromkeys(m for power in powers for m in power)
+            rows = [{k: x[m] for k, x in enumerate(powers) if m in x} for m in monomials]
+            residues = [{k: self.planted.residue[x] for k, x in row.items()} for row in rows]
+            chosen = DomainMatrix(self.planted.point.domain, residues, len(powers)).row_basis()
+            if (degree := len(chosen)) < len(powers):
+                if degree > 1:
+                    self._require_all_relations()
+                matrix = DomainMatrix(self.planted, rows, len(powers)).take(chosen)
+                lower = matrix.columns(range(degree)).solve(matrix.columns([degree]))
+                return [*(-row.get(0, 0) for row in lower.rows), 1]
+            powers.append(basis.remainder(self.ring.multiply(powers[-1], powers[1])))
+        raise OutOfReachError
+
+    @cached_property
+    def _basis(self) -> tuple[Order, Basis]:
+        """That of the open equations, without the solutions at which L is singular."""
+        ring, rounds, equations = self.ring, self.rounds, self.equations
+        rounds.solve(range(ring.size))
+        stated = (*equations.instruments, *equations.essential, *ring.relations)
+        left = [primitive(p) for p in map(rounds.remaining, stated) if p]
+        loops = [p for p in map(rounds.remaining, equations.loops()) if not is_constant(p)]
+        unknowns = [u for u in range(ring.size) if u not in rounds.values]
+        # An unknown that is in no product, such as an error's variance, is eliminated at once.
+        in_products = unknowns_of(m for p in left for m in p if len(m) > 1)
+        first = [u for u in unknowns if u not in in_products]
+        spare = range(ring.size, ring.size + len(loops))
+        order = Order([*spare, *unknowns], first)
+        basis = Basis(self.planted, order).extended(left)
+        for reciprocal, loop in zip(spare, loops, strict=True):
+            if basis.extended([loop]).leads == [0]:  # no solution makes it 0
+                basis = basis.extended([{(reciprocal,): 1}])
+            else:
+                product = ring.multiply({(reciprocal,): 1}, loop)
+                basis = basis.extended([ring.subtract(product, UNIT)])
+        if basis.leads == [0]:  # the planted point is one of the rare ones that mislead
+            raise OutOfReachError
+        return order, basis
+
+    def _require_all_relations(self) -> None:
+        """Calls obey more than the equations say, so several solutions here may be one in truth."""
+        if self._own_calls:
+            raise OutOfReachError
+
+
+def _calls(formulas: Sequence[Formula]) -> list[Call]:
+    return [g for g in ordered(g for x in formulas for g in x.generators) if isinstance(g, Call)]
