@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
 
 from gaussym.algebra import Scalar, Value
 from gaussym.analysis.answer import MAX_ITEMS, Answer, Line, counted
@@ -24,11 +26,16 @@ from gaussym.printing.text import line_width, wrapped
 from gaussym.resources.budget import derivation
 
 MAX_PARAMETERS = 2_000
+_FEW_PARAMETERS = 30
 VERDICTS = {True: "identified", False: "not identified", None: "cannot be decided"}
 
+_SPECIAL = "Special values, such as a coefficient of 0, may lose identification."
+_SEVERAL = (
+    "The count includes values that are complex or give no valid model, so fewer may be admissible."
+)
 _LOCAL = (
     "Local is not global: values far apart, such as a flipped sign, may still give the same "
-    "moments, and special values, such as a coefficient of 0, may lose identification."
+    "moments."
 )
 
 
@@ -74,6 +81,28 @@ class Identification(Answer):
         loose = set(self.unidentified)
         return tuple(name for name in self.parameters if name not in loose)
 
+    @cached_property
+    def solutions(self) -> int | float | None:
+        """How many parameter values, complex ones included, give one generic distribution.
+
+        It is `math.inf` if some are not identified, and None if bounded work does not decide it.
+
+        >>> import gaussym as gs
+        >>> gs.Model.parse("x = N(0, s^2)").identify().solutions
+        2
+        """
+        from gaussym.estimands.questions import solutions
+
+        return solutions(self._observation) if self else inf
+
+    @cached_property
+    def _shown_solutions(self) -> int | float | None:
+        """The same for printing, which must be quick, so a large model gets less work."""
+        from gaussym.estimands.questions import GLANCE, solutions
+
+        is_large = self and len(self.parameters) > _FEW_PARAMETERS
+        return solutions(self._observation, GLANCE) if is_large else self.solutions
+
     @property
     def reading(self) -> Reading | None:
         """How the model's lavaan text was read, if it has one."""
@@ -111,7 +140,8 @@ class Identification(Answer):
         rows += [(text, VERDICTS[verdict]) for text, verdict in self.expressions.items()]
         lines = [self._heading(), f"  {counts}, {freedom}"]
         lines += text_table((f"  {label}", text) for label, text in rows)
-        for note in (self._certainty(), _LOCAL):
+        scope = {1: "", None: _LOCAL, inf: _LOCAL}.get(self._shown_solutions, _SEVERAL)
+        for note in (self._certainty(), f"{scope} {_SPECIAL}".lstrip()):
             lines += wrapped(note, line_width(None))
         return noted("\n".join(lines), self.reading)
 
@@ -119,6 +149,7 @@ class Identification(Answer):
         """The counts and the verdicts, as `gaussym identify --format json` prints them."""
         return {
             "scope": "local",
+            "solutions": "infinite" if self._shown_solutions == inf else self._shown_solutions,
             "rank": self.rank,
             "moments": self.moments,
             "degrees_of_freedom": self.degrees_of_freedom,
@@ -145,7 +176,11 @@ class Identification(Answer):
         return super()._notebook_latex() if len(self.parameters) <= MAX_ITEMS else None
 
     def _heading(self) -> str:
-        return "Locally identified" if self else "Not identified"
+        if not self:
+            return "Not identified"
+        if (count := self._shown_solutions) is None:
+            return "Locally identified, and globally undecided"
+        return "Globally identified" if count == 1 else f"Identified up to {count:,} solutions"
 
     def _certainty(self) -> str:
         if self.error_bound is None:

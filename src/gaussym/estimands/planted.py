@@ -1,6 +1,7 @@
 """Arithmetic on the observed moments, in which 0 means 0 on the model."""
 
 from collections.abc import Iterable, Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 from gaussym.algebra import Domain, Scalar
@@ -8,7 +9,7 @@ from gaussym.algebra.evaluation.residues import ModularPoint
 from gaussym.analysis.observation import Observation
 from gaussym.analysis.points import Point
 from gaussym.expressions.formula import Formula, Generator, fresh_name
-from gaussym.expressions.tree import Node, Number, Symbol
+from gaussym.expressions.tree import Node, Number, Power, Product, Sum, Symbol
 from gaussym.model.moments import Moments
 from gaussym.steps.domain import StepDomain
 from gaussym.steps.graph import Values
@@ -17,6 +18,7 @@ from gaussym.steps.reading import read_tree
 WORK = 40_000_000
 """The bound on one question. The unit is one multiplication of residues, with its addition."""
 
+WORK_OF_A_TERM = 10
 _WORK_OF_A_STEP = 20
 
 
@@ -117,6 +119,32 @@ class Planted(Domain[int]):
 
         if not all(self._sampler.sample(vanishes, region) for region in self._sampler.regions):
             raise OutOfReachError
+
+    def residue_of(self, tree: Node) -> int | None:
+        """The value of a written formula at the planted moments; None if it has calls.
+
+        It is a `ValueError` if the formula divides by something that is 0 on the model.
+        """
+        prime = self.point.prime
+
+        def value(node: Node) -> int:
+            match node:
+                case Number(number):
+                    return int(self.point.value(Formula.number(number)))
+                case Symbol(str(name)):
+                    return self.residue[self.recorded.name(name)]
+                case Sum(terms):
+                    return sum(map(value, terms)) % prime
+                case Product(factors):
+                    return prod(map(value, factors)) % prime
+                case Power(base, Number(exponent)) if exponent.denominator == 1:
+                    return pow(value(base), exponent.numerator, prime)
+            raise NotImplementedError
+
+        try:
+            return value(tree)
+        except NotImplementedError:
+            return None
 
     def values(self, point: Point) -> Values[Any]:
         """The steps at the moments that the model has at this point."""

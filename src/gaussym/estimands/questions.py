@@ -14,29 +14,34 @@ from gaussym.errors import ModelError, UndecidableError, listing
 from gaussym.estimands.planted import WORK, OutOfReachError
 from gaussym.estimands.solver import Solver
 from gaussym.expressions.formula import fresh_name
+from gaussym.model.gaussian import Gaussian
 from gaussym.resources.budget import derivation
 
-_GLANCE = WORK // 10
-_FEW_PARAMETERS = 30
+GLANCE = WORK // 10
+"""The work for a verdict that is only printed."""
 
 
 @derivation
-def solutions(observation: Observation, *, at_a_glance: bool = False) -> int | None:
+def solutions(observation: Observation, work: int = WORK) -> int | None:
     """How many values of a locally identified model's parameters give one generic distribution.
 
-    It is None if that is undecided. `at_a_glance`, a large model gets a tenth of the work.
+    It is None if that is undecided.
     """
-    is_large = len(observation.parameters) > _FEW_PARAMETERS
     try:
-        count = Solver(observation, work=_GLANCE if at_a_glance and is_large else WORK).solutions()
+        count = Solver(observation, work=work).solutions()
     except OutOfReachError:
         return None
     return None if count == inf else int(count)
 
 
 @derivation
+def estimand_of(gaussian: Gaussian, asked: Value | Iterable[Value] | None) -> Any:
+    return estimand(Observation(gaussian), asked)
+
+
+@derivation
 def estimand(observation: Observation, asked: Value | Iterable[Value] | None) -> Any:
-    """The estimand of one expression; or by name, those of several or of all that are identified."""
+    """The estimand of one expression; or by name, those of several or of all identified ones."""
     found = identification(observation, () if asked is None else asked)
     if asked is None:
         defined = [name for name, verdict in found.expressions.items() if verdict]

@@ -4,13 +4,13 @@ That covers regressions, instruments, the front door, the half-trek criterion an
 triads. Each round chooses its equations with residues alone, and records steps for those only.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from math import inf
 from typing import NamedTuple
 
-from gaussym.algebra import Domain
+from gaussym.estimands.echelon import Echelon
+from gaussym.estimands.planted import WORK_OF_A_TERM
 from gaussym.estimands.polynomials import (
-    Monomial,
     Polynomial,
     Ring,
     primitive,
@@ -21,7 +21,6 @@ from gaussym.expressions.formula import Call
 
 _SLACK = 1.5  # a round takes what is at most so many times as long as its shortest formula
 _INVERSES = {"exp": "log", "log": "exp", "tanh": "atanh"}
-_WORK_OF_A_TERM = 10
 
 
 class _Equation(NamedTuple):
@@ -74,7 +73,7 @@ class Rounds:
             if not others:
                 found.append((equation.length, unknown, [equation]))
         shortest = found[0][0] if found else inf
-        echelon = _Echelon(self._planted.point.domain)
+        echelon = Echelon(self._planted.point.domain, self._planted)
         for equation in linear:
             if equation.length > _SLACK * shortest:
                 break
@@ -82,12 +81,11 @@ class Rounds:
                 length = len(used) * sum(linear[k].length for k in used)
                 found.append((length, unknown, [linear[k] for k in sorted(used)]))
                 shortest = min(shortest, length)
-        self._planted.spend(_WORK_OF_A_TERM * echelon.terms)
         found.sort(key=lambda x: x[0])
         return [(unknown, x) for length, unknown, x in found if length <= _SLACK * shortest]
 
     def _solve_set(self, equations: list[_Equation]) -> None:
-        echelon = _Echelon(self._planted)
+        echelon = Echelon(self._planted, self._planted)
         for row in [primitive(self.remaining(x.steps)) for x in equations]:
             for unknown, value, _ in echelon.add(row):
                 self.values[unknown] = value
@@ -106,7 +104,7 @@ class Rounds:
 
     def _examined(self, steps: Polynomial) -> _Equation:
         planted, values = self._planted, self.values
-        planted.spend(_WORK_OF_A_TERM * len(steps))
+        planted.spend(WORK_OF_A_TERM * len(steps))
         residues = self._ring.residues(steps)
         left = primitive(substituted(residues, self._residues, planted.point.domain))
         length = sum(
@@ -114,38 +112,3 @@ class Rounds:
             for m in (residues if left else ())
         )
         return _Equation(steps, left, length, unknowns_of(residues))
-
-
-class _Echelon:
-    """Linear equations in reduced row echelon form, and which of the added ones made each row."""
-
-    def __init__(self, domain: Domain[int]) -> None:
-        self._domain, self._count = domain, 0
-        self._rows: dict[Monomial, tuple[Polynomial, set[int]]] = {}
-        self.terms = 0
-
-    def add(self, row: Polynomial) -> Iterator[tuple[int, int, set[int]]]:
-        """Each unknown that is now determined, its value, and the equations that this took."""
-        domain, rows, used = self._domain, self._rows, {self._count}
-        self._count += 1
-        for pivot in [m for m in row if m in rows]:
-            row, used = self._cleared(row, pivot, rows[pivot][0]), used | rows[pivot][1]
-        if not (pivot := next(filter(None, row), ())):
-            return
-        scale = domain.reciprocal(row[pivot])
-        row = {m: domain.multiply(x, scale) for m, x in row.items()}
-        changed = [m for m, (other, _) in rows.items() if pivot in other]
-        for m in changed:
-            rows[m] = self._cleared(rows[m][0], pivot, row), rows[m][1] | used
-        rows[pivot] = row, used
-        for m in (pivot, *changed):
-            if len(unknowns_of(rows[m][0])) == 1:
-                yield m[0], domain.negate(rows[m][0].get((), domain.zero)), rows[m][1]
-
-    def _cleared(self, row: Polynomial, pivot: Monomial, other: Polynomial) -> Polynomial:
-        domain, total = self._domain, dict(row)
-        weight = domain.negate(row[pivot])
-        self.terms += len(other)
-        for m, x in other.items():
-            total[m] = domain.add(total.get(m, domain.zero), domain.multiply(weight, x))
-        return {m: x for m, x in total.items() if not domain.is_zero(x)}

@@ -42,39 +42,53 @@ def written(planted: Planted, coefficients: Sequence[int], label: str) -> Expr |
     *lower, _ = coefficients
     trees = []
     for step in lower if len(lower) > 1 else [-lower[0]]:
-        if (tree := _tree(planted, step)) is None:
+        if (tree := shortest_tree(planted, step)) is None:
             return in_steps(planted, coefficients, label)
         trees.append(tree)
-    used = symbols(*trees)
-    variables = [tree_to_sympy(Symbol(name)) for name in planted.observation.variables]
-    moments = {
-        sympy.Symbol(name): sympy.Function(function)(*(variables[k] for k in places))
-        for name, (function, places) in planted.moments.items()
-        if name in used
-    }
-    parts = [tree_to_sympy(tree, moments) for tree in trees]
+    parts = [to_sympy(planted, tree) for tree in trees]
     if len(parts) == 1:
         return parts[0]
     root = sympy.Symbol(label)
     return sympy.Add(root ** len(parts), *(x * root**k for k, x in enumerate(parts)))
 
 
-def _tree(planted: Planted, step: int) -> Node | None:
+def to_sympy(planted: Planted, tree: Node) -> Expr:
+    """The formula, with a call of `cov` or `mean` for the name of each moment."""
+    variables, moments = planted.observation.variables, {}
+    for name in symbols(tree).keys() & planted.moments.keys():
+        function, places = planted.moments[name]
+        arguments = (tree_to_sympy(Symbol(variables[k])) for k in places)
+        moments[sympy.Symbol(name)] = sympy.Function(function)(*arguments)
+    return tree_to_sympy(tree, moments)
+
+
+def shortest_tree(planted: Planted, step: int) -> Node | None:
     """The shorter of the short form of the lowest terms, and the steps written into each other."""
-    graph = Derivation.of(planted.recorded.steps, {(0, 0): step})
     trees = []
-    if len(graph.steps) <= _MOST_STEPS and (lowest := _lowest_terms(planted, graph)) is not None:
+    if (lowest := lowest_terms(planted, step)) is not None:
         trees.append(lowest.short())
     if planted.length(step) <= MOST_NAMES:
-        trees.append(_nested(graph))
-    return min(trees, key=size, default=None)
+        trees.append(_nested(Derivation.of(planted.recorded.steps, {(0, 0): step})))
+    return min((x for x in trees if _has_value(planted, x, step)), key=size, default=None)
 
 
-def _lowest_terms(planted: Planted, graph: Derivation) -> Scalar | None:
+def lowest_terms(planted: Planted, step: int) -> Scalar | None:
+    """The step carried out exactly, if that is quick."""
+    graph = Derivation.of(planted.recorded.steps, {(0, 0): step})
+    if len(graph.steps) > _MOST_STEPS:
+        return None
     try:
         return expanded(graph, (1, 1), planted.observation.backend, (), _MOST_TERMS).scalar(0)
     except TooLargeError:
         return None
+
+
+def _has_value(planted: Planted, tree: Node, step: int) -> bool:
+    """A short form may divide by something that is 0 on the model, though the step does not."""
+    try:
+        return planted.residue_of(tree) in (None, planted.residue[step])
+    except ValueError:
+        return False
 
 
 def _nested(graph: Derivation) -> Node:
@@ -84,8 +98,10 @@ def _nested(graph: Derivation) -> Node:
     definitions: dict[object, Node] = {}
 
     def replace(node: Node) -> Node:
-        return definitions.get(node.name, node) if isinstance(node, Symbol) else node
+        if isinstance(node, Symbol):
+            return definitions.get(node.name, node)
+        return rewritten(node, replace)
 
     for k, name in listing.names.items():
-        definitions[name] = rewritten(listing.definition(k), replace)
-    return rewritten(listing.tree(result), replace)
+        definitions[name] = replace(listing.definition(k))
+    return replace(listing.tree(result))
