@@ -48,11 +48,20 @@ expression_option = click.option(
 @on_model
 @expression_option
 @click.option("--seed", type=int, default=0, show_default=True, help="Of the random points.")
+@click.option("--estimands", is_flag=True, help="Also give each one's formula in the moments.")
 @format_option("json")
-def identify(source: Source, expressions: tuple[str, ...], seed: int, style: str) -> str:
-    """Tell which parameters are locally identified, before any data."""
+def identify(
+    source: Source, expressions: tuple[str, ...], seed: int, estimands: bool, style: str
+) -> str:
+    """Tell which parameters are identified, before any data."""
     found = (source.together() or source.stated()).identify(expressions, seed)
-    return found.text() if style == "text" else found.to_json()
+    if not estimands:
+        return found.text() if style == "text" else found.to_json()
+    from gaussym.cli.estimands import estimands_text, estimands_to_dict
+
+    if style == "text":
+        return f"{found.text()}\n\n{estimands_text(found)}"
+    return as_json(found.to_dict() | estimands_to_dict(found))
 
 
 @click.command()
@@ -64,7 +73,7 @@ def identify(source: Source, expressions: tuple[str, ...], seed: int, style: str
 def implications(
     source: Source, pair: tuple[str, str] | None, given: list[str], style: str, full: bool
 ) -> str:
-    """List the conditional independencies and vanishing tetrads that a model implies."""
+    """List the independencies, vanishing tetrads and other constraints that a model implies."""
     model = source.stated()
     if pair:
         verdict = model.independent(*pair, given)
@@ -81,9 +90,10 @@ def implications(
     except ImproperError:
         click.echo("Note: there are no tetrads, as some variances are infinite", err=True)
         return statements.text(full=full) if style == "text" else as_json(statements.to_dict())
+    others = model.constraints()
     if style == "text":
-        return f"{statements.text(full=full)}\n\n{tetrads.text(full=full)}"
-    return as_json(statements.to_dict() | tetrads.to_dict(full=full))
+        return "\n\n".join(part.text(full=full) for part in (statements, tetrads, others))
+    return as_json(statements.to_dict() | tetrads.to_dict(full=full) | others.to_dict())
 
 
 @click.command()

@@ -16,12 +16,21 @@ class Echelon:
     def rank(self) -> int:
         return len(self._rows)
 
+    def reduced(self, row: Polynomial) -> tuple[Polynomial, set[int]]:
+        """What is left of a row without the pivots, and the equations that cleared those."""
+        used: set[int] = set()
+        for pivot in [m for m in row if m in self._rows]:
+            other, sources = self._rows[pivot]
+            row = self._cleared(row, pivot, other)
+            used |= sources
+        return row, used
+
     def add(self, row: Polynomial) -> list[tuple[int, int, set[int]]]:
         """Each unknown that is now determined, its value, and the equations that this took."""
-        domain, rows, used = self._domain, self._rows, {self._count}
+        domain, rows = self._domain, self._rows
+        row, used = self.reduced(row)
+        used.add(self._count)
         self._count += 1
-        for pivot in [m for m in row if m in rows]:
-            row, used = self._cleared(row, pivot, rows[pivot][0]), used | rows[pivot][1]
         if not (pivot := next(filter(None, row), ())):
             return []
         scale = domain.reciprocal(row[pivot])

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 from gaussym.algebra import Scalar, Value
 from gaussym.analysis.identification import Identification, identification
@@ -19,6 +20,13 @@ from gaussym.resources.budget import derivation
 
 GLANCE = WORK // 10
 """The work for a verdict that is only printed."""
+
+
+class Estimand(NamedTuple):
+    """SymPy or `Steps`; or None if it is undecided."""
+
+    formula: Any = None
+    is_polynomial: bool = False
 
 
 @derivation
@@ -43,17 +51,13 @@ def estimand_of(gaussian: Gaussian, asked: Value | Iterable[Value] | None) -> An
 def estimand(observation: Observation, asked: Value | Iterable[Value] | None) -> Any:
     """The estimand of one expression; or by name, those of several or of all identified ones."""
     found = identification(observation, () if asked is None else asked)
-    if asked is None:
-        defined = [name for name, verdict in found.expressions.items() if verdict]
-        texts: list[Any] = [*found.identified, *defined]
-    else:
-        texts = as_list(asked)
+    texts = identified_texts(found) if asked is None else as_list(asked)
     targets = {str(x): observation.expression(x) for x in texts}
     for text, value in targets.items():
         if found.expressions.get(text) is False:
             raise _unidentified(text, value, found)
-    formulas = estimands(observation, targets)
-    if undecided := [text for text in targets if text not in formulas]:
+    formulas = {text: x.formula for text, x in estimands(observation, targets).items()}
+    if undecided := [text for text, formula in formulas.items() if formula is None]:
         raise UndecidableError(
             f"the estimand of {listing(undecided)} is undecided: no formula was found within the "
             "bound on the work; put in numbers for some parameters with subs(...), or a parameter "
@@ -62,25 +66,30 @@ def estimand(observation: Observation, asked: Value | Iterable[Value] | None) ->
     return formulas if asked is None or is_sequence(asked) else formulas[str(asked)]
 
 
-def estimands(observation: Observation, targets: dict[str, Scalar]) -> dict[str, Any]:
-    """The estimands of these locally identified expressions, but for the undecided ones."""
+def identified_texts(found: Identification) -> list[str]:
+    """The parameters, defined names and expressions that are locally identified."""
+    return [*found.identified, *(text for text, verdict in found.expressions.items() if verdict)]
+
+
+@derivation
+def estimands(observation: Observation, targets: Mapping[str, Scalar]) -> dict[str, Estimand]:
+    """The estimands of these locally identified expressions."""
     from gaussym.estimands.writing import written
 
     formulas = {text: x.formula() for text, x in targets.items()}
+    found = dict.fromkeys(targets, Estimand())
     try:
         solver = Solver(observation, list(formulas.values()))
     except OutOfReachError:
-        return {}
+        return found
     names = {*observation.own_parameters, *observation.definitions}
     root = fresh_name("root", {*names, *observation.constants, *observation.variables})
-    found = {}
     for text, formula in formulas.items():
-        try:
+        with suppress(OutOfReachError):
             coefficients = solver.polynomial(formula)
-        except OutOfReachError:
-            continue
-        label = text if text in names or len(coefficients) == 2 else root
-        found[text] = written(solver.planted, coefficients, label)
+            is_polynomial = len(coefficients) > 2
+            label = root if is_polynomial and text not in names else text
+            found[text] = Estimand(written(solver.planted, coefficients, label), is_polynomial)
     return found
 
 

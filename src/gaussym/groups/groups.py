@@ -256,6 +256,17 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         """
         return questions.identify(self._pooled(), expressions, seed)
 
+    def estimand(self, expression: Value | Iterable[Value] | None = None) -> Any:
+        """As `Gaussian.estimand`, in the moments of all groups. Each variable names its group.
+
+        >>> trial = Groups({"t": Model.parse("y = N(m + d, v)"), "c": Model.parse("y = N(m, v)")})
+        >>> trial.estimand("d")
+        -mean(y in c) + mean(y in t)
+        """
+        from gaussym.estimands.questions import estimand
+
+        return estimand(self._pooled(), expression)
+
     def fisher_information(
         self, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
     ) -> Matrix:
