@@ -12,7 +12,7 @@ from gaussym.printing.display import Displayed
 FACTORS = "f =~ p + q\ng =~ r + s\ng ~ f\nt ~ s\ng ~~ 0*t"
 
 ANSWERS = {
-    "identify": (lambda m: m.identify(), r"\text{Locally identified: rank 11"),
+    "identify": (lambda m: m.identify(), r"\text{Globally identified: rank 11"),
     "effects": (lambda m: m.effects("f", "t"), r"\text{total effect of } f \text{ on } t"),
     "treks": (lambda m: m.treks("p", "r"), r"p \leftarrow f \to g \to r"),
     "trek": (lambda m: m.treks("p", "q")[0], r"p \leftarrow f \to q"),

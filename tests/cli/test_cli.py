@@ -112,7 +112,7 @@ def test_a_saved_model_is_read_back(tmp_path):
         ("derive posterior", "Λₙ = (Λ₀⁻¹ + n Σ⁻¹)⁻¹"),
         ("derive political_democracy.lav --show model", "latent"),
         ("explain mediation.eq m y", "a*c*vx/(a^2*vx + vm)"),
-        ("identify instrument.eq", "Local is not global"),
+        ("identify instrument.eq", "Globally identified"),
         ("identify political_democracy.lav -f json", '"rank": 31'),
         ("implications ar1 -n 2", "x0 ⊥ x2 | x1"),
         ("implications mediation.eq --set c=0 --independent x y --given m", "are independent"),

@@ -217,7 +217,7 @@ def test_the_command_line(tmp_path):
         return result.output
 
     assert "sigma" not in run(PAIR, "derive", "--show", "correlation", "--positive", "sigma,tau")
-    assert "Locally identified" in run(GROWTH, "identify", "--known", "D")
+    assert "Globally identified" in run(GROWTH, "identify", "--known", "D")
     at = ",".join(f"{name}={x}" for name, x in VALUES.items())
     errors = run(GROWTH, "information", "--known", "D", "--at", at, "--observations", "100")
     assert re.search(r"ms +0\.0578792", errors)

@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from gaussym.analysis.identification import Identification
     from gaussym.analysis.independence import Independencies
     from gaussym.analysis.tetrads import Tetrads
+    from gaussym.estimands.constraints import Constraints
     from gaussym.model.undirected_model import UndirectedModel
     from gaussym.steps.queries import StepQueries
 
@@ -521,6 +522,31 @@ class Gaussian(Displayed):
         from gaussym.analysis.identification import identify
 
         return identify(self, expressions, seed)
+
+    def estimand(self, expression: Value | Iterable[Value] | None = None) -> Any:
+        """An identified parameter or expression, as a formula in the observed `cov` and `mean`.
+
+        If several values give the same moments, it is the polynomial whose roots they are. A very
+        long one comes as `Steps`. A list gives a dictionary; by default, of all that is identified.
+
+        >>> Gaussian.from_moments([0, 0], [["u", "b*u"], ["b*u", "v"]], ["x", "y"]).estimand("b")
+        cov(x, y)/cov(x, x)
+        """
+        from gaussym.estimands.questions import estimand_of
+
+        return estimand_of(self, expression)
+
+    def constraints(self) -> Constraints:
+        """What the moments obey besides `independencies` and `tetrads`, and how much is not listed.
+
+        >>> Gaussian.from_moments([0, 0], [["v", "c"], ["c", "v"]], ["x", "y"]).constraints()
+        1 further constraint
+          cov(x, x) - cov(y, y) = 0
+        The model has 1 independent constraint, 0 of them not listed.
+        """
+        from gaussym.estimands.constraints import constraints
+
+        return constraints(self)
 
     def fisher_information(self, at: Mapping[Any, Value] | None = None) -> Matrix:
         """I[p, q] = ½ tr(K ∂ₚV K ∂_qV) + ∂ₚμᵀ K ∂_qμ, for one draw of the observed variables.
