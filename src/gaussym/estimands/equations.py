@@ -54,6 +54,9 @@ class MomentEquations:
             self.essential += map(self._mean, residuals)
         residuals = [x for x in residuals if list(x.variables.values()) != [UNIT]]
         self._add_instruments(residuals, variables)
+        structure, errors, _ = observation.equations.cells
+        if structure == errors and len(self._place) == len(self._structure):
+            self._add_inverses()
         written = [x for x in variables.values() if x.errors is not None]
         for one, other in combinations_with_replacement(written, 2):
             self.shortcuts.append(self._covariance(one, other))
@@ -80,6 +83,13 @@ class MomentEquations:
                     self.instruments.append(self._covariance(residual, unrelated))
                 elif variable.errors is not None:
                     self.shortcuts.append(self._covariance(residual, variable))
+
+    def _add_inverses(self) -> None:
+        """An undirected model has L = Ω = K, and so the linear equations K Σ = I."""
+        for i, row in enumerate(self._structure):
+            for j in self._place:
+                product = self._covariance(Combination(row, {}), Combination({j: UNIT}, {}))
+                self.instruments.append(self._ring.subtract(product, UNIT if i == j else {}))
 
     def _residuals(self) -> list[Combination]:
         """The rows of L x = c + e that are left when some have eliminated the latent variables.

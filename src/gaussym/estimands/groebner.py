@@ -22,6 +22,7 @@ Packed: TypeAlias = dict[int, int]
 """A polynomial whose monomials are packed by an `Order`."""
 
 _WORK_OF_A_PAIR = 8
+_UNKNOWNS_PER_UNIT = 100
 
 
 @dataclass(eq=False)
@@ -96,7 +97,7 @@ class Basis:
             monomial = -heappop(heap)
             if not (weight := p.pop(monomial) % prime):
                 continue
-            work += 2 + len(elements) // 8
+            work += 2 + len(elements) // 4
             reducer, first = first, None
             if reducer is None:
                 for reducer in elements:
@@ -114,9 +115,9 @@ class Basis:
                 else:
                     p[m] = -weight * x
                     heappush(heap, -m)
-            self._planted.spend(work + len(reducer.tail))
+            self._spend(work + len(reducer.tail))
             work = 0
-        self._planted.spend(work)
+        self._spend(work)
         return left, reductions
 
     def _insert(
@@ -137,7 +138,7 @@ class Basis:
     def _update_pairs(self, new: _Element) -> None:
         """Keep only the pairs that the criteria of Gebauer and Möller do not show to be useless."""
         order, lead = self._order, new.lead
-        self._planted.spend(_WORK_OF_A_PAIR * len(self._elements) + len(self._pairs))
+        self._spend(_WORK_OF_A_PAIR * len(self._elements) + len(self._pairs))
         pairs = [
             pair
             for pair in self._pairs
@@ -152,6 +153,7 @@ class Basis:
                 minimal.append(multiple)
                 if multiple != lead + other.lead:
                     pairs.append((order.degree(multiple), multiple, next(self._ticket), other, new))
+        self._spend(len(multiples) * len(minimal) // 2)
         heapify(pairs)
         self._pairs = pairs
 
@@ -184,6 +186,10 @@ class Basis:
             for m, x in (reducer.steps or {}).items():
                 p[m + shift] = add(p.get(m + shift, 0), multiply(weight, x))
         return p
+
+    def _spend(self, work: int) -> None:
+        """With more unknowns the monomials are longer integers, and cost more."""
+        self._planted.spend(work + work * len(self._order.unknowns) // _UNKNOWNS_PER_UNIT)
 
     def _residues(self, steps: Packed) -> Packed:
         return {m: self._planted.residue[x] for m, x in steps.items()}

@@ -15,7 +15,7 @@ from gaussym.steps.domain import StepDomain
 from gaussym.steps.graph import Values
 from gaussym.steps.reading import read_tree
 
-WORK = 40_000_000
+WORK = 20_000_000
 """The bound on one question. The unit is one multiplication of residues, with its addition."""
 
 WORK_OF_A_TERM = 10

@@ -77,7 +77,8 @@ class Ring:
             return {(): self.planted.reciprocal(p[()])}
         if (key := frozenset(p.items())) not in self._reciprocals:
             residue = self.planted.point.domain.reciprocal(self.value(p))
-            self._reciprocals[key] = reciprocal = {(self._new(residue),): 1}
+            reciprocal: Polynomial = {(self._new(residue),): 1}
+            self._reciprocals[key] = reciprocal
             self.relations.append(self.subtract(self.multiply(reciprocal, p), UNIT))
         return self._reciprocals[key]
 

@@ -49,7 +49,8 @@ def written(planted: Planted, coefficients: Sequence[int], label: str) -> Expr |
     if len(parts) == 1:
         return parts[0]
     root = sympy.Symbol(label)
-    return sympy.Add(root ** len(parts), *(x * root**k for k, x in enumerate(parts)))
+    polynomial: Expr = sympy.Add(root ** len(parts), *(x * root**k for k, x in enumerate(parts)))
+    return polynomial
 
 
 def to_sympy(planted: Planted, tree: Node) -> Expr:
