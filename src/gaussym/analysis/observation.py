@@ -17,7 +17,7 @@ from gaussym.algebra import (
 )
 from gaussym.analysis.equations import Equations
 from gaussym.analysis.moment_calls import MomentCall, with_moments
-from gaussym.analysis.restricted import restricted
+from gaussym.analysis.restricted import require_moments, restricted
 from gaussym.errors import ModelError, listing, unknown
 from gaussym.expressions.formula import fresh_name, natural
 from gaussym.expressions.tree import Symbol
@@ -117,6 +117,10 @@ class Observation:
             if name not in symbols and name not in defining:
                 raise ModelError(unknown("parameter", name, known))
         return assuming_positive(value, self.joint.declarations.positive)
+
+    def require_moments(self, answer: str) -> None:
+        """Refuse an answer in the observed moments, if a flat prior makes some of them infinite."""
+        require_moments(self._stated, answer)
 
     def implied(self, moment: MomentCall) -> Scalar:
         """A covariance or a mean, as a formula in the parameters."""

@@ -76,6 +76,7 @@ def estimands(observation: Observation, targets: Mapping[str, Scalar]) -> dict[s
     """The estimands of these locally identified expressions."""
     from gaussym.estimands.writing import written
 
+    observation.require_moments("estimands")
     formulas = {text: x.formula() for text, x in targets.items()}
     found = dict.fromkeys(targets, Estimand())
     try:

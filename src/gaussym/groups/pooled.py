@@ -89,6 +89,11 @@ class Pooled(Observation):
             for label in moment_labels(member.variables, self.has_means)
         )
 
+    def require_moments(self, answer: str) -> None:
+        for group, member in self.members.items():
+            with within(group):
+                member.require_moments(answer)
+
     def implied(self, moment: MomentCall) -> Scalar:
         """A moment of one group, which is its last argument or stands in each variable's name."""
         function, arguments = moment
