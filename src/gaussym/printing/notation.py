@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from fractions import Fraction
 from functools import lru_cache
 from math import log10
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gaussym.errors import GaussymError
 from gaussym.expressions.formula import (
@@ -27,6 +27,8 @@ from gaussym.printing.forms import Formed, in_form
 
 if TYPE_CHECKING:
     from gaussym.algebra import Scalar
+
+T = TypeVar("T")
 
 MAX_BRIEF_DIGITS = 200
 HALF = Fraction(1, 2)
@@ -98,7 +100,8 @@ class Notation:
             case Sum([term]):
                 return self.written(term)
             case Sum(terms):
-                return self._sum(terms)
+                text = self._joined(terms, self.tree)
+                return Written(text, Binding.SUM if terms else Binding.ATOM)
             case Indexed(name, indices):
                 return self.indexed(name, [self.tree(index) for index in indices])
             case CallNode("pow", [base, exponent]):
@@ -111,13 +114,6 @@ class Notation:
                     return self._power(base, HALF)
                 return self.raised(self.written(base), power)
         return self._product(node)
-
-    def _sum(self, terms: Sequence[Node]) -> Written:
-        if self.most is None or len(terms) <= self.most:
-            return Written(joined(map(self.tree, terms)), Binding.SUM if terms else Binding.ATOM)
-        self.has_cut = True
-        head = map(self.tree, terms[: self.most - 1])
-        return Written(joined([*head, self.ellipsis, self.tree(terms[-1])]), Binding.SUM)
 
     def _product(self, node: Node) -> Written:
         above: list[Written] = []
@@ -167,12 +163,7 @@ class Notation:
         return Written(self.sum(terms), self._binding(terms))
 
     def sum(self, terms: Terms) -> str:
-        terms = reading_order(terms)
-        if self.most is None or len(terms) <= self.most:
-            return joined(map(self.term, terms))
-        self.has_cut = True
-        head = map(self.term, terms[: self.most - 1])
-        return joined([*head, self.ellipsis, self.term(terms[-1])])
+        return self._joined(reading_order(terms), self.term)
 
     def term(self, term: tuple[Monomial, int]) -> str:
         monomial, coefficient = term
@@ -220,6 +211,13 @@ class Notation:
         return Binding.SUM
 
     # What both share
+
+    def _joined(self, terms: Sequence[T], write: Callable[[T], str]) -> str:
+        """The sum of the terms, of which only the ends are written if there are too many."""
+        if self.most is None or len(terms) <= self.most:
+            return joined(map(write, terms))
+        self.has_cut = True
+        return joined([*map(write, terms[: self.most - 1]), self.ellipsis, write(terms[-1])])
 
     def integer(self, value: int) -> str:
         if self.most is None or log10(value or 1) < min(MAX_BRIEF_DIGITS, 10 * self.most):
