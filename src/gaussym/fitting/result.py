@@ -35,7 +35,13 @@ Fitted = TypeVar("Fitted", bound=Substitutable)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Displayed, Generic[Fitted]):
-    """Maximum likelihood estimates, their standard errors, and how well the model fits."""
+    """Maximum likelihood estimates, their standard errors, and how well the model fits.
+
+    >>> import gaussym as gs
+    >>> fit = gs.Model.parse("x = N(m, v); sd := sqrt(v)").fit({"x": [1, 5, 1, 5]})
+    >>> round(fit.estimates["sd"], 6), round(fit.standard_errors["m"], 6), fit.degrees_of_freedom
+    (2.0, 1.0, 0)
+    """
 
     estimates: dict[str, float]
     """Of the parameters, and then of the names that `:=` defines."""

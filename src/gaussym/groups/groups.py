@@ -38,6 +38,7 @@ from gaussym.resources.budget import derivation
 if TYPE_CHECKING:
     from gaussym.algebra.sympy_bridge import Expr
     from gaussym.analysis.identification import Identification
+    from gaussym.fitting.result import Fit
     from gaussym.groups.steps import GroupSteps
     from gaussym.output.diagram import Diagram
 
@@ -318,6 +319,30 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         0.25
         """
         return questions.standard_errors(self._pooled(), self._spread(at) or {}, self._sizes(n), of)
+
+    def fit(
+        self,
+        data: Any = None,
+        *,
+        group: object = None,
+        covariance: Any = None,
+        mean: Any = None,
+        n: Any = None,
+        known: Mapping[Any, Value] | None = None,
+    ) -> Fit[Groups[Any]]:
+        """`Model.fit` for all groups together, with an argument for each, by name or in order.
+
+        Or the data are one frame, whose column `group` tells each row's group.
+
+        >>> groups = Groups({"a": Model.parse("y = N(p, v)"), "b": Model.parse("y = N(q, v)")})
+        >>> fit = groups.fit({"y": [1, 3, 4, 8], "arm": ["a", "a", "b", "b"]}, group="arm")
+        >>> round(fit.estimates["q"], 6), round(fit.estimates["v"], 6)
+        (6.0, 2.5)
+        """
+        from gaussym.groups.fit import fit_groups
+
+        groups = self if known is None else self.subs(known)
+        return fit_groups(groups, data, group, covariance, mean, n)
 
     def diagram(self, *, variances: bool = True, intercepts: bool = True) -> Diagram:
         """The path diagram of each group, above its name.

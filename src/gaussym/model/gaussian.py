@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from gaussym.analysis.independence import Independencies
     from gaussym.analysis.tetrads import Tetrads
     from gaussym.estimands.constraints import Constraints
+    from gaussym.fitting.result import Fit
     from gaussym.model.undirected_model import UndirectedModel
     from gaussym.steps.queries import StepQueries
 
@@ -597,6 +598,28 @@ class Gaussian(Displayed):
         from gaussym.analysis.delta import standard_errors
 
         return standard_errors(self, at, n, of)
+
+    def fit(
+        self,
+        data: Any = None,
+        *,
+        covariance: Any = None,
+        mean: Any = None,
+        n: float | None = None,
+        known: Mapping[Any, Value] | None = None,
+    ) -> Fit[Self]:
+        """The maximum likelihood estimates, from a data frame or a mapping of columns.
+
+        Or from the `covariance`, with the divisor n − 1, and the `mean` of `n` rows. `known` has
+        the values of the known constants. Missing values use the full-information likelihood.
+
+        >>> fit = Gaussian.from_moments(["m"], [["v"]]).fit(covariance=[[5]], mean=[3], n=5)
+        >>> round(fit.estimates["m"], 6), round(fit.estimates["v"], 6)
+        (3.0, 4.0)
+        """
+        from gaussym.fitting.estimation import fit_model
+
+        return fit_model(self, data, covariance, mean, n, known)
 
     def text(self, *, full: bool = False, form: Form | None = None) -> str:
         """The variables, what they are given and the parameters; μ and V too if they are small.
