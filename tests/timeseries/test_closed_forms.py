@@ -11,7 +11,7 @@ import sympy
 
 import gaussym as gs
 import oracle
-from gaussym.model.families import flat_name
+from gaussym.expressions.families import flat_name
 from gaussym.timeseries import power_form
 from gaussym.timeseries.closed_form import basis, spelling, verify
 

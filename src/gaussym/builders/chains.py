@@ -4,7 +4,7 @@ from gaussym.algebra import BackendLike, MatrixLike, Scalar
 from gaussym.arguments import as_list, read_size
 from gaussym.builders.equations import LinearEquation, model_of, per_variable
 from gaussym.errors import ModelError
-from gaussym.model.families import member
+from gaussym.expressions.families import member
 from gaussym.model.infinite import is_infinite
 from gaussym.model.model import Model
 

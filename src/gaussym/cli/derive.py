@@ -36,13 +36,13 @@ from gaussym.cli.series import (
     series_word,
 )
 from gaussym.cli.sources import Source
+from gaussym.cli.streams import note
 from gaussym.errors import ImproperError, ModelError, SingularMatrixError, unknown
 from gaussym.model.display.text import model_text
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.printing.display import Displayed
 from gaussym.printing.latex import matrix_latex
-from gaussym.printing.notation import printable
 from gaussym.printing.reading import reading_to_dict
 from gaussym.printing.style import SQUARES, current_style
 from gaussym.printing.text import matrix_text
@@ -150,7 +150,7 @@ def _note_unknown_symbols(gaussian: Gaussian) -> None:
     if names := [x for x in current_style().symbols.items() if x not in SQUARES.items()]:
         known = [*gaussian.system.names, *gaussian.parameters, *gaussian.system.parameters]
         for name in (name for name, _ in names if name not in known):
-            click.echo(printable(f"Note: --symbol has an {unknown('name', name, known)}"), err=True)
+            note(f"--symbol has an {unknown('name', name, known)}")
 
 
 def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix | Steps]:
@@ -160,13 +160,13 @@ def _usual(gaussian: Gaussian, source: Source) -> dict[str, Matrix | Steps]:
         try:
             results["K"] = in_best_form(gaussian, "K")
         except SingularMatrixError as error:
-            click.echo(f"Note: {printable(str(error))}", err=True)
+            note(error)
     try:
         results["V"] = in_best_form(gaussian, "V")
     except ImproperError as error:
         if not results:
             raise
-        click.echo(f"Note: {printable(str(error))}", err=True)
+        note(error)
         return results
     mean = in_best_form(gaussian, "mean")
     if mean.nonzero() if isinstance(mean, Matrix) else mean.graph.results:

@@ -9,6 +9,7 @@ import click
 
 from gaussym.algebra import Matrix, Scalar
 from gaussym.cli.options import forms_option
+from gaussym.cli.streams import note
 from gaussym.errors import TooLargeError
 from gaussym.printing.text import MAX_SIDE
 from gaussym.resources.budget import budget, setting
@@ -64,10 +65,9 @@ def in_form(
         if options["full"] or _is_readable(result) or len(derived := steps()) > _terms(result):
             return result
         fault = "read"
-    click.echo(
-        f"Note: {title} is too large to {fault}, so it is shown in steps; "
-        "--form short insists on the whole formula",
-        err=True,
+    note(
+        f"{title} is too large to {fault}, so it is shown in steps; "
+        "--form short insists on the whole formula"
     )
     return derived
 

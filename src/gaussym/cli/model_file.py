@@ -16,6 +16,7 @@ from gaussym.cli.lavaan import GROUP_LISTS
 from gaussym.cli.sources import Source
 from gaussym.cli.streams import read_input
 from gaussym.errors import ModelError, unknown
+from gaussym.model.definitions import values_without_definitions
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.model.reading import Reading
@@ -82,13 +83,11 @@ class ModelFile(Source):
     def member(self, group: str) -> Source:
         if (groups := self.groups) is None:
             return super().member(group)
-        from gaussym.groups.members import written_out
-
         # A value may use the definitions of any group.
-        values = dict(self.values)
-        for name, value in self.values.items():
-            x = written_out(value, groups.defined_scalars, groups.parameters, groups.backend)
-            values[name] = scalar_text(x) if isinstance(x, Scalar) else value
+        plain = values_without_definitions(
+            self.values, groups.defined_scalars, groups.backend, groups.parameters
+        )
+        values = {name: scalar_text(x) if isinstance(x, Scalar) else x for name, x in plain.items()}
         member = replace(self, contents=self._text, in_group=group, values=values)
         vars(member)["_parsed"] = groups  # so that the file is parsed once
         return member
@@ -170,9 +169,7 @@ class ModelFile(Source):
                     return Model.from_lavaan(self._text, self.backend, **self.lavaan)
             return gaussym.Groups.from_lavaan(self._text, self.backend, **self.lavaan)
         if self.language == "dagitty":
-            from gaussym.syntax.dagitty import parse_dagitty
-
-            return parse_dagitty(self._text, self.backend)
+            return Model.from_dagitty(self._text, self.backend)
         if _SAVED_GROUPS.search(self._text):
             return gaussym.Groups.from_json(self._text, self.backend)
         return Gaussian.from_json(self._text, self.backend)

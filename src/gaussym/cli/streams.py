@@ -3,7 +3,10 @@
 import os
 import sys
 
+import click
+
 from gaussym.errors import ModelError
+from gaussym.printing.notation import printable
 from gaussym.syntax import files
 
 
@@ -31,6 +34,11 @@ def read_input() -> str:
         raise ModelError(
             "standard input is closed or cannot be read; pipe the model in, or name its file"
         ) from None
+
+
+def note(message: object) -> None:
+    """Say something beside the result, on standard error."""
+    click.echo(printable(f"Note: {message}"), err=True)
 
 
 def abandon_output() -> None:

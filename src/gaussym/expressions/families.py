@@ -17,6 +17,11 @@ def flat_name(name: str, indices: Sequence[int]) -> str:
     return name + ("_" if parted else "") + "_".join(map(str, indices)).replace("-", "m")
 
 
+def member(series: str, time: int) -> str:
+    """The name of a series at a time."""
+    return flat_name(series, [time])
+
+
 def read_member(text: str) -> str:
     """The name of a member that is written with brackets. Any other text stays as it is.
 

@@ -38,15 +38,11 @@ def groups_from_json(
     document, backend = loads(text), get_backend(backend)
     check_header(document, GROUPS)
     read = FormulaReader(backend)
-
-    def formulas(key: str) -> dict[str, Scalar]:
-        return {name: Scalar(read(x), backend) for name, x in field(document, key, dict).items()}
-
     items = field(document, "groups", list)
     if not items or not all(isinstance(item, dict) for item in items):
         raise damaged("'groups' must hold an object with a 'name' and a 'model' for each group")
     names = group_names(field(item, "name", str) for item in items)
     models = [gaussian_from_dict(field(item, "model", dict), backend) for item in items]
-    sizes = formulas("sizes") if "sizes" in document else None
+    sizes = read.scalars(document, "sizes") if "sizes" in document else None
     members = dict(zip(names, models, strict=True))
-    return members, formulas("definitions"), sizes, read_reading(document)
+    return members, read.scalars(document, "definitions"), sizes, read_reading(document)

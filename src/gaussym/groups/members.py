@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from numbers import Real
 from typing import Any, TypeVar
 
-from gaussym.algebra import BackendLike, Scalar, Value, accepting
+from gaussym.algebra import Scalar, Value, accepting
 from gaussym.arguments import by_name, group_names, group_tags
 from gaussym.errors import ModelError, SingularMatrixError, listing, unknown
 from gaussym.expressions.formula import fresh_name
@@ -99,20 +98,6 @@ def read_definitions(
             raise ModelError(f"in the definition of {name}, {unknown('parameter', used, known)}")
         definitions[name] = without_definitions(value, definitions, parameters)
     return definitions
-
-
-def written_out(
-    value: Value,
-    definitions: Mapping[str, Scalar],
-    parameters: Collection[str],
-    backend: BackendLike,
-) -> Value:
-    """The value with each defined name replaced by its formula."""
-    if not definitions or isinstance(value, Real | list):
-        return value
-    x = Scalar(value, backend)
-    used = [name for name in x.parameters if name in definitions and name not in parameters]
-    return x.subs({name: definitions[name] for name in used})
 
 
 def accepting_all(member: Gaussian, names: Collection[str]) -> Gaussian:

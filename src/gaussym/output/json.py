@@ -5,7 +5,7 @@ docs/output.md describes the format.
 
 from typing import Any
 
-from gaussym.algebra import BackendLike, Matrix, Scalar, accepting, get_backend
+from gaussym.algebra import BackendLike, Matrix, accepting, get_backend
 from gaussym.arguments import read_names, read_size
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.formula import natural
@@ -128,16 +128,11 @@ def model_from_dict(document: Any, backend: BackendLike = None) -> Model:
     """The model of `Model.to_dict`."""
     check_header(document, MODEL)
     system, read = _system(document, backend), FormulaReader(backend)
-
-    def formulas(key: str) -> dict[str, Scalar]:
-        texts = field(document, key, dict)
-        return {name: Scalar(read(text), system.structure.backend) for name, text in texts.items()}
-
-    definitions, labels = formulas("definitions"), None
+    definitions, labels = read.scalars(document, "definitions"), None
     defaults = [_cell(cell, "defaults", system) for cell in field(document, "defaults", list)]
     if "labels" in document:
         cells = {k: _cell(x, "labels", system) for k, x in field(document, "labels", dict).items()}
-        labels = Labels.of(cells, formulas("label_definitions"))
+        labels = Labels.of(cells, read.scalars(document, "label_definitions"))
     return Model(
         system, names_in(document, "latent"), definitions, defaults, labels, read_reading(document)
     )
@@ -161,8 +156,7 @@ def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
         return UndirectedModel(system)
     gaussian = Gaussian(system, variables, evidence, read_reading(document))
     if "definitions" in document:
-        texts = field(document, "definitions", dict)
-        gaussian._definitions = {k: Scalar(read(x), gaussian.backend) for k, x in texts.items()}
+        gaussian._definitions = read.scalars(document, "definitions")
     return gaussian
 
 
@@ -233,11 +227,10 @@ def _declarations(document: Document, backend: BackendLike) -> Declarations:
     )
     markup = markup_from_dict(document, set(names_in(document, "names")))
     families = families_from_dict(document)
-    totals = field(document, "total_variances", dict) if "total_variances" in document else {}
-    for name in totals.keys() - names_in(document, "names"):
-        raise damaged(f"{name!r:.60} in 'total_variances' is no variable")
     read = FormulaReader(backend)
-    variances = {name: Scalar(read(text), get_backend(backend)) for name, text in totals.items()}
+    variances = read.scalars(document, "total_variances") if "total_variances" in document else {}
+    for name in variances.keys() - names_in(document, "names"):
+        raise damaged(f"{name!r:.60} in 'total_variances' is no variable")
     return Declarations(
         known,
         variances=variances,

@@ -13,6 +13,8 @@ from gaussym.errors import ModelError
 from gaussym.expressions.formula import ONE, Call, Formula, Generator, Monomial, Terms, ordered
 from gaussym.expressions.numerals import read_integer
 from gaussym.expressions.tree import Node
+from gaussym.output.documents import field
+from gaussym.printing.json import Document
 from gaussym.printing.notation import is_plain
 
 _LONGEST_INTEGER = MAX_BITS // 3  # a digit holds over three bits
@@ -43,6 +45,11 @@ class FormulaReader:
         if not isinstance(text, str):
             raise ModelError(f"a formula must be a string, not {text!r:.60}")
         return self._value(text)
+
+    def scalars(self, document: Document, key: str) -> dict[str, Scalar]:
+        """The formulas of an object in the document, by name."""
+        texts = field(document, key, dict)
+        return {name: Scalar(self(text), self._backend) for name, text in texts.items()}
 
     def _read(self, text: str) -> Formula | Node:
         if "`" in text:

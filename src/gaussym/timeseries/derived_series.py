@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from gaussym.algebra import Matrix, Scalar, Value, block, to_tree, zeros
+from gaussym.algebra import Matrix, Scalar, Value, to_tree
 from gaussym.expressions.tree import Indexed, Node, Symbol, rewritten, symbols
 from gaussym.model.system import System
 from gaussym.printing.expressions import expression_text
@@ -84,12 +84,8 @@ def _unrolled(
         for (x, lag), weight in derived.weights.items():
             rows[t - first, index[timeline.variable(x, t - lag)]] = -weight
     levels = {(t - first, 0): derived.constant for t in range(regular, times.stop)}
-    margin = zeros(size, added, backend)
-    above = block([[system.structure, margin]])
-    return System(
-        names,
-        block([[above], [Matrix.from_entries((added, len(names)), rows, backend)]]),
-        block([[system.finite_errors, margin], [margin.T, zeros(added, added, backend)]]),
-        block([[system.intercepts], [Matrix.from_entries((added, 1), levels, backend)]]),
-        flat=system.flat,
+    return system.extended(
+        names[size:],
+        Matrix.from_entries((added, len(names)), rows, backend),
+        Matrix.from_entries((added, 1), levels, backend),
     )

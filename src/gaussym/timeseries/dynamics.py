@@ -18,9 +18,9 @@ from gaussym.algebra import (
     substituted,
 )
 from gaussym.errors import ImproperError
+from gaussym.expressions.families import member
 from gaussym.expressions.formula import Call, Generator, Name, ordered
 from gaussym.model.correlation import variance_parameters
-from gaussym.model.families import member
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import ALL, System
 from gaussym.timeseries.lag_polynomials import lag_operator

@@ -9,6 +9,7 @@ from gaussym.algebra import Matrix, Scalar, Value
 from gaussym.errors import ImproperError, ModelError, listing, unknown
 from gaussym.model.condition import Condition
 from gaussym.model.system import System
+from gaussym.model.variables import items_of
 from gaussym.resources.budget import derivation
 from gaussym.timeseries.closed_form.assemble import Assembler
 from gaussym.timeseries.closed_form.conditions import nonzero_conditions
@@ -225,10 +226,8 @@ class Moments:
         Var(x[t + h] | x up to t) = h*v
             for h ≥ 1
         """
-        texts = (
-            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        )
-        moments, (name, *known) = self._having(x, *(self.observed if given is None else texts))
+        texts = self.observed if given is None else items_of(given)
+        moments, (name, *known) = self._having(x, *texts)
         now, later = moments._apart(name, name, horizon, "the horizon")
         if (steps := (later.time - now.time).constant) is not None and steps < 1:
             raise ModelError(f"the horizon must be 1 or more, not {steps}")

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gaussym.algebra import Backend, BackendLike, Scalar, Value, accepted, substituted
 from gaussym.arguments import by_name, read_size
 from gaussym.errors import ModelError, listing
+from gaussym.expressions.families import member
 from gaussym.expressions.formula import natural
 from gaussym.model.declarations import Declarations, read_parameters
-from gaussym.model.families import member
 from gaussym.model.infinite import finite_values, is_infinite
 from gaussym.model.model import Model
 from gaussym.model.system import System
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from gaussym.timeseries.power_form import PowerForm
     from gaussym.timeseries.precision_band import PrecisionBand
     from gaussym.timeseries.summary import Summary
+
+T = TypeVar("T")
 
 
 class Process:
@@ -115,11 +117,7 @@ class Process:
         """
         named = by_name(values, self._accepted)
         scalars = {k: x if is_infinite(x) else Scalar(x, self.backend) for k, x in named.items()}
-        timeline, whole, series_only, extra = self._source
-        whole, series_only = (
-            partial(_replaced, unroll, scalars) for unroll in (whole, series_only)
-        )
-        return Process(Unrolling(timeline, whole, series_only, extra))
+        return self._changed(_replaced, scalars)
 
     def with_known(self, names: Variables) -> Process:
         """The process with these parameters as constants of the design, as `known D` makes them.
@@ -128,7 +126,8 @@ class Process:
         >>> gs.ar1_process().with_known("a").unroll(1).identify().parameters
         ('v2',)
         """
-        return self._declaring(Declarations().adding(known=read_parameters(names, self._accepted)))
+        known = read_parameters(names, self._accepted)
+        return self._changed(declared, Declarations().adding(known=known))
 
     def with_positive(self, names: Variables) -> Process:
         """The process with these parameters above 0, as `positive sigma` makes them.
@@ -138,7 +137,7 @@ class Process:
         a
         """
         positive = read_parameters(names, self._accepted)
-        return self._declaring(Declarations().adding(positive=positive))
+        return self._changed(declared, Declarations().adding(positive=positive))
 
     @derivation
     def cov(self, x: str, y: str, form: Form = "closed", stationary: bool = False) -> Expr:
@@ -337,9 +336,10 @@ class Process:
     def _accepted(self) -> frozenset[str]:
         return accepted(*self._dynamics.sample.matrices) | self._source.extra
 
-    def _declaring(self, declarations: Declarations) -> Process:
+    def _changed(self, change: Callable[[Unroll, T, int], Model], how: T) -> Process:
+        """The process whose model of size n is change(unroll, how, n)."""
         timeline, whole, series_only, extra = self._source
-        whole, series_only = (partial(declared, x, declarations) for x in (whole, series_only))
+        whole, series_only = (partial(change, x, how) for x in (whole, series_only))
         return Process(Unrolling(timeline, whole, series_only, extra))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TypeAlias
 
 from gaussym.algebra import Matrix, Scalar, Value
-from gaussym.model.families import member
+from gaussym.expressions.families import member
 from gaussym.model.system import System
 from gaussym.timeseries.dynamics import Dynamics
 from gaussym.timeseries.lag_polynomials import coefficients, common_denominator

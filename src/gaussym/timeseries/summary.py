@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement, product
 
 from gaussym.errors import ImproperError, ModelError, SingularMatrixError, unknown
 from gaussym.model.condition import Condition
+from gaussym.model.variables import items_of
 from gaussym.printing.json import Document, header
 from gaussym.printing.notation import printable
 from gaussym.resources.budget import derivation
@@ -184,7 +185,7 @@ def all_conditions(moments: Moments) -> tuple[Condition, ...]:
 
 
 def _read_parts(show: str | Iterable[str]) -> tuple[str, ...]:
-    parts = list(show) if isinstance(show, Iterable) and not isinstance(show, str) else [show]
+    parts = items_of(show)
     for part in parts:
         if part not in PARTS:
             raise ModelError(unknown("part", part, PARTS))

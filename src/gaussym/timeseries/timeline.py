@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from gaussym.errors import TooLargeError
+from gaussym.expressions.families import member
 from gaussym.model.declarations import Declarations
-from gaussym.model.families import member
 from gaussym.model.model import Model
 
 Unroll: TypeAlias = Callable[[int], Model]

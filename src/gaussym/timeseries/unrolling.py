@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gaussym.algebra import BackendLike, Matrix, Scalar, Value
 from gaussym.builders.equations import LinearEquation, model_of
-from gaussym.model.families import member
+from gaussym.expressions.families import member
 from gaussym.model.model import Model
 
 
