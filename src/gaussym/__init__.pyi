@@ -49,6 +49,7 @@ from .errors import ModelError as ModelError
 from .errors import SingularMatrixError as SingularMatrixError
 from .errors import TooLargeError as TooLargeError
 from .errors import UndecidableError as UndecidableError
+from .estimands.constraints import Constraints as Constraints
 from .fitting.result import Fit as Fit
 from .groups.groups import Groups as Groups
 from .groups.steps import GroupSteps as GroupSteps

@@ -26,6 +26,7 @@ from gaussym.expressions.tree import Symbol
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.printing.notation import printable
+from gaussym.printing.reading import noted
 from gaussym.printing.tables import text_table
 from gaussym.printing.text import MAX_LINES, MAX_TERMS, formula_text
 
@@ -92,7 +93,9 @@ def implications(
         return statements.text(full=full) if style == "text" else as_json(statements.to_dict())
     others = model.constraints()
     if style == "text":
-        return "\n\n".join(part.text(full=full) for part in (statements, tetrads, others))
+        reading, tetrads.reading = tetrads.reading, None  # it is said once, at the end
+        parts = (part.text(full=full) for part in (statements, tetrads, others))
+        return noted("\n\n".join(parts), reading)
     return as_json(statements.to_dict() | tetrads.to_dict(full=full) | others.to_dict())
 
 

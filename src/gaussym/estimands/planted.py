@@ -15,11 +15,12 @@ from gaussym.steps.domain import StepDomain
 from gaussym.steps.graph import Values
 from gaussym.steps.reading import read_tree
 
-WORK = 20_000_000
+WORK = 80_000_000
 """The bound on one question. The unit is one multiplication of residues, with its addition."""
 
 WORK_OF_A_TERM = 10
 _WORK_OF_A_STEP = 20
+_MOST_STEPS = 400_000  # which bounds the memory
 
 
 class OutOfReachError(Exception):
@@ -56,7 +57,7 @@ class Planted(Domain[int]):
 
     def spend(self, work: int) -> None:
         self._work -= work
-        if self._work < 0:
+        if self._work < 0 or len(self.recorded.steps) > _MOST_STEPS:
             raise OutOfReachError
 
     def add(self, x: int, y: int) -> int:

@@ -8,7 +8,7 @@ from operator import and_
 from typing import TypeAlias
 
 from gaussym.algebra import Domain
-from gaussym.estimands.planted import Planted, alone
+from gaussym.estimands.planted import OutOfReachError, Planted, alone
 from gaussym.expressions.formula import Call, Formula, Generator, Terms
 
 Monomial: TypeAlias = tuple[int, ...]
@@ -18,6 +18,8 @@ Polynomial: TypeAlias = dict[Monomial, int]
 """The coefficient of each monomial: a step, or its residue. It is never changed once made."""
 
 UNIT: Polynomial = {(): 1}
+
+_MOST_ROWS = 100  # of a determinant, whose expansion is recursive
 
 
 class Ring:
@@ -84,6 +86,8 @@ class Ring:
 
     def determinant(self, rows: Sequence[Mapping[int, Polynomial]]) -> Polynomial:
         """That of a square matrix whose columns have any numbers, by expansion in minors."""
+        if len(rows) > _MOST_ROWS:
+            raise OutOfReachError
 
         @cache
         def minor(columns: tuple[int, ...]) -> Polynomial:

@@ -11,7 +11,7 @@ from gaussym.algebra import Scalar, Value
 from gaussym.analysis.identification import Identification, identification
 from gaussym.analysis.observation import Observation
 from gaussym.arguments import as_list, is_sequence
-from gaussym.errors import ModelError, UndecidableError, listing
+from gaussym.errors import ModelError, TooLargeError, UndecidableError, listing
 from gaussym.estimands.planted import WORK, OutOfReachError
 from gaussym.estimands.solver import Solver
 from gaussym.expressions.formula import fresh_name
@@ -37,7 +37,7 @@ def solutions(observation: Observation, work: int = WORK) -> int | None:
     """
     try:
         count = Solver(observation, work=work).solutions()
-    except OutOfReachError:
+    except (OutOfReachError, TooLargeError):
         return None
     return None if count == inf else int(count)
 

@@ -104,6 +104,7 @@ class Solver:
         rounds.solve(range(ring.size))
         stated = (*equations.instruments, *equations.essential, *ring.relations)
         left = [primitive(p) for p in map(rounds.remaining, stated) if p]
+        left += self._ratios(left)
         loops = [p for p in map(rounds.remaining, equations.loops()) if not is_constant(p)]
         unknowns = [u for u in range(ring.size) if u not in rounds.values]
         # An unknown that is in no product, such as an error's variance, is eliminated at once.
@@ -121,6 +122,23 @@ class Solver:
         if basis.leads == [0]:  # the planted point is one of the rare ones that mislead
             raise OutOfReachError
         return order, basis
+
+    def _ratios(self, equations: list[Polynomial]) -> list[Polynomial]:
+        """From x·y = a and x·z = b comes b·y = a·z. That is linear, and saves the basis much work.
+
+        A factor's loadings obey such equations if its variance is fixed.
+        """
+        first: dict[int, tuple[int, int]] = {}
+        ratios = []
+        for p in equations:
+            if sorted(map(len, p)) == [0, 2]:
+                pair = max(p)
+                b = self.planted.multiply(-p[()], self.planted.reciprocal(p[pair]))
+                for x, z in (pair, pair[::-1]):
+                    y, a = first.setdefault(x, (z, b))
+                    if y != z:
+                        ratios.append({(y,): b, (z,): -a})
+        return ratios
 
     def _require_all_relations(self) -> None:
         """Calls obey more than the equations say, so several solutions here may be one in truth."""
