@@ -129,7 +129,7 @@ class Solver:
         A factor's loadings obey such equations if its variance is fixed.
         """
         first: dict[int, tuple[int, int]] = {}
-        ratios = []
+        ratios: list[Polynomial] = []
         for p in equations:
             if sorted(map(len, p)) == [0, 2]:
                 pair = max(p)
