@@ -11,6 +11,7 @@ import numpy as np
 
 from gaussym.algebra import Matrix
 from gaussym.algebra.evaluation.decimals import (
+    DECIMAL_DIGITS,
     FLOAT_DIGITS,
     Array,
     decimal,
@@ -21,8 +22,6 @@ from gaussym.errors import TooLargeError
 
 Scaled: TypeAlias = tuple[Array, int]
 """Rounded numbers over 1, or integers over their common denominator, which spares many gcds."""
-
-DECIMAL_DIGITS = [38 * 2**k for k in range(8)]
 
 
 class NotPositiveDefiniteError(ArithmeticError):

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from gaussym.cli import backends, derive, explain, questions, saving, streams
+from gaussym.cli import backends, derive, explain, information, questions, saving, streams
 from gaussym.errors import GaussymError
 from gaussym.printing.notation import printable
 
@@ -54,7 +54,7 @@ class _Commands(click.Group):
         questions.identify,
         questions.implications,
         questions.standardize,
-        questions.information,
+        information.information,
         saving.diagram,
         saving.compile_command,
         backends.compare,

@@ -11,6 +11,7 @@ from gaussym.cli import options
 from gaussym.cli.groups import side_by_side_distribution
 from gaussym.cli.progress import progress_bar
 from gaussym.cli.results import QUANTITIES, distribution, quantity_key
+from gaussym.cli.running import budgeted, take_source
 from gaussym.cli.saving import check_output
 from gaussym.comparison import DEFAULT_TIME_LIMIT
 from gaussym.errors import BackendError
@@ -73,7 +74,7 @@ def compare(
 
     from gaussym.comparison.compare import compare as compare_backends
 
-    source = options.take_source(arguments)
+    source = take_source(arguments)
     check_output(json_path, source, "JSON")
     check_output(plot_path, source)
     if json_path and plot_path and realpath(json_path) == realpath(plot_path):
@@ -97,7 +98,7 @@ def compare(
     if (key := quantity_key(show)) not in ("K", "V", "mean"):
         raise click.BadParameter("compare derives K, V or mean", param_hint="--show")
     quantity = QUANTITIES[key].method
-    with options.budgeted(gigabytes), progress_bar() as listener:
+    with budgeted(gigabytes), progress_bar() as listener:
         result = compare_backends(build, sizes, engines or None, quantity, time_limit, listener)
     Console().print(result)
     for line in reading_lines(source.reading):

@@ -14,7 +14,6 @@ from gaussym.cli.forms import chosen_form, steps_option
 from gaussym.cli.options import (
     format_option,
     full_option,
-    on_model,
     several,
     symbol_options,
     view_options,
@@ -28,6 +27,7 @@ from gaussym.cli.results import (
     quantity_key,
     titled,
 )
+from gaussym.cli.running import on_model
 from gaussym.cli.series import (
     SERIES_QUESTIONS,
     is_about_series,

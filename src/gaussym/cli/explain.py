@@ -6,8 +6,8 @@ from itertools import product
 
 import click
 
-from gaussym.analysis.regression import slopes_covariance
-from gaussym.cli.options import form_option, full_option, on_model, several
+from gaussym.cli.options import form_option, full_option, several
+from gaussym.cli.running import on_model
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError, SingularMatrixError, TooLargeError, listing
 from gaussym.expressions.formula import fresh_name
@@ -67,6 +67,8 @@ def _explained(model: Model, x: str, y: str, given: list[str], full: bool) -> st
         }
         parts.append(formulas_text(rows, full))
     if given:
+        from gaussym.analysis.regression import slopes_covariance  # it loads NumPy
+
         bias, condition = model.bias_scalar(x, y, adjust=given), f"given {listing(given)}"
         rows = {f"{regression} {condition}": effects.total_scalar + bias, "remaining bias": bias}
         parts.append("\n".join([formulas_text(rows, full), *_cautions(model, x, given)]))

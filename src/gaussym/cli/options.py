@@ -1,28 +1,18 @@
 """The options that several commands share."""
 
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields
 from functools import wraps
 from typing import Any, TypeAlias
 
 import click
 
 from gaussym.cli import lavaan
-from gaussym.cli.built_in import BUILT_IN, COEFFICIENTS, BuiltIn
+from gaussym.cli.built_in import COEFFICIENTS
 from gaussym.cli.lists import assignment, items, nested
-from gaussym.cli.model_file import ModelFile
-from gaussym.cli.progress import progress_bar
 from gaussym.cli.sources import Source
-from gaussym.printing.reading import noted, reading_lines
 from gaussym.printing.style import FORMS, SQUARES, Form, styled
-from gaussym.resources.budget import budget
-from gaussym.resources.progress import reporting
 
 Command: TypeAlias = Callable[..., Any]
-
-_COMMENTS = {"diagram": "// "}
-"""What starts a comment in the output of the commands that print code and add no note."""
 
 
 def listed(ctx: click.Context, param: click.Parameter, values: Iterable[str]) -> list[str]:
@@ -136,6 +126,14 @@ form_option = forms_option(
     default="short", show_default=True, help="Of the formulas; expanded is in lowest terms."
 )
 full_option = click.option("--full", is_flag=True, help="Abbreviate nothing.")
+expression_option = click.option(
+    "--expression",
+    "-e",
+    "expressions",
+    multiple=True,
+    metavar="FORMULA",
+    help="Also this function of the parameters.",
+)
 budget_option = click.option(
     "--budget", "gigabytes", type=float, metavar="GB", help="The memory budget.  [default: 2]"
 )
@@ -174,56 +172,3 @@ model_options = stacked(
     click.option("--in-group", metavar="NAME", help="Of several groups, this one alone."),
     *lavaan.OPTIONS,
 )
-
-
-def take_source(arguments: dict[str, Any]) -> Source:
-    """Remove the arguments of `model_options`, and give the source that they describe."""
-    given = {key: arguments.pop(key) for key in COEFFICIENTS}
-    own = {f.name: arguments.pop(f.name) for f in fields(Source) if f.name in arguments}
-    own["lavaan"] = lavaan.take_options(arguments)
-    group = own.pop("in_group")
-    kind = BuiltIn if own["name"] in BUILT_IN else ModelFile
-    source = kind(coefficients={key: x for key, x in given.items() if x is not None}, **own)
-    return source if group is None else source.member(group)
-
-
-def on_model(command: Command) -> Command:
-    """Give a command its `Source`, a budget and a progress bar, and print what it returns."""
-
-    @click.option("-n", type=int, help="The size: steps, children, or a posterior's dimension.")
-    @model_options
-    @click.option(
-        "--dimension", "-d", type=int, help="posterior: the dimension; -n is then the count."
-    )
-    @click.option("--backend", help="flint, symengine, sympy or a plug-in.  [default: flint]")
-    @budget_option
-    @wraps(command)
-    def run(gigabytes: float | None, **arguments: Any) -> None:
-        from gaussym.cli.groups import answered  # it builds on this module
-
-        with budgeted(gigabytes), progress_bar() as listener, reporting(listener):
-            source = take_source(arguments)
-            text = _with_reading(answered(command, source, arguments), source, arguments)
-        if text:
-            click.echo(text)
-
-    wrapped: Command = run
-    return wrapped
-
-
-def _with_reading(text: str, source: Source, arguments: dict[str, Any]) -> str:
-    """A command's output, which ends by saying how a lavaan model was read if it has not yet."""
-    style = arguments.get("style")
-    if not (reading := source.reading) or style == "json":  # there, it is a key
-        return text
-    if any("\n".join(reading_lines(reading, mark)) in text for mark in ("", "# ", "// ")):
-        return text
-    if style == "latex":
-        return noted(text, reading, "% ")
-    command = click.get_current_context().command.name
-    return noted(text, reading, _COMMENTS.get(str(command), "") if text else "")
-
-
-def budgeted(gigabytes: float | None) -> AbstractContextManager[None]:
-    """The memory budget of `--budget`, if that is given."""
-    return nullcontext() if gigabytes is None else budget(gigabytes)

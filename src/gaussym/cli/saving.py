@@ -10,8 +10,9 @@ from pathlib import Path
 import click
 
 from gaussym.cli.model_file import ModelFile
-from gaussym.cli.options import form_option, on_model, view_options
+from gaussym.cli.options import form_option, view_options
 from gaussym.cli.results import compute, distribution, quantity_key, steps_method
+from gaussym.cli.running import on_model
 from gaussym.cli.sources import Source
 from gaussym.errors import ModelError
 from gaussym.model.undirected_model import UndirectedModel

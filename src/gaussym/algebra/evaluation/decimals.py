@@ -19,6 +19,8 @@ Array: TypeAlias = NDArray[Any]
 """Floats, or objects such as `Decimal`s."""
 
 FLOAT_DIGITS = 16
+DECIMAL_DIGITS = [38 * 2**k for k in range(8)]
+"""The precisions to try in turn where floats have too few digits."""
 
 
 def precision(digits: int) -> AbstractContextManager[Context]:

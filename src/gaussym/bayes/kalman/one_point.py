@@ -6,7 +6,14 @@ from fractions import Fraction
 import numpy as np
 
 from gaussym.algebra import Matrix, block, check_covariance, matrix_ldl
-from gaussym.algebra.evaluation.decimals import Array, decimal, decimals, precision, sparse_product
+from gaussym.algebra.evaluation.decimals import (
+    DECIMAL_DIGITS,
+    Array,
+    decimal,
+    decimals,
+    precision,
+    sparse_product,
+)
 from gaussym.bayes.contrasts import diffuse_part
 from gaussym.bayes.kalman.passes import Estimates, Passes
 from gaussym.bayes.kalman.square_root import SquareRootFilter
@@ -14,8 +21,6 @@ from gaussym.bayes.kalman.state_space import Start, StateSpace
 from gaussym.bayes.kalman.support import require_regular_innovations
 from gaussym.bayes.kalman.vague import in_the_limit
 from gaussym.errors import TooLargeError
-
-_DIGITS = [38 * 2**k for k in range(8)]
 
 
 def estimates(model: StateSpace[Matrix], start: Start, series: Array, smoothed: bool) -> Estimates:
@@ -40,14 +45,14 @@ def _run(
     model: StateSpace[Matrix], mean: Matrix, covariance: Matrix, series: Array, smoothed: bool
 ) -> Estimates:
     """The same from a finite start."""
-    for digits in _DIGITS:
+    for digits in DECIMAL_DIGITS:
         with precision(digits), np.errstate(all="ignore"):
             state = np.hstack([decimals(mean), _root(covariance)])
             if found := Passes(_square_root_filter(model, digits), state, series, smoothed).run():
                 return found
     raise TooLargeError(
-        f"the variances are too far apart for {_DIGITS[-1]:,} digits; leave out compile(), for a "
-        "filter that is exact"
+        f"the variances are too far apart for {DECIMAL_DIGITS[-1]:,} digits; leave out "
+        "compile(), for a filter that is exact"
     )
 
 
