@@ -210,6 +210,18 @@ def against(other, title, rows, ours_over_theirs=False):
     return markdown(title, ["Case", "gaussym", other, quotient], body)
 
 
+def fits(title, rows):
+    """gaussym's time, each peer's with its version, and the ratio to the faster of them."""
+    names, body = ["lavaan", "semopy"], []
+    for key, who in rows.items():
+        ours = who[None]
+        others = [ours.get("peers", {}).get(name) for name in names]
+        cells = [f"{time(x)} ({x['version']})" if x else NOT_MEASURED for x in others]
+        best = min(filter(None, others), key=lambda x: x["seconds"], default=None)
+        body.append([label(*key), time(ours), *cells, ratio(best, ours)])
+    return markdown(title, ["Model", "gaussym", *names, "Faster peer / gaussym"], body)
+
+
 SECTIONS = {
     "peers": ("The FLINT backend and the peers", peers),
     "backends": ("The backends, with exactly equal results", backends),
@@ -227,6 +239,7 @@ SECTIONS = {
     "steps": ("A log density as steps, and in CasADi", side_by_side),
     "steps of": ("Deriving steps", side_by_side),
     "kalman": ("The compiled Kalman filter, 10,000 steps", partial(against, "statsmodels")),
+    "fit": ("A fit, from the model's text to standard errors", fits),
     "start-up": ("Start-up", side_by_side),
     "analysis": ("Identification and information", backends),
     "formulas": ("Time series and Bayes, with exactly equal results", backends),

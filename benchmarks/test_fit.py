@@ -6,6 +6,7 @@ variable RSCRIPT names, or else in the one on the path, and is timed by its own 
 uv run --with semopy pytest benchmarks/test_fit.py
 """
 
+import gc
 import json
 import os
 import shutil
@@ -91,7 +92,8 @@ def in_semopy(text, data, rounds):
             return result
 
         chi_square = float(fit().fun * len(data))
-        seconds = min(repeat(fit, number=1, repeat=rounds))
+        # The collector runs, and has just run, as it does in the rounds of gaussym.
+        seconds = min(repeat(fit, lambda: (gc.enable(), gc.collect()), number=1, repeat=rounds))
     return {"seconds": seconds, "chi_square": chi_square, "version": semopy.__version__}
 
 

@@ -37,6 +37,7 @@ TOPICS = {
         "syntax",
     ),
     "Answers to questions": ("analysis",),
+    "Fitting": ("fitting",),
     "Steps": ("steps",),
     "Time series": ("timeseries", "model.condition"),
     "Every size": ("multilevel",),

@@ -77,7 +77,7 @@ fitted <- function(case, groups, ...) {
   fit <- suppressWarnings(do.call(case[["function"]], c(arguments, modifyList(case$options, list(...)))))
   stopifnot(lavInspect(fit, "converged"))
   table <- parTable(fit)
-  table <- table[table$op != "==", ]
+  table <- table[!table$op %in% c("==", "<", ">"), ]
   wanted <- c("logl", "chisq", "df", "pvalue", "cfi", "rmsea", "srmr", "aic", "bic")
   c(list(estimates = table$est, errors = table$se), as.list(unclass(fitMeasures(fit, wanted))))
 }
@@ -88,9 +88,30 @@ for (name in names(cases)) {
   if (name %in% c("negative_variance", "product_constraint")) next
   cases[[name]]$missing <- fitted(own, incomplete[[own$sample]], missing = "ml", meanstructure = TRUE)
 }
+
+# Each reference model, on rows that are drawn from it at the values stored beside it.
+references <- list()
+for (file in Sys.glob("lavaan/*.lav")) {
+  stored <- paste(readLines(sub("lav$", "json", file)), collapse = "")
+  field <- function(key) {
+    inside <- sub(paste0('.*?"', key, '": ([^:}]*?)(, *"[a-z_]+":|}).*'), "\\1", stored, perl = TRUE)
+    inside <- sub("null", "0", inside)
+    scan(text = gsub("[][,]", " ", inside), what = "", quiet = TRUE)
+  }
+  observed <- field("observed")
+  v <- matrix(as.numeric(field("covariance")), length(observed))
+  mean <- setNames(rep_len(as.numeric(field("mean")), length(observed)), observed)
+  rows <- as.data.frame(MASS::mvrnorm(1000, mean, v))
+  own <- case(file, paste(readLines(file), collapse = "\n"))
+  found <- tryCatch(fitted(own, list(rows)), error = function(e) NULL)
+  if (is.null(found) || anyNA(found$errors)) next
+  references[[sub(".lav$", "", basename(file))]] <- list(moments = moments(rows), complete = found)
+}
+
 writeLines(json(list(
   lavaan = as.character(packageVersion("lavaan")),
   moments = lapply(samples, function(x) unname(lapply(x, moments))),
   rows = lapply(incomplete, function(x) unname(lapply(x, as.list))),
-  cases = cases
+  cases = cases,
+  references = references
 )), "lavaan_estimates.json")

@@ -8,7 +8,8 @@ import pytest
 
 import gaussym as gs
 
-STORED = json.loads((Path(__file__).parents[1] / "data" / "lavaan_estimates.json").read_text())
+DATA = Path(__file__).parents[1] / "data"
+STORED = json.loads((DATA / "lavaan_estimates.json").read_text())
 CASES = STORED["cases"]
 MEASURES = {"logl": "log_likelihood", "chisq": "chi_square", "df": "degrees_of_freedom"}
 MEASURES |= {"pvalue": "p_value"} | {name: name for name in ["cfi", "rmsea", "srmr", "aic", "bic"]}
@@ -63,6 +64,13 @@ def test_missing_values(name):
     data = STORED["rows"][CASES[name]["sample"]]
     fit = model.fit(data if isinstance(model, gs.Groups) else data[0])
     check(fit, rows, CASES[name]["missing"])
+
+
+@pytest.mark.parametrize("name", STORED["references"])
+def test_reference_models(name):
+    text, case = (DATA / "lavaan" / f"{name}.lav").read_text(), STORED["references"][name]
+    fit = gs.Model.from_lavaan(text, function="sem").fit(**case["moments"])
+    check(fit, [row.value for row in gs.parameter_table(text, function="sem")], case["complete"])
 
 
 def test_missing_values_free_the_means_of_a_model_that_has_none():

@@ -73,7 +73,9 @@ def test_kinds_of_groups(arguments):
 
 def test_groups_without_names_come_in_order_of_appearance():
     groups = gs.Groups(dict(enumerate(ARMS.values(), 1)))
-    assert groups.fit(TRIAL, group="arm").estimates["b"] == pytest.approx(1.3)
+    fit = groups.fit(TRIAL, group="arm")
+    assert fit.estimates["b"] == pytest.approx(1.3)
+    assert "2 in t and 2 in c" in fit.text()
 
 
 THREE = parse("x = N(0, u); y = b*x + N(0, v); z = N(0, w)")
@@ -102,6 +104,12 @@ REMEDIES = {
     ),
     "no values of x and y": (lambda: LINE.fit({"x": [], "y": []}), lambda: LINE.fit(DATA)),
     "need named columns": (lambda: LINE.fit(np.eye(2)), lambda: LINE.fit(DATA)),
+    "same name; rename one": (
+        lambda: LINE.fit(FRAME.rename(columns={"z": "x"})), lambda: LINE.fit(FRAME)
+    ),
+    "too large for a float": (
+        lambda: LINE.fit({"x": [1, 10**400], "y": [1, 2]}), lambda: LINE.fit(DATA)
+    ),
     "not both": (lambda: LINE.fit(DATA, n=5), lambda: LINE.fit(DATA)),
     "number of rows n=": (
         lambda: CENTERED.fit(covariance=COVARIANCE),

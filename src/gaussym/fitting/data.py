@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
 from gaussym.algebra import Matrix
@@ -29,10 +30,9 @@ class Columns:
 
     def __init__(self, data: Any, rows: NDArray[np.bool_] | None = None) -> None:
         self._rows = rows
-        frame = nw.from_native(data, pass_through=True)
-        self._table: Any = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-        if isinstance(self._table, nw.DataFrame):
-            keys = self._table.columns
+        self._table = data
+        if (frame := _frame(data)) is not None:
+            self._table, keys = frame.to_native(), frame.columns
         elif isinstance(data, Mapping):
             keys = list(data)
         elif isinstance(data, np.ndarray) and data.dtype.names:
@@ -50,9 +50,7 @@ class Columns:
                 f"the data have no column {name}; add it, or make the variable latent "
                 f"({unknown('column', name, list(self._keys))})"
             )
-        table, key = self._table, self._keys[name]
-        is_frame = isinstance(table, nw.DataFrame)
-        values = _array(table.get_column(key).to_numpy() if is_frame else table[key])
+        values = _array(self._table[self._keys[name]])
         if values.ndim != 1:
             raise ModelError(f"the column {name} must be a list with one value for each row")
         if self._rows is None:
@@ -101,9 +99,22 @@ def is_missing(value: Any) -> bool:
     return value is None or not (isinstance(is_itself, bool | np.bool_) and is_itself)
 
 
+def _frame(data: Any) -> nw.DataFrame[Any] | None:
+    """The data frame, of whichever library, if this is one."""
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except DuplicateError:
+        raise ModelError("two columns of the data have the same name; rename one") from None
+    if isinstance(frame, nw.LazyFrame):
+        return frame.collect()
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
 def _array(values: Any) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(values), np.array(None), values.data.astype(object))
+    if hasattr(values, "dtype") and hasattr(values, "to_numpy"):
+        values = values.to_numpy()  # which for a series is several times as quick as `asarray`
     # NumPy would turn the numbers of a list into text, if it had any text.
     return np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
 
@@ -117,7 +128,10 @@ def _numbers(values: NDArray[Any], what: str) -> Floats:
             if not is_number and not is_missing(x):
                 raise ModelError(f"{what} is not numeric: it holds {str(x)!r}; code it as numbers")
         values = np.reshape([np.nan if is_missing(x) else x for x in items], values.shape)
-    numbers = values.astype(float)
+    try:
+        numbers = values.astype(float)
+    except OverflowError:
+        raise ModelError(f"{what} holds a number too large for a float; rescale it") from None
     if np.isinf(numbers).any():
         raise ModelError(f"{what} holds an infinite value; write NaN for one that is missing")
     return numbers
@@ -137,8 +151,7 @@ def _labels(moments: Any) -> list[str] | None:
     """The names that a mean or a covariance has for its variables, if any."""
     if isinstance(moments, Matrix):
         return list(moments.row_names) if moments.row_names else None
-    frame = nw.from_native(moments, pass_through=True)
-    if isinstance(frame, nw.DataFrame):
+    if (frame := _frame(moments)) is not None:
         keys = frame.columns
     else:
         keys = list(moments.keys()) if hasattr(moments, "keys") else []

@@ -22,6 +22,8 @@ from gaussym.resources.budget import derivation, reserve
 
 G = TypeVar("G", bound=Gaussian)
 
+_SMALL_BYTES = 10**6  # less is not worth asking the system about
+
 
 @derivation
 def fit_model(
@@ -58,7 +60,9 @@ def estimate(
 ) -> Fit[Fitted]:
     """The fit of some groups, which are the `members` of the `whole`, or of one."""
     count = len(whole.parameters)
-    reserve(sum(64 * (count + len(x.system.names)) ** 2 for x in members.values()))
+    size = sum(64 * (count + len(x.system.names)) ** 2 for x in members.values())
+    if size > _SMALL_BYTES:
+        reserve(size)
     # A trial step may overflow. Its loss is then not finite, and the step is halved.
     with np.errstate(all="ignore"):
         problem = Problem(whole, members, {group: x.sample for group, x in data.items()})

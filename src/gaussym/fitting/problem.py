@@ -58,7 +58,7 @@ class Problem:
                 information = descent.point.information
                 if self.is_incomplete:
                     information = descent.point.hessian(descent.widths)
-                if _is_regular(information):
+                if not self.is_incomplete or _is_regular(information):
                     sizes = np.sqrt(np.outer(information.diagonal(), information.diagonal()))
                     return descent.point, np.linalg.inv(information / sizes) / sizes
             self._require_identified()
@@ -155,7 +155,8 @@ class Problem:
 def _correlation(matrix: Floats) -> Floats:
     sizes = np.sqrt(abs(matrix.diagonal()))
     sizes[sizes == 0] = 1
-    return np.nan_to_num(matrix / sizes / sizes[:, None])
+    scaled = matrix / sizes / sizes[:, None]
+    return np.where(np.isfinite(scaled), scaled, 0)
 
 
 def _is_regular(matrix: Floats, least: float = 1e-11) -> bool:

@@ -12,7 +12,7 @@ import mpmath
 
 from gaussym.algebra import Value
 from gaussym.analysis.answer import counted
-from gaussym.errors import ModelError
+from gaussym.errors import ModelError, listing
 from gaussym.model.reading import Reading
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
@@ -161,8 +161,11 @@ class Fit(Displayed, Generic[Fitted]):
             rows.append((printable(name) + ("" if name in self.parameters else " :="), *numbers))
         shown = rows if full else rows[: _MOST_ROWS + 1]
         first, *widths = (max(map(text_width, column)) for column in zip(*shown, strict=True))
-        lines = ["Maximum likelihood fit", *text_table((f"  {k}", x) for k, x in self._measures())]
-        lines.append("")
+        measures = dict(self._measures())
+        if "" not in self.sizes:
+            measures["rows"] = listing(f"{n:,} in {printable(k)}" for k, n in self.sizes.items())
+        table = text_table((f"  {label}", text) for label, text in measures.items())
+        lines = ["Maximum likelihood fit", *table, ""]
         for name, *numbers in shown:
             cells = [name + " " * (first - text_width(name)), *map(str.rjust, numbers, widths)]
             lines.append(("  " + "  ".join(cells)).rstrip())

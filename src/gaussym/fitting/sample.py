@@ -70,11 +70,11 @@ class Sample:
         spreads = [(x - m).T @ (x - m) / len(x) for x, m in zip(parts, means, strict=True)]
         return cls(tuple(names), first + shift, unit, seen, 1.0 * counts, means, np.array(spreads))
 
-    @property
+    @cached_property
     def n(self) -> float:
         return float(self.counts.sum())
 
-    @property
+    @cached_property
     def missing(self) -> int:
         """How many values are missing."""
         return int(self.counts @ (~self.seen).sum(axis=1))
@@ -96,6 +96,9 @@ class Sample:
 
         NumPy raises `LinAlgError` unless they are positive definite.
         """
+        if not self.missing:
+            roots = np.linalg.cholesky(covariance).diagonal()
+            return np.linalg.inv(covariance)[None], 2 * self.n * np.log(roots).sum()
         padded = np.where(self.pairs, covariance, np.eye(len(covariance)))
         roots = np.linalg.cholesky(padded).diagonal(axis1=1, axis2=2)
         return np.linalg.inv(padded) * self.pairs, 2 * self.counts @ np.log(roots).sum(axis=1)
@@ -115,7 +118,7 @@ class Sample:
     @cached_property
     def saturated(self) -> Normal:
         """The likeliest of all means and covariances; with missing values, by the EM algorithm."""
-        if self.seen.all():
+        if not self.missing:
             return Normal(self.means[0], self.covariances[0])
         mean, covariance = np.zeros(len(self.names)), np.eye(len(self.names))
         weights = self.counts / self.n
@@ -138,9 +141,9 @@ class Sample:
 
 
 def _deviations(names: Sequence[str], variances: Floats) -> Floats:
-    for name, variance in zip(names, variances, strict=True):
-        if variance < 0 or not np.isfinite(variance):
-            raise ModelError(f"the sample variance of {name} is {variance:g}; check the data")
+    for name, variance in zip(names, variances.tolist(), strict=True):
+        if not 0 <= variance < np.inf:
+            raise ModelError(f"the sample variance of {name} is {variance:g}; check its values")
         if variance == 0:
             raise SingularMatrixError(
                 f"the sample covariance is singular, since {name} does not vary; leave it out of "

@@ -13,7 +13,7 @@ _HALVINGS = 30
 
 # These are per observation. Estimates are off by about the root of the gain that is left.
 _NEAR = 0.01
-_NEGLIGIBLE_GAIN = 1e-15
+_NEGLIGIBLE_GAIN = 1e-14
 _ROUNDING = 1e-13
 _GAIN_LOST_IN_ROUNDING = 1e-9
 

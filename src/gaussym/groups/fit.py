@@ -29,18 +29,20 @@ def fit_groups(
             require_proper(groups[name])
     pooled = groups._pooled()
     require_fittable(pooled)
+    labels = names
     if column is not None and data is not None:
-        data = _split(data, str(column), names)
+        parts = _split(data, str(column), names)
+        labels, data = list(parts), list(parts.values())
     if data is None and n is None and groups.has_sizes:
         n = [size.to_float() for size in groups.sizes.values()]
     given = {"data": data, "covariance": covariance, "mean": mean, "n": n}
     arguments = [_by_group(x, names, what) for what, x in given.items()]
-    read = {}
-    for (name, member), *own in zip(pooled.members.items(), *arguments, strict=True):
+    members, read = dict(zip(labels, pooled.members.values(), strict=True)), {}
+    for (name, member), *own in zip(members.items(), *arguments, strict=True):
         with within(name):
             require_fittable(member)
             read[name] = read_data(member.variables, pooled.has_means, *own)
-    return estimate(groups, pooled, pooled.members, read)
+    return estimate(groups, pooled, members, read)
 
 
 def _by_group(given: Any, names: Sequence[str], what: str) -> list[Any]:
@@ -60,8 +62,8 @@ def _by_group(given: Any, names: Sequence[str], what: str) -> list[Any]:
     )
 
 
-def _split(data: Any, column: str, names: Sequence[str]) -> list[Columns]:
-    """Each group's rows. Groups without names take the values in order of appearance."""
+def _split(data: Any, column: str, names: Sequence[str]) -> dict[str, Columns]:
+    """Each group's value and rows. Groups without names take the values in order of appearance."""
     values = Columns(data)[column].tolist()
     if lost := sum(map(is_missing, values)):
         raise ModelError(
@@ -76,4 +78,5 @@ def _split(data: Any, column: str, names: Sequence[str]) -> list[Columns]:
             f"the column {column} holds {listing(found)}, but the groups are {listing(names)}; "
             "name the groups after its values, or drop the rows of other groups"
         )
-    return [Columns(data, np.array(labels) == label) for label in found]
+    by_row = np.array(labels)
+    return {label: Columns(data, by_row == label) for label in found}
