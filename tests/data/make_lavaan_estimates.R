@@ -103,8 +103,9 @@ for (file in Sys.glob("lavaan/*.lav")) {
   mean <- setNames(rep_len(as.numeric(field("mean")), length(observed)), observed)
   rows <- as.data.frame(MASS::mvrnorm(1000, mean, v))
   own <- case(file, paste(readLines(file), collapse = "\n"))
+  # lavaan 0.7 refuses the text that has the label pi.
   found <- tryCatch(fitted(own, list(rows)), error = function(e) NULL)
-  if (is.null(found) || anyNA(found$errors)) next
+  if (is.null(found)) next
   references[[sub(".lav$", "", basename(file))]] <- list(moments = moments(rows), complete = found)
 }
 

@@ -45,8 +45,9 @@ def check(fit, rows, expected):
     found = {name: (value, error) for name, value, error in table if name in fit.estimates}
     assert found.keys() == fit.estimates.keys()
     for name, (value, error) in found.items():
-        assert fit.estimates[name] == pytest.approx(value, abs=1e-3 * error), name
-        assert fit.standard_errors[name] == pytest.approx(error, rel=1e-3), name
+        assert fit.estimates[name] == pytest.approx(value, rel=1e-6, abs=1e-3 * error), name
+        if error:  # lavaan's complex step finds no slope in abs(a)
+            assert fit.standard_errors[name] == pytest.approx(error, rel=1e-3), name
     for theirs, ours in MEASURES.items():
         value = np.nan if expected[theirs] is None else expected[theirs]
         assert getattr(fit, ours) == pytest.approx(value, abs=1e-4, nan_ok=True), ours
@@ -69,7 +70,12 @@ def test_missing_values(name):
 @pytest.mark.parametrize("name", STORED["references"])
 def test_reference_models(name):
     text, case = (DATA / "lavaan" / f"{name}.lav").read_text(), STORED["references"][name]
-    fit = gs.Model.from_lavaan(text, function="sem").fit(**case["moments"])
+    model = gs.Model.from_lavaan(text, function="sem")
+    if name == "state_space_ar1":  # lavaan gives one of many maxima
+        with pytest.raises(gs.ModelError, match="not identified: other values of b and v2"):
+            model.fit(**case["moments"])
+        return
+    fit = model.fit(**case["moments"])
     check(fit, [row.value for row in gs.parameter_table(text, function="sem")], case["complete"])
 
 

@@ -165,7 +165,7 @@ class Fit(Displayed, Generic[Fitted]):
         if "" not in self.sizes:
             measures["rows"] = listing(f"{n:,} in {printable(k)}" for k, n in self.sizes.items())
         table = text_table((f"  {label}", text) for label, text in measures.items())
-        lines = ["Maximum likelihood fit", *table, ""]
+        lines = ["Maximum likelihood fit", *table]
         for name, *numbers in shown:
             cells = [name + " " * (first - text_width(name)), *map(str.rjust, numbers, widths)]
             lines.append(("  " + "  ".join(cells)).rstrip())
