@@ -53,6 +53,7 @@ from .estimands.constraints import Constraints as Constraints
 from .fitting.result import Fit as Fit
 from .groups.groups import Groups as Groups
 from .groups.steps import GroupSteps as GroupSteps
+from .limits.result import Limits as Limits
 from .model.condition import Condition as Condition
 from .model.gaussian import Gaussian as Gaussian
 from .model.markup import Markup as Markup

@@ -56,9 +56,12 @@ class MomentCall(NamedTuple):
 
 
 def with_moments(
-    expression: Value, moment: Callable[[MomentCall], Scalar], backend: Backend[Any]
+    expression: Value,
+    moment: Callable[[MomentCall], Scalar],
+    backend: Backend[Any],
+    under: str = "the model",
 ) -> Scalar:
-    """The expression, with a formula in the place of each moment.
+    """The expression, with a formula in the place of each moment, as it is `under` something.
 
     >>> with_moments("a/cov(x, y - x)", lambda call: Scalar(len(call.arguments)), None)
     a/2
@@ -80,8 +83,8 @@ def with_moments(
     outline = Scalar(named(partly_written_out(tree, {})), backend)
     if not substituted(outline.denominator, formulas):
         raise ModelError(
-            f"the denominator in {listing(outline.denominator.parameters)} is 0 under the model, "
-            "so the expression has no value; divide by moments that the model lets differ from 0"
+            f"the formula's denominator, in {listing(outline.denominator.parameters)}, is 0 under "
+            f"{under}; change {under} so that it is not"
         )
     return substituted(outline, formulas)
 

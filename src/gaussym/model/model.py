@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from gaussym.analysis.effects import Effects
     from gaussym.analysis.standardization import Standardized
     from gaussym.analysis.treks import Treks
+    from gaussym.limits.result import Limits
     from gaussym.output.diagram import Diagram
 
 
@@ -338,6 +339,20 @@ class Model(Gaussian):
         from gaussym.analysis.regression import bias
 
         return bias(self, cause, outcome, adjust)
+
+    def limit(self, under: Gaussian) -> Limits:
+        """What the maximum likelihood estimates converge to, if the data come from `under`.
+
+        Each regression or just identified part has formulas in the truth's parameters. Any other
+        part has floats, for which the truth must be numbers.
+
+        >>> truth = Model.parse("x = N(0, 1); m = a*x + N(0, 1); y = b*m + c*x + N(0, 1)")
+        >>> Model.parse("x = N(0, u); y = c*x + N(0, v)").limit(under=truth)["c"]
+        a*b + c
+        """
+        from gaussym.limits.derive import limit
+
+        return limit(self, under)
 
     def treks(self, x: object, y: object) -> Treks:
         """The treks whose products sum to Cov(x, y): a lazy listing with a `count`.

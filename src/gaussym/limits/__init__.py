@@ -1,0 +1,1 @@
+"""What the estimates of a wrong model converge to."""
