@@ -189,3 +189,31 @@ def test_a_fit_asks_for_the_known_constants():
     with pytest.raises(gs.ModelError, match="values for D with the model's subs"):
         model.limit(under=TRUTH)
     assert model.subs({"D": 1}).limit(under=TRUTH).numbers.keys() == {"a", "u", "v"}
+
+
+@pytest.mark.parametrize(
+    ("text", "variances", "has_formulas"),
+    [
+        ("x ~ z; m ~ x; y ~ m + z", 1, True),
+        ("x ~ z; y ~ x; m ~ y; x ~~ y", {"x": 4, "y": 1}, True),
+        ("x ~ z + 1; y ~ x + 1", 1, True),
+        ("x ~ a*z; y ~ a*x", 1, False),
+    ],
+)
+def test_fixed_variances_agree_with_a_fit_to_the_moments(text, variances, has_formulas):
+    model = gs.Model.from_lavaan(text).with_variances(variances)
+    found, rows = model.limit(under=TRUTH), [NAMES.index(x) for x in model.observed]
+    assert bool(found.numbers) != has_formulas
+    fit = model.fit(covariance=COVARIANCE[np.ix_(rows, rows)] * 10 / 9, mean=MEAN[rows], n=10)
+    assert {k: float(x) for k, x in found.items()} == pytest.approx(fit.estimates, abs=1e-6)
+
+
+def test_a_long_regression_uses_the_truths_own_equations():
+    model = gs.Model.from_lavaan("y ~ " + " + ".join(f"x{i}" for i in range(10)))
+    assert model.limit(under=model).scalars == {name: name for name in model.parameters}
+
+
+def test_a_flat_prior_is_refused():
+    model = gs.Model.parse("f = N(0, inf); x = f + N(0, s); y = f + N(0, s); latent f")
+    with pytest.raises(gs.ModelError, match="flat prior"):
+        model.limit(under=TRUTH)

@@ -15,9 +15,15 @@ from gaussym.analysis.observation import Observation
 from gaussym.errors import GaussymError, ModelError, listing
 from gaussym.fitting.estimation import require_proper
 from gaussym.limits.just_identified import Solution
-from gaussym.limits.least_squares import is_least_squares, least_squares
+from gaussym.limits.least_squares import (
+    is_least_squares,
+    is_plain_regression,
+    least_squares,
+    plain_regression,
+)
 from gaussym.limits.parts import Part, districts, stages
 from gaussym.limits.result import Limits, reasons
+from gaussym.limits.units import raw_units
 from gaussym.model.correlation import variance_parameters
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
@@ -33,12 +39,8 @@ def limit(model: Model, truth: Gaussian) -> Limits:
     """Formulas for each part that has them, and numbers for the others if the truth is numbers."""
     _check_truth(model, truth)
     search = _Search(model, truth)
-    small, large = districts(model), stages(model)
-    for part in filter(is_least_squares, small):
-        search.found |= least_squares(part, *search.moments(part))
-    for part in dict.fromkeys([*small, *large]):
-        search.by_estimands(part)
-    for part in large:
+    search.by_formulas()
+    for part in stages(model):
         search.by_fitting(part)
     return search.result()
 
@@ -78,6 +80,29 @@ class _Search:
             return origin, covariance
         mean = seen.mean().to_backend(backend)
         return (mean, covariance) if part.has_intercepts else (origin, covariance + mean @ mean.T)
+
+    def by_formulas(self) -> None:
+        """Solve each part that has formulas, the smallest first."""
+        if units := raw_units(self.model):
+            raw = _Search(units.model, self.truth)
+            raw.by_formulas()
+            formulas = {name: x for name, x in raw.found.items() if isinstance(x, Scalar)}
+            with self._noting(list(self.model.parameters)):
+                self.found |= units.rescaled(formulas, variance_parameters(self.truth.system))
+        small = districts(self.model)
+        for part in filter(is_least_squares, small):
+            self.by_least_squares(part)
+        for part in dict.fromkeys([*small, *stages(self.model)]):
+            self.by_estimands(part)
+
+    def by_least_squares(self, part: Part) -> None:
+        """A plain regression is asked of the truth, which can use the sparsity of its equations."""
+        if not self._open(part):
+            return
+        if is_plain_regression(part, self.has_means):
+            self.found |= plain_regression(part, self.truth)
+        else:
+            self.found |= least_squares(part, *self.moments(part))
 
     def by_estimands(self, part: Part) -> None:
         """Put the truth's moments into the estimands of a part that has no constraints."""

@@ -8,8 +8,9 @@ from functools import reduce
 from operator import add
 
 from gaussym.algebra import Matrix, Scalar, block, substituted
-from gaussym.errors import SingularMatrixError
+from gaussym.errors import ImproperError, SingularMatrixError
 from gaussym.limits.parts import Part, is_indivisible
+from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import ALL
 
 
@@ -43,11 +44,46 @@ def least_squares(part: Part, mean: Matrix, covariance: Matrix) -> dict[str, Sca
     except SingularMatrixError:
         return {}
     found = {name: solution.scalar(k) for k, name in enumerate(slopes)}
-    match [name for name in factor.parameters if name in part.parameters]:
-        case [name] if name not in factor.diff(name).parameters:
-            least = gram.scalar(count, count) + (cross.T @ solution).scalar(0)
-            found[name] = (least / len(part.rows) - factor.subs({name: 0})) / factor.diff(name)
+    least = gram.scalar(count, count) + (cross.T @ solution).scalar(0)
+    return found | _solved(factor, least / len(part.rows), part)
+
+
+def is_plain_regression(part: Part, has_means: bool) -> bool:
+    """Whether a least-squares part is one equation, with each slope and its intercept free."""
+    structure, _, intercepts = part.matrices
+    if len(part.rows) > 1 or not part.parents or structure.scalar(0, len(part.parents)) != 1:
+        return False
+    cells = [structure.scalar(0, j) for j in range(len(part.parents))]
+    cells += [intercepts.scalar(0)] if has_means else []
+    own = [[name for name in x.parameters if name in part.parameters] for x in cells]
+    return all(len(names) == 1 for names in own) and len({names[0] for names in own}) == len(own)
+
+
+def plain_regression(part: Part, truth: Gaussian) -> dict[str, Scalar]:
+    """The same as `least_squares`, from the truth's own regression."""
+    (structure, errors, intercepts), (*parents, outcome) = part.matrices, part.variables
+    try:
+        slopes = truth.regression(outcome, on=parents)
+    except ImproperError:
+        raise
+    except SingularMatrixError:
+        return {}
+    found = _solved(errors.scalar(0, 0), truth.given(parents).var_scalar(outcome), part)
+    for j in range(len(parents)):
+        found |= _solved(-structure.scalar(0, j), slopes.scalar(j), part)
+    if part.has_intercepts:
+        fitted = slopes.T @ truth.marginal(parents).mean()
+        intercept = truth.marginal([outcome]).mean().scalar(0) - fitted.scalar(0)
+        found |= _solved(intercepts.scalar(0), intercept, part)
     return found
+
+
+def _solved(cell: Scalar, value: Scalar, part: Part) -> dict[str, Scalar]:
+    """The parameter at which a cell has this value, if the cell is linear in just one."""
+    match [name for name in cell.parameters if name in part.parameters]:
+        case [name] if name not in cell.diff(name).parameters:
+            return {name: (Scalar(value, cell.backend) - cell.subs({name: 0})) / cell.diff(name)}
+    return {}
 
 
 def _residuals(part: Part) -> Matrix:
