@@ -79,3 +79,8 @@ def test_refusals(expression, words):
     model = gs.Model.parse("f = N(0, t); x = f + N(0, u); y = N(0, v); latent f")
     with pytest.raises(gs.GaussymError, match=words):
         model.delta_variance(expression)
+
+
+def test_a_moment_is_no_coefficient():
+    with pytest.raises(gs.ModelError, match="is a moment"):
+        gs.Scalar(instrument().estimand("b"))

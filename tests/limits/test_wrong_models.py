@@ -142,6 +142,7 @@ def test_the_result_prints_and_saves():
     assert found[sympy.Symbol("s")] == 2
     assert f"  a  {found['a']:.6g}\n  s  2\n" in str(found)
     assert r"s \to & 2" in found.latex()
+    assert found.latex().count("&") == 1  # the floats need no second column
     saved = json.loads(found.to_json())
     assert (saved["formulas"], saved["numbers"]["a"]) == ({"s": "2"}, found["a"])
     with pytest.raises(gs.ModelError, match="unknown parameter"):

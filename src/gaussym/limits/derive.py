@@ -49,7 +49,8 @@ def _check_truth(model: Model, truth: object) -> None:
     if not isinstance(truth, Gaussian):
         raise ModelError(
             f"the truth is of type {type(truth).__name__}, not a model; build one with "
-            "Model.parse(text) or Gaussian.from_moments(mean, covariance, names)"
+            "Model.parse(text) or Gaussian.from_moments(mean, covariance, names), or pass a "
+            "fit's .model"
         )
     if absent := [name for name in model.observed if name not in truth.variables]:
         raise ModelError(

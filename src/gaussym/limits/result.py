@@ -93,9 +93,9 @@ class Limits(Answer, Mapping[str, "Expr | float"]):
             else:
                 digits, _, exponent = f"{x:.6g}".partition("e")
                 power = rf" \times 10^{{{int(exponent)}}}" if exponent else ""
-                yield Line(rf"%s \to & {digits}{power}", [name])
+                yield Line(rf"%s \to {digits}{power}", [name])
         for name in self.missing:
-            yield Line(r"%s & \text{no limit found}", [name])
+            yield Line(r"\text{no limit for } %s", [name])
 
 
 def reasons(missing: Mapping[str, str]) -> list[str]:

@@ -179,6 +179,12 @@ class _Lowering:
                 return self.rational(Product((CallNode("sin", (x,)), secant)))
             case CallNode(function) if function in AGGREGATES:
                 return self.rational(written_out(node, {}))
+            case CallNode("cov" | "var" as function):
+                raise located(
+                    node.position,
+                    f"{function}(…) is a moment, and cannot stand in a coefficient or a Scalar; "
+                    f"write a parameter, or the formula that a model's {function}(...) gives",
+                )
             case CallNode(function, arguments):
                 if function not in SPELLED and arguments:
                     if spelling := other_spelling(function):
