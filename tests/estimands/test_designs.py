@@ -117,6 +117,11 @@ def test_each_factor_of_variance_1_can_flip():
     assert gs.Model.from_lavaan(text).identify().solutions == 1
 
 
+def test_many_factors_of_variance_1_are_within_reach():
+    text = "; ".join(f"f{k} =~ x{k} + y{k} + z{k}" for k in range(10))
+    assert gs.Model.from_lavaan(text, std_lv=True).identify().solutions == 2**10
+
+
 def test_past_the_bound_nothing_is_guessed():
     observation = Observation(gs.Model.parse(LOOP))
     assert {solutions(observation, work) for work in range(0, 20_000, 500)} == {None, 2}

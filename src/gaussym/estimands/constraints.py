@@ -75,6 +75,8 @@ class Constraints(Displayed):
         return latex_table([*rows, [rf"\text{{{self._balance()}}}"]])
 
     def _balance(self) -> str:
+        if not self.count:
+            return "The model puts no constraints on the observed moments."
         total = f"The model has {counted(self.count, 'independent constraint')}"
         if self.unlisted is None:
             return f"{total}; how many are not listed is undecided."

@@ -20,6 +20,7 @@ WORK = 80_000_000
 
 WORK_OF_A_TERM = 10
 _WORK_OF_A_STEP = 20
+_LONGEST = 10**15
 _MOST_STEPS = 400_000  # which bounds the memory
 
 
@@ -81,7 +82,7 @@ class Planted(Domain[int]):
         lengths = self._lengths
         for leaf, operands in self.recorded.steps[len(lengths) : abs(x) + 1]:
             own = 0 if operands or isinstance(leaf, Number) else 1
-            lengths.append(own + sum(lengths[abs(k)] for k in operands))
+            lengths.append(min(own + sum(lengths[abs(k)] for k in operands), _LONGEST))
         return lengths[abs(x)]
 
     def moment(self, function: str, *places: int) -> int:

@@ -107,11 +107,8 @@ class Solver:
         left += self._ratios(left)
         loops = [p for p in map(rounds.remaining, equations.loops()) if not is_constant(p)]
         unknowns = [u for u in range(ring.size) if u not in rounds.values]
-        # An unknown that is in no product, such as an error's variance, is eliminated at once.
-        in_products = unknowns_of(m for p in left for m in p if len(m) > 1)
-        first = [u for u in unknowns if u not in in_products]
         spare = range(ring.size, ring.size + len(loops))
-        order = Order([*spare, *unknowns], first)
+        order = Order([*spare, *unknowns], _eliminated_first(left, unknowns))
         basis = Basis(self.planted, order).extended(left)
         for reciprocal, loop in zip(spare, loops, strict=True):
             if basis.extended([loop]).leads == [0]:  # no solution makes it 0
@@ -144,6 +141,19 @@ class Solver:
         """Calls obey more than the equations say, so several solutions here may be one in truth."""
         if self._own_calls:
             raise OutOfReachError
+
+
+def _eliminated_first(equations: list[Polynomial], unknowns: list[int]) -> list[int]:
+    """The unknowns that are best written in terms of the others, which keeps the basis small.
+
+    Those are the ones in no product, such as the errors' variances. If the other equations have two
+    terms each, they are also those in no product of just two, such as correlations between factors.
+    """
+    monomials = [m for p in equations for m in p]
+    first = set(unknowns) - unknowns_of(m for m in monomials if len(m) > 1)
+    if all(len(p) <= 2 for p in equations if first.isdisjoint(unknowns_of(p))):
+        first |= set(unknowns) - unknowns_of(m for m in monomials if len(m) <= 2)
+    return sorted(first)
 
 
 def _calls(formulas: Sequence[Formula]) -> list[Call]:
