@@ -12,6 +12,9 @@ from gaussym.fitting.formulas import Formulas
 from gaussym.fitting.sample import Floats, Places, Sample
 from gaussym.model.system import System
 
+# NumPy compares with a plain integer many times as quickly as with a member of an enumeration.
+STRUCTURE, ERRORS, INTERCEPTS = map(int, Part)
+
 
 class Measure(NamedTuple):
     """The hidden parameters, if any, by which a column of data is scale·x + shift."""
@@ -35,33 +38,34 @@ class Cells:
     ) -> None:
         cells = {
             (part, i, j): formula
-            for part, matrix in zip(Part, system.matrices, strict=True)
+            for part, matrix in enumerate(system.matrices)
             for (i, j), formula in matrix.formulas().items()
         }
         places = {name: len(system.names) + k for k, name in enumerate(measures)}
         for name, (scale, shift) in measures.items():
             i = places[name]
-            cells[Part.STRUCTURE, i, i] = Formula.number(1)
-            cells[Part.STRUCTURE, i, system.index[name]] = _multiple(-1, scale)
+            cells[STRUCTURE, i, i] = Formula.number(1)
+            cells[STRUCTURE, i, system.index[name]] = _multiple(-1, scale)
             if shift:
-                cells[Part.INTERCEPTS, i, 0] = _multiple(1, shift)
+                cells[INTERCEPTS, i, 0] = _multiple(1, shift)
         self.size = len(system.names) + len(measures)
         self.observed = np.array([places.get(name, system.index[name]) for name in observed])
         self.part, self.row, self.column = np.array(list(cells)).T
+        self._places = (self.part * self.size + self.row) * self.size + self.column
         self.formulas = Formulas(list(cells.values()), parameters, system.structure.backend)
         self.free = np.flatnonzero(self.formulas.uses.any(axis=1))
 
     def matrices(self, values: Floats) -> Floats:
         """L, Ω and c with these values in the cells. c is the first column of a third square."""
         matrices = np.zeros((3, self.size, self.size))
-        matrices[self.part, self.row, self.column] = values
+        matrices.put(self._places, values)
         return matrices
 
     @cached_property
     def rank_two(self) -> tuple[Floats, Places, Places]:
         """For each free cell, the w and the columns u and v of `Moments`."""
         part, i, j = self.part[self.free], self.row[self.free], self.column[self.free]
-        return np.array([-1, 0.5, 0])[part], i, np.where(part == Part.STRUCTURE, self.size + j, j)
+        return np.array([-1, 0.5, 0])[part], i, np.where(part == STRUCTURE, self.size + j, j)
 
 
 class Moments:
@@ -75,17 +79,18 @@ class Moments:
         """`units` are rough sizes of all variables, so that the pivots of L do not follow them."""
         self._cells, self._sample = cells, sample
         values, slopes = cells.formulas(point)
-        structure, errors, intercepts = cells.matrices(values)
+        matrices = cells.matrices(values)
         ratios = units[:, None] / units
-        self._solved = np.linalg.inv(structure / ratios) * ratios
-        self._slopes = slopes[cells.free]
-        self._means = self._solved @ intercepts[:, 0]
-        loadings = self._solved[cells.observed] / sample.unit[:, None]
-        cross = loadings @ errors @ self._solved.T
-        self.covariance = cross[:, cells.observed] / sample.unit
+        self._solved = np.linalg.inv(matrices[STRUCTURE] / ratios) * ratios
+        self._slopes = slopes.take(cells.free, axis=0)
+        self._means = self._solved @ matrices[INTERCEPTS, :, 0]
+        loadings = self._solved.take(cells.observed, axis=0) / sample.unit[:, None]
+        cross = loadings @ matrices[ERRORS] @ self._solved.T
+        self.covariance = cross.take(cells.observed, axis=1) / sample.unit
         w, u, v = cells.rank_two
         self.weights = w[:, None] * self._slopes
-        self.u, self.v = loadings[:, u], np.concatenate([loadings, cross], axis=1)[:, v]
+        columns = np.concatenate([loadings, cross], axis=1)
+        self.u, self.v = columns.take(u, axis=1), columns.take(v, axis=1)
 
     @property
     def mean(self) -> Floats:
@@ -94,7 +99,7 @@ class Moments:
     def mean_slopes(self) -> Floats:
         """∂μ/∂θ, from L dμ = dc − dL μ."""
         part, column = (x[self._cells.free] for x in (self._cells.part, self._cells.column))
-        pushes = np.where(part == Part.STRUCTURE, -self._means[column], part == Part.INTERCEPTS)
+        pushes = np.where(part == STRUCTURE, -self._means[column], part == INTERCEPTS)
         return (self.u * pushes) @ self._slopes
 
     def move_intercepts(self, step: Floats) -> None:

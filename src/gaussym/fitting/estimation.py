@@ -7,9 +7,9 @@ import numpy as np
 
 from gaussym.algebra import Value
 from gaussym.analysis.observation import Observation
-from gaussym.analysis.slopes import Part
 from gaussym.arguments import DefinedName
 from gaussym.errors import ImproperError, ModelError, listing
+from gaussym.fitting.cells import ERRORS
 from gaussym.fitting.data import Data, read_data
 from gaussym.fitting.formulas import Formulas
 from gaussym.fitting.likelihood import Point
@@ -67,10 +67,9 @@ def estimate(
     with np.errstate(all="ignore"):
         problem = Problem(whole, members, {group: x.sample for group, x in data.items()})
         point, covariance = problem.maximum()
-        estimates, errors = {}, {}
-        for name, value, gradient in _estimands(problem, point.values):
-            along = gradient @ point.directions
-            estimates[name], errors[name] = value, float(np.sqrt(along @ covariance @ along))
+        estimates, gradients = _estimates(problem, point.values)
+        along = gradients @ point.directions
+        errors = np.sqrt(((along @ covariance) * along).sum(axis=1))
     samples = [term.sample for term in point.terms]
     log_likelihood = sum(term.sample.log_likelihood(term.normal) for term in point.terms)
     saturated = sum(sample.log_likelihood(sample.saturated) for sample in samples)
@@ -80,7 +79,7 @@ def estimate(
     residuals = [srmr(term.sample, term.normal, problem.has_means) for term in point.terms]
     return Fit(
         estimates=estimates,
-        standard_errors=errors,
+        standard_errors=dict(zip(estimates, errors.tolist(), strict=True)),
         parameters=whole.own_parameters,
         log_likelihood=log_likelihood,
         chi_square=max(2 * (saturated - log_likelihood), 0.0),
@@ -98,14 +97,18 @@ def estimate(
     )
 
 
-def _estimands(problem: Problem, values: Floats) -> Iterator[tuple[str, float, Floats]]:
-    """The name, the value and the gradient of each parameter and each defined name."""
+def _estimates(problem: Problem, values: Floats) -> tuple[dict[str, float], Floats]:
+    """The value of each parameter and each defined name, and their gradients as rows."""
     own = problem.whole.own_parameters
-    yield from zip(own, values.tolist(), np.eye(len(values)), strict=False)
+    estimates = dict(zip(own, values.tolist(), strict=False))
+    gradients: list[Floats] = [np.eye(len(own), len(values))]
+    # Each is compiled alone, so that one without a value cannot spoil the others.
     for name, x in problem.whole.definitions.items():
         if name not in own and set(x.parameters).issubset(own):
-            (value,), (gradient,) = Formulas([x.formula()], problem.parameters, x.backend)(values)
-            yield DefinedName(name), float(value), gradient
+            value, gradient = Formulas([x.formula()], problem.parameters, x.backend)(values)
+            estimates[DefinedName(name)] = value.item()
+            gradients.append(gradient)
+    return estimates, np.concatenate(gradients)
 
 
 def _inadmissible(problem: Problem, point: Point) -> Iterator[str]:
@@ -116,7 +119,7 @@ def _inadmissible(problem: Problem, point: Point) -> Iterator[str]:
         if member.joint.undirected:
             continue
         cells, where = own.cells, f" in the group {group}" if group else ""
-        errors = cells.matrices(cells.formulas(point.values)[0])[Part.ERRORS]
+        errors = cells.matrices(cells.formulas(point.values)[0])[ERRORS]
         errors = errors / np.outer(own.units, own.units)
         if negative := [member.system.names[i] for i in np.flatnonzero(errors.diagonal() < -1e-12)]:
             yield f"The estimated error variance of {listing(negative)}{where} is negative."

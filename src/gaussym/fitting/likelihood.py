@@ -6,13 +6,13 @@ seen, K its inverse, and T the second moments about μ.
 
 from collections.abc import Sequence
 from functools import cached_property
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gaussym.analysis.slopes import Part
-from gaussym.fitting.cells import Cells, Moments
+from gaussym.fitting.cells import INTERCEPTS, Cells, Moments
 from gaussym.fitting.sample import Floats, Normal, Sample
 
 _ENTRIES_AT_ONCE = 200_000
@@ -30,26 +30,27 @@ class Likelihood:
     def __init__(self, groups: Sequence[Group], positive: NDArray[np.bool_]) -> None:
         self.groups, self.positive = groups, positive
         self.n = sum(group.sample.n for group in groups)
-        self.has_means = any((group.cells.part == Part.INTERCEPTS).any() for group in groups)
+        self.has_means = any((group.cells.part == INTERCEPTS).any() for group in groups)
         is_linear = ~positive
         for cells, _, _ in groups:
-            others = cells.part != Part.INTERCEPTS
+            others = cells.part != INTERCEPTS
             others[cells.formulas.curved] = True
             is_linear &= ~cells.formulas.uses[others].any(axis=0)
         self.linear = np.flatnonzero(is_linear)
+        self.axes = np.eye(len(positive))
 
     def moments(self, values: Floats) -> list[Moments]:
         return [Moments(cells, values, units, sample) for cells, units, sample in self.groups]
 
     def at(self, values: Floats) -> "Point | None":
         """None where the model is no distribution of the data."""
-        if (values[self.positive] <= 0).any():
+        if min(values[self.positive], default=1) <= 0:
             return None
         try:
             point = Point(self, values)
         except np.linalg.LinAlgError:
             return None
-        return point if np.isfinite(point.loss) else None
+        return point if isfinite(point.loss) else None
 
 
 class Point:
@@ -74,11 +75,13 @@ class Point:
 
     @cached_property
     def directions(self) -> Floats:
-        directions, linear = np.eye(len(self.values)), self.likelihood.linear
-        if len(linear):
-            slopes = [term.total_precision @ term.mean_slopes for term in self.terms]
-            directions[linear] = -self._regressed(slopes)
-            directions[:, linear] = np.eye(len(self.values))[:, linear]
+        axes, linear = self.likelihood.axes, self.likelihood.linear
+        if not len(linear):
+            return axes
+        directions = axes.copy()
+        slopes = [term.total_precision @ term.mean_slopes for term in self.terms]
+        directions[linear] = -self._regressed(slopes)
+        directions[:, linear] = axes[:, linear]
         return directions
 
     @cached_property
@@ -140,9 +143,12 @@ class Term:
         self._precisions, self._log_determinant = sample.precisions(moments.covariance)
         self._weighted = sample.counts[:, None, None] * self._precisions
         self._residuals = sample.means - moments.mean
+        self._squares = sample.squares(self._residuals)
+        self.total_precision = self._weighted.sum(axis=0)  # Σ n K
 
     def move_intercepts(self, step: Floats) -> None:
         self._residuals = self._residuals - self.mean_slopes @ step
+        self._squares = self.sample.squares(self._residuals)
         self.moments.move_intercepts(step)
         del self.mean_slopes
 
@@ -152,17 +158,11 @@ class Term:
 
     @property
     def loss(self) -> float:
-        distance = np.vdot(self._weighted, self.sample.squares(self._residuals))
-        return float(self._log_determinant + distance) / 2
+        return float(self._log_determinant + np.vdot(self._weighted, self._squares)) / 2
 
     @cached_property
     def mean_slopes(self) -> Floats:
         return self.moments.mean_slopes()
-
-    @cached_property
-    def total_precision(self) -> Floats:
-        """Σ n K."""
-        return self._weighted.sum(axis=0)
 
     @property
     def pull(self) -> Floats:
@@ -204,7 +204,7 @@ class Term:
     @cached_property
     def _sandwiches(self) -> Floats:
         """n K T K."""
-        return self._weighted @ self.sample.squares(self._residuals) @ self._precisions
+        return self._weighted @ self._squares @ self._precisions
 
 
 def solved(gram: Floats, right: Floats, ridge: float = 1e-14) -> Floats:

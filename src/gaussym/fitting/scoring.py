@@ -42,7 +42,7 @@ def descend(point: Point) -> Descent:
         else:
             # A larger ridge at first keeps a poor start from leaping along a flat direction.
             ridge = max(0.01 ** (count + 1), 1e-12)
-            inverse = solved(point.information, np.eye(len(point.values)), ridge)
+            inverse = solved(point.information, point.likelihood.axes, ridge)
         step = -inverse @ point.gradient
         gain = -(step @ point.gradient) / n
         if not gain > _NEGLIGIBLE_GAIN:
@@ -80,7 +80,7 @@ def _inverse_hessian(point: Point, widths: Floats) -> Floats:
     """With its eigenvalues made positive, so that the step leads downhill."""
     hessian = point.hessian(widths) * np.outer(widths, widths)
     if not np.isfinite(hessian).all():
-        return solved(point.information, np.eye(len(widths)))
+        return solved(point.information, point.likelihood.axes)
     curvatures, axes = np.linalg.eigh(hessian)
     curvatures = np.maximum(abs(curvatures), 1e-12 * abs(curvatures).max())
     axes = axes * widths[:, None]

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gaussym.analysis.slopes import Part
-from gaussym.fitting.cells import Cells
+from gaussym.fitting.cells import ERRORS, INTERCEPTS, Cells
 from gaussym.fitting.likelihood import solved
 from gaussym.fitting.sample import Floats, Normal, Places
 
-_ATTEMPTS = 8
+_ATTEMPTS = 10
 _OWN_SHARE = 0.25
 """The part of a stand-in's variance that is its own, so that no two of them are collinear."""
 
@@ -42,7 +41,8 @@ def guess(cells: Cells, observed: Normal, is_undirected: bool) -> Guess:
         structure = errors = np.diag(1 / variances)
     else:
         structure, errors = _regressions(slopes, covariance)
-    intercepts = np.broadcast_to((structure @ means)[:, None], structure.shape)
+    intercepts = np.zeros(structure.shape)
+    intercepts[:, 0] = structure @ means
     guessed = np.array([structure, errors, intercepts])[cells.part, cells.row, cells.column]
     return Guess(cells, guessed, np.sqrt(variances))
 
@@ -55,25 +55,27 @@ def starts(guesses: Sequence[Guess], positive: NDArray[np.bool_]) -> Iterator[Fl
     for attempt in range(1, _ATTEMPTS):
         varied = []
         for cells, values, units in guesses:
-            is_link = (cells.row != cells.column) & (cells.part != Part.INTERCEPTS)
+            is_link = (cells.row != cells.column) & (cells.part != INTERCEPTS)
             factors = random.normal(0.5, 0.1 * attempt, len(values))
+            # A factor whose marker is poor may have been guessed upside down.
+            factors *= random.choice([1, -1], cells.size)[cells.column]
             # Weak links and large variances make V positive definite.
-            factors[cells.part == Part.ERRORS] *= attempt % 2 / 2
+            factors[cells.part == ERRORS] *= attempt % 2 / 2
             varied.append(Guess(cells, np.where(is_link, factors, 1) * values, units))
-            varied[-1].values[~is_link & (cells.part == Part.ERRORS)] *= 1 + attempt / 2
+            varied[-1].values[~is_link & (cells.part == ERRORS)] *= 1 + attempt / 2
         yield _nearest(varied, first * random.lognormal(0, attempt / 4, len(first)), positive)
 
 
 def _completed(slopes: Floats, errors: Floats, observed: Places, covariance: Floats) -> Floats:
     """The covariance of all variables, with stand-ins for the latent ones."""
-    whole = np.zeros(slopes.shape)
-    whole[np.ix_(observed, observed)] = covariance
-    while len(waiting := np.flatnonzero(whole.diagonal() == 0)):
-        links, is_done = slopes[:, waiting] != 0, whole.diagonal() > 0
+    whole, links = np.zeros(slopes.shape), 1.0 * (slopes != 0)
+    whole[observed[:, None], observed] = covariance
+    while len(waiting := (whole.diagonal() == 0).nonzero()[0]):
+        is_done = whole.diagonal() > 0
         # Children come before their parents, as far as loops allow.
-        lacking = np.where(links[is_done].any(axis=0), links[~is_done].sum(axis=0), len(whole))
-        j = waiting[lacking.argmin()]
-        children = np.flatnonzero((slopes[:, j] != 0) & is_done)
+        lacking = np.where(is_done @ links, ~is_done @ links, len(whole))
+        j = waiting[lacking[waiting].argmin()]
+        (children,) = (links[:, j] * is_done).nonzero()
         if not len(children):
             whole[j, j] = 1
             continue
@@ -100,7 +102,12 @@ def _regressions(slopes: Floats, covariance: Floats) -> tuple[Floats, Floats]:
     """L and Ω, from the regression of each variable on the parents whose slopes are free."""
     is_free, has_parents = np.isnan(slopes), (slopes != 0).any(axis=1)
     structure = np.eye(len(slopes)) - np.where(is_free, 0, slopes)
-    for i in np.flatnonzero(is_free.any(axis=1)):
+    # Simple regressions are right for most rows, and take no loop.
+    simple = structure @ covariance / covariance.diagonal()
+    several = np.flatnonzero(is_free.sum(axis=1) > 1)
+    simple[several] = 0
+    structure -= simple * is_free
+    for i in several:
         rows = covariance[is_free[i]]
         structure[i, is_free[i]] = -solved(rows[:, is_free[i]], rows @ structure[i], 1e-6)
     left = ((structure @ covariance) * structure).sum(axis=1)
