@@ -39,7 +39,7 @@ def check_covariance(matrix: Matrix, what: str, names: Sequence[str] | None = No
     """
     labels = names or [f"row {i}" for i in range(matrix.shape[0])]
     check_symmetric(matrix, what, labels)
-    if _is_plain_diagonal(matrix):
+    if _is_plain(matrix):
         return
     rows = _multiples(matrix)
     _check_variances(matrix, rows, what, labels)
@@ -67,13 +67,22 @@ def check_symmetric(matrix: Matrix, what: str, labels: Sequence[str]) -> None:
         )
 
 
-def _is_plain_diagonal(matrix: Matrix) -> bool:
-    """Whether it has only variances, none with a minus sign or a call: most do."""
+def _is_plain(matrix: Matrix) -> bool:
+    """Whether no variance has a minus sign or a call, and any covariances are free: most are so.
+
+    A covariance is free if it is no number, and has no parameter that a variance has.
+    """
     field, (values,) = unify(matrix)
-    if field.calls or any(j != i for i, row in enumerate(values.rows) for j in row):
+    if field.calls:
         return False
-    distinct = {id(x): x for x in values.entries()}.values()
-    return all(min(field.backend.coefficients(p)) > 0 for p in field.polynomials(distinct))
+    rows = list(enumerate(values.rows))
+    variances = {id(row[i]): row[i] for i, row in rows if i in row}.values()
+    if covariances := [x for i, row in rows for j, x in row.items() if j < i]:
+        if any(field.constant(x) is not None for x in covariances):
+            return False
+        if not set(field.occurring(covariances)).isdisjoint(field.occurring(variances)):
+            return False
+    return all(min(field.backend.coefficients(p)) > 0 for p in field.polynomials(variances))
 
 
 def _multiples(matrix: Matrix) -> list[dict[int, Multiple]]:
