@@ -194,8 +194,6 @@ def test_remedies(trial, wrong, words, mended, answer):
     assert mended(trial) == answer
 
 
-def test_parameters_of_each_unit_must_be_known_for_the_delta_method():
-    model = parse("y[j] = N(b[j], s) for j in 1..n")
-    with pytest.raises(gs.NeedsSizesError, match="declared known"):
-        model.delta_variance("sum(b[j] for j in 1..n)")
-    assert model.with_known("b").delta_variance("s") == 2 * s**2 / n
+def test_a_constant_that_only_a_definition_has():
+    model = parse("y[i] = N(m, s) for i in 1..n; known c; z := c*m")
+    assert model.delta_variance("z") == sympy.Symbol("c") ** 2 * s / n

@@ -5,9 +5,10 @@ Each such *atom* is one more parameter to the algebra, and becomes its tree in a
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from itertools import combinations
 from typing import Any
 
-from gaussym.algebra import Backend, Scalar, Value, substituted
+from gaussym.algebra import Backend, Scalar, Value, factored, substituted
 from gaussym.expressions.formula import as_positive
 from gaussym.expressions.tree import (
     Aggregate,
@@ -18,10 +19,11 @@ from gaussym.expressions.tree import (
     Symbol,
     rewritten,
     symbols,
+    walk,
 )
 from gaussym.multilevel.errors import needs_sizes
 from gaussym.multilevel.layout import Index, Label, Labels, Series, number_of
-from gaussym.multilevel.separation import separated
+from gaussym.multilevel.separation import common_factor, separated
 
 
 class Atoms:
@@ -103,17 +105,39 @@ class Atoms:
         if not self.depends(x, label):
             return x * count
         # Σ l·(y − m)/e reads better whole, while sums of parameters cancel only if they are split.
-        pairs = self.separated(x, label, joining=any(map(self._is_data, x.parameters)))
+        if data := [name for name in self._holding(x, label) if self._is_data(name)]:
+            factor = self.common_factor(x, label)
+            # The sign is that of the data, and a single value comes before a mean.
+            leading = min(data, key=lambda name: (len(list(walk(self.trees[name]))), name))
+            if factored((x / factor).diff(leading))[0] < 0:
+                factor = -factor
+            return factor * self._sum(x / factor, label)
         return self.added(
             factor * (self._sum(part, label) if self.depends(part, label) else part * count)
-            for factor, part in pairs
+            for factor, part in self.separated(x, label)
         )
 
-    def separated(
-        self, x: Scalar, label: Label, joining: bool = False
-    ) -> list[tuple[Scalar, Scalar]]:
+    def separated(self, x: Scalar, label: Label) -> list[tuple[Scalar, Scalar]]:
         """x as Σ factor·part, where only the parts depend on the label."""
-        return separated(x, {name for name in x.parameters if self.holds(name, label)}, joining)
+        return separated(x, self._holding(x, label))
+
+    def common_factor(self, x: Scalar, label: Label) -> Scalar:
+        """The factors of x that do not depend on the label."""
+        return common_factor(x, self._holding(x, label))
+
+    def sums_of_data(self, x: Scalar) -> list[str]:
+        """The atoms of x that are sums over the values of variables."""
+        sums = (name for name in x.parameters if name in self.summands)
+        return [name for name in sums if any(map(self._is_data, self.summands[name].parameters))]
+
+    def gathered(self, x: Scalar) -> Scalar:
+        """x, which is linear in the data, with Σ(y − ȳ) + Σ(ȳ − m) as Σ(y − m)."""
+        for first, second in combinations(self.sums_of_data(x), 2):
+            if ratio := (x.diff(second) / x.diff(first)).constant:
+                summand = self.summands[first] + self.summands[second] * ratio
+                both = x.diff(first) * self.total(summand, self._index.summed)
+                return self.gathered(x.subs({first: 0, second: 0}) + both)
+        return x
 
     def derivative(self, x: Scalar, parameter: str) -> Scalar:
         """∂x/∂θ by the chain rule, where θ is a parameter or an atom such as l[i]."""
@@ -124,6 +148,9 @@ class Atoms:
     def _index(self) -> Index:
         assert self.varying is not None
         return self.varying
+
+    def _holding(self, x: Scalar, label: Label) -> set[str]:
+        return {name for name in x.parameters if self.holds(name, label)}
 
     def _slope(self, name: str, parameter: str) -> Scalar:
         if name in self.summands:

@@ -183,9 +183,13 @@ class Block:
             for x in (x for x in inputs if placeholder(x) in share.parameters):
                 slope = self.total(share.diff(placeholder(x)))
                 parents[x] = parents.get(x, self.atoms.zero) + slope
-            top.parents[name] = parents | {shift: self.atoms.one}
-            top.add_input(shift)
-            shifts[shift] = substituted(share, dict.fromkeys(map(placeholder, inputs), 0))
+            rest = substituted(share, dict.fromkeys(map(placeholder, inputs), 0))
+            if self.given_units:
+                top.add_input(shift)
+                parents[shift], shifts[shift] = self.atoms.one, rest
+            else:
+                top.intercepts[name] = top.intercepts.get(name, self.atoms.zero) + self.total(rest)
+            top.parents[name] = parents
         return shifts
 
     def _add_reports(self, top: Equations) -> dict[str, Scalar]:

@@ -11,12 +11,12 @@ from gaussym.arguments import by_name, is_matrix, name_of, read_size
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.families import members
 from gaussym.expressions.indices import Scope
-from gaussym.expressions.tree import Indexed, Symbol, walk
+from gaussym.expressions.tree import Indexed, Symbol, symbols, walk
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.infinite import is_infinite
 from gaussym.model.model import Model
 from gaussym.multilevel.display import GrammarText
-from gaussym.multilevel.errors import UNROLL, NeedsSizesError
+from gaussym.multilevel.errors import NeedsSizesError, needs_sizes
 from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.passes import Passes
 from gaussym.multilevel.source import Source
@@ -90,25 +90,45 @@ def unrolled_view(model: Model, view: View, sizes: Scope) -> Gaussian:
 
 def substituted_source(source: Source, values: Mapping[Any, Value]) -> Source:
     """The source with values for some parameters, and numbers for some sizes."""
-    named, (plain, families) = by_name(values), _parameters(source)
+    named = by_name(values)
     sizes = read_sizes({name: x for name, x in named.items() if name in source.open_sizes})
-    whole = {
-        _family(name, families): x
-        for name, x in named.items()
-        if _family(name, families) in families
-    }
-    for name in (name for name, x in whole.items() if is_matrix(x)):
-        raise ModelError(f"{name} has a member for each unit; give one value for all, or {UNROLL}")
-    rest = {k: x for k, x in named.items() if k not in sizes and _family(k, families) not in whole}
-    scalars: dict[str, Value] = {}
-    letters = {span.index for x in source.statements for span in all_ranges(x)}
-    for name, value in (by_name(rest, frozenset(plain | families)) | whole).items():
-        scalars[name] = value if is_infinite(value) else Scalar(value, source.backend)
-        for used in getattr(scalars[name], "parameters", ()):
-            if used in source.families or (used in letters and used not in plain):
-                raise ModelError(f"{used} is a variable or an index; give {name} another value")
-    substitutions = (*source.substitutions, scalars) if scalars else source.substitutions
-    return replace(source, sizes={**source.sizes, **sizes}, substitutions=substitutions)
+    source = replace(source, sizes={**source.sizes, **sizes})
+    plain, families = _parameters(source)
+    rest, scalars = {}, dict[str, Value]()
+    for name, value in ((k, x) for k, x in named.items() if k not in sizes):
+        family = _family(name, families)
+        stem = family.partition("[")[0]
+        if stem != family and stem in families and not members(stem, plain):
+            raise needs_sizes(None, f"a value for {name} sets one unit apart")
+        if family not in families or (is_matrix(value) and members(family, plain)):
+            rest[family] = value
+        elif is_matrix(value):
+            raise ModelError(
+                f"{family} has a member for each unit; give one value for all, or give their "
+                "number too, as with subs({'n': 3, ...}) or --size n=3"
+            )
+        else:
+            scalars[family] = _value(family, value, source, plain)
+    for name, value in by_name(rest, frozenset(plain | families)).items():
+        scalars[name] = _value(name, value, source, plain)
+    return replace(source, substitutions=(*source.substitutions, scalars)) if scalars else source
+
+
+def _value(name: str, value: Value, source: Source, parameters: set[str]) -> Value:
+    """A value that is the same for all units, and holds no variable."""
+    if is_infinite(value):
+        return value
+    letters = {span.index for x in source.statements for span in all_ranges(x)} - parameters
+    if isinstance(value, str):
+        for member in (x for x in walk(to_tree(value)) if isinstance(x, Indexed) and symbols(x)):
+            raise ModelError(
+                f"{GrammarText().tree(member)} differs by unit; give {name} one value for all, or "
+                "write this one into the equations"
+            )
+    scalar = Scalar(value, source.backend)
+    for used in (x for x in scalar.parameters if x in source.families or x in letters):
+        raise ModelError(f"{used} is a variable or an index; give {name} another value")
+    return scalar
 
 
 def parameter_names(source: Source, names: object) -> tuple[str, ...]:
@@ -128,11 +148,28 @@ def _family(name: str, families: set[str]) -> str:
 
 
 def _parameters(source: Source) -> tuple[set[str], set[str]]:
-    """The plain names of parameters, and the names of the families that differ by unit."""
-    plain, families = set[str](), set[str]()
-    for statement in (x for x in Passes(source).statements() if not isinstance(x, Declaration)):
+    """The plain names of parameters, and the names of their families.
+
+    Only the given sizes that count parameters are written out, as the others may be in thousands.
+    """
+    counting = _counting_sizes(source)
+    source = replace(source, sizes={k: x for k, x in source.sizes.items() if k in counting})
+    plain, families, passes = set[str](), set[str](), Passes(source)
+    for statement in (x for x in passes.statements() if not isinstance(x, Declaration)):
         taken = {*source.families, *source.open_sizes, *(x.index for x in all_ranges(statement))}
         for node in walk(*expressions(statement)):
             if isinstance(node, Symbol | Indexed) and node.name not in taken:
                 (families if isinstance(node, Indexed) else plain).add(str(node.name))
-    return plain, families
+    return plain, families | {x.name for x in passes.fixed}
+
+
+def _counting_sizes(source: Source) -> set[str]:
+    """The names that the indices of parameters depend on."""
+    found: set[str] = set()
+    for statement in source.statements:
+        indexed = (x for x in walk(*expressions(statement)) if isinstance(x, Indexed))
+        names = set(symbols(*(x for x in indexed if x.name not in source.families)))
+        for span in reversed(list(all_ranges(statement))):
+            names |= symbols(span.first, span.last).keys() if span.index in names else set()
+        found |= names
+    return found

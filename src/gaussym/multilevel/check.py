@@ -8,6 +8,7 @@ from functools import cached_property
 from gaussym.algebra import Matrix, Scalar, congruence
 from gaussym.errors import GaussymError
 from gaussym.expressions.indices import Scope
+from gaussym.expressions.sums import partly_written_out
 from gaussym.expressions.tree import Node, Symbol
 from gaussym.model.density.generalized_variance import generalized_variance
 from gaussym.model.evidence import Evidence
@@ -108,6 +109,16 @@ class Unrolled:
         names = [name for x in view.observed for name in view.members(x, sample.sizes)]
         gaussian = sample.model.marginal(names)
         return gaussian, {name: float(sample.point[name]) for name in gaussian.parameters}
+
+    def delta_variance(self, estimand: Scalar, scope: Scope) -> float:
+        tree = self._writer.tree(self._writer.part(estimand), short=False)
+        written_out = Scalar(partly_written_out(tree, scope), self.backend)
+        gaussian, values = self.observed()
+        constants = [x for x in written_out.parameters if x not in values]
+        written_out = written_out.subs({x: self.sample.point[x] for x in constants})
+        if not written_out.parameters:
+            return 0
+        return gaussian.delta_variance_scalar(written_out, values, n=1).to_float()
 
     @cached_property
     def _derived(self) -> dict[str, Row]:

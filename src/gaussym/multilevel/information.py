@@ -6,8 +6,8 @@ The strata are independent, so the information is Σ multiplicity·I over them.
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, product
 
-from gaussym.algebra import Matrix, Scalar, block, diagonal_blocks, inverse_congruence, row_basis
-from gaussym.errors import ModelError, SingularMatrixError, listing
+from gaussym.algebra import Matrix, Scalar, diagonal_blocks
+from gaussym.errors import ModelError, SingularMatrixError
 from gaussym.expressions.tree import Node
 from gaussym.groups import questions
 from gaussym.groups.pooled import Pooled
@@ -18,11 +18,9 @@ from gaussym.multilevel.layout import Label, Series, Term
 from gaussym.multilevel.moments import Conditional, mode
 from gaussym.multilevel.strata import Stratum
 from gaussym.multilevel.variance_by_strata import variance_by_strata
+from gaussym.multilevel.variance_by_units import COLUMN, ROW, AtPoint, variance_by_units
 from gaussym.multilevel.view import View
 from gaussym.multilevel.writing import Writer
-
-ROW, COLUMN = "#row", "#column"
-"""The labels of a parameter that differs by unit, in a row and in a column of the information."""
 
 
 class Information:
@@ -60,10 +58,10 @@ class Information:
         shape = len(names), len(names)
         return Matrix.from_entries(shape, cells, self.atoms.backend).named(names, names)
 
-    def variance(self, estimand: Scalar, text: str, writer: Writer) -> Node:
+    def variance(self, estimand: Scalar, text: str, writer: Writer, numbers: AtPoint) -> Node:
         """∇gᵀ I⁻¹ ∇g."""
         if self.atoms.varying:
-            return writer.part(self._variance_in_sums(estimand, text))
+            return writer.part(self._variance_in_sums(estimand, text, numbers))
         pooled, sizes = self._pooled, self._multiplicities
         try:
             found = variance_by_strata(pooled, estimand, sizes, writer)
@@ -71,24 +69,18 @@ class Information:
         except SingularMatrixError as error:
             raise _unidentified(text) if "identify()" in str(error) else error from None
 
-    def _variance_in_sums(self, estimand: Scalar, text: str) -> Scalar:
+    def _variance_in_sums(self, estimand: Scalar, text: str, numbers: AtPoint) -> Scalar:
         information, names = self.matrix().named(None), list(self.parameters)
-        gradient = Matrix([list(self.gradient(estimand).values())], self.atoms.backend)
-        touched = {k for _, k in gradient.nonzero()}
-        needed = [k for rows in diagonal_blocks(information) if touched & set(rows) for k in rows]
-        if differing := [x.family for k in needed if (x := self.parameters[names[k]])]:
-            raise needs_sizes(
-                None,
-                f"{listing(differing)} would be estimated for each unit, unless declared known",
-            )
-        basis = [needed[k] for k in row_basis(information.take(needed, needed))]
-        if block([[information.take(needed, needed)], [gradient.take(0, needed)]]).rank() > len(
-            basis
-        ):
-            raise _unidentified(text)
-        if not basis:
+        gradient = Matrix(list(self.gradient(estimand).values()), self.atoms.backend)
+        touched = {k for k, _ in gradient.nonzero()}
+        if not touched:
             return self.atoms.zero
-        return inverse_congruence(gradient.take(0, basis), information.take(basis, basis)).scalar(0)
+        needed = [k for rows in diagonal_blocks(information) if touched & set(rows) for k in rows]
+        own = [place for place, k in enumerate(needed) if self.parameters[names[k]]]
+        information, gradient = information.take(needed, needed), gradient.take(needed, 0)
+        if (variance := variance_by_units(information, gradient, own, self.atoms, numbers)) is None:
+            raise _unidentified(text)
+        return variance
 
     def gradient(self, estimand: Scalar) -> dict[str, Scalar]:
         return {x: self.atoms.derivative(estimand, self._name(x, ROW)) for x in self.parameters}
@@ -110,7 +102,7 @@ class Information:
             part = self._joint.block(stratum, ())
             system = part.top({}).equations.system([*parsed.known, *parsed.source.open_sizes])
             groups[stratum.name] = Gaussian(system, tuple(x.name for x in part.given_tops))
-        return Pooled(groups, {}, None)
+        return Pooled(groups, parsed.definitions, None)
 
 
 class _Kernel:

@@ -14,8 +14,9 @@ from gaussym.multilevel.moments import Conditional, mode
 from gaussym.multilevel.small import placeholder
 from gaussym.multilevel.strata import Stratum
 from gaussym.multilevel.writing import Writer, times
+from gaussym.syntax.linear import TWO
 
-_PI, _TWO = CallNode("pi", ()), Number(Fraction(2))
+_PI = CallNode("pi", ())
 
 
 class Likelihood:
@@ -52,7 +53,7 @@ class Likelihood:
             self._collect(powers, ratio.top, stratum.multiplicity, for_each_unit=False)
             self._collect(powers, ratio.unit, stratum.multiplicity, for_each_unit=True)
             squares += [*self._squares(stratum, joint, 1), *self._squares(stratum, given, -1)]
-        logarithms = [times(part(count), CallNode("log", (Product((_TWO, _PI)),)))]
+        logarithms = [times(part(count), CallNode("log", (Product((TWO, _PI)),)))]
         for base, exponent in self._factors(powers):
             logarithm = self._over_units("sum", CallNode("log", (part(base),)), base)
             logarithms.append(times(part(exponent), logarithm))
@@ -136,12 +137,20 @@ class Likelihood:
         self, weight: Scalar, x: Scalar, y: Scalar, is_square: bool, indices: Sequence[Index]
     ) -> Node:
         """weight·Σ x², or else 2·weight·Σ xy. A weight that differs by unit stays in the sum."""
-        part = self.writer.part
-        body = Power(part(x), _TWO) if is_square else Product((part(x), part(y)))
-        factor = part(weight if is_square else 2 * weight)
-        if self._differs(weight):
-            return _summed(Product((factor, body)), indices)
-        return Product((factor, _summed(body, indices)))
+        atoms, part = self.atoms, self.writer.part
+        (a, x), (b, y) = self._scaled(x), self._scaled(y)
+        weight *= a * b if is_square else 2 * a * b
+        body: Node = Power(part(x), TWO) if is_square else Product((part(x), part(y)))
+        if atoms.varying and self._differs(weight):
+            outside = atoms.common_factor(weight, atoms.varying.own)
+            weight, body = outside, Product((part(weight / outside), body))
+        return Product((part(weight), _summed(body, indices)))
+
+    def _scaled(self, x: Scalar) -> tuple[Scalar, Scalar]:
+        """x as a factor times a statistic, in which a sum of data stands alone."""
+        sums = self.atoms.sums_of_data(x)
+        factor = x.diff(sums[0]) if len(sums) == 1 else self.atoms.one
+        return factor, x / factor
 
 
 def _positive_factors(x: Scalar) -> list[tuple[Scalar, int]]:

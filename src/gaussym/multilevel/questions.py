@@ -1,23 +1,25 @@
 """Each question of a multilevel model: derived, bounded, checked, and written."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import partial
 from itertools import combinations_with_replacement, product
 
 from gaussym.algebra import Matrix, Scalar, substituted, to_tree
 from gaussym.algebra.sympy_bridge import Expr
-from gaussym.errors import ModelError, unknown
+from gaussym.errors import ModelError
+from gaussym.expressions.indices import Scope
 from gaussym.expressions.tree import CallNode, Indexed, Node, Symbol, symbols
 from gaussym.multilevel.check import Unrolled
-from gaussym.multilevel.errors import needs_sizes
 from gaussym.multilevel.finishing import as_counts, in_order_of, with_letters
 from gaussym.multilevel.formula import SizedFormula
-from gaussym.multilevel.information import COLUMN, ROW, Information
+from gaussym.multilevel.information import Information
 from gaussym.multilevel.layout import Index, Label, number_of, unused_letter
 from gaussym.multilevel.likelihood import Likelihood
 from gaussym.multilevel.notation import KRONECKER
-from gaussym.multilevel.reading.passes import query_tree
 from gaussym.multilevel.table import InformationTable
+from gaussym.multilevel.variance_by_units import COLUMN, ROW
 from gaussym.multilevel.view import Query, View
 from gaussym.multilevel.writing import Writer, added, times
 from gaussym.printing.expressions import expression_text
@@ -25,6 +27,9 @@ from gaussym.printing.style import FORMS
 from gaussym.resources.budget import derivation
 
 Uses = Mapping[Label, Sequence[Index]]
+
+_MANY_UNITS = 5
+"""So many units identify whatever a usual design can identify."""
 
 
 class SizedMoments:
@@ -73,6 +78,19 @@ class SizedMoments:
             return self._formula("Var", [first.tree], writer, leaf, domain)
         whole = self._whole(first, second, writer, leaf)
         return self._formula("Cov", [first.tree, second.tree], writer, leaf, domain, whole)
+
+    def variance(self, x: object) -> SizedFormula:
+        """Var(x), given what is given.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.var("mean(y)")
+        Var(mean(y)) = s/n
+            for n ≥ 1
+        """
+        return self.covariance(x, x)
+
+    # The long names are those of `Process.moments`, and the short ones those of the model.
+    var, cov = variance, covariance
 
     @derivation
     def precision(self, x: object, y: object) -> SizedFormula:
@@ -177,32 +195,27 @@ class SizedMoments:
             for n ≥ 1
         """
         information, writer = Information(self._view), Writer(self._atoms)
-        written = to_tree(expression)
-        estimand = self._estimand(written, information)
-        leaf = information.variance(estimand, str(expression), writer)
-        tree, unrolled, domain = self._prepared(writer, leaf, {})
-        sizes, (gaussian, values) = unrolled.sample.sizes, unrolled.observed()
-        slopes = {name: x for name, x in information.gradient(estimand).items() if x}
-        scalar = self._atoms.scalar
-        tangent = self._atoms.added(
-            scalar(Symbol(name)) * unrolled.number(x, sizes) for name, x in slopes.items()
-        )
-        expected = gaussian.delta_variance_scalar(tangent, values, n=1).to_float() if slopes else 0
-        unrolled.require(tree, sizes, expected, 1e-6)
-        return self._formula("avar", [written], writer, leaf, domain)
+        query = self._view.estimand(expression, information.parameters)
+        numbers = partial(self._with_many_units, query.labels)
+        leaf = information.variance(query.form.constant, str(expression), writer, numbers)
+        tree, unrolled, domain = self._prepared(writer, leaf, query.labels)
+        for scope in unrolled.scopes(query.labels):
+            expected = unrolled.delta_variance(query.form.constant, scope)
+            unrolled.require(tree, scope, expected, 1e-6)
+        return self._formula("avar", [query.tree], writer, leaf, domain)
 
-    def _estimand(self, tree: Node, information: Information) -> Scalar:
-        parsed, reader = self._view.parsed, self._view.parsed.reader()
-        form = reader.form(query_tree(tree, parsed.source), {})
-        if form.terms or form.variance:
-            raise ModelError("the delta method takes a function of the parameters, and no variable")
-        if reader.labels:
-            raise needs_sizes(None, "this is a parameter of one unit")
-        estimand = substituted(form.constant, parsed.definitions)
-        known = [*information.parameters, *parsed.known]
-        for name in parsed.names_in([estimand]).keys() - known:
-            raise ModelError(unknown("parameter", name, [*known, *parsed.definitions]))
-        return estimand
+    def _with_many_units(self, labels: Uses, x: Scalar) -> Iterator[Fraction]:
+        """A formula at a test point where the labels are apart, with `ROW` at each unit in turn."""
+        sizes, index = self._view.parsed.sizes, self._atoms.varying
+        assert index is not None
+        unrolled = self._at(sizes.for_check(sizes.least, {index: _MANY_UNITS + len(labels)}))
+        *_, scope = unrolled.scopes(labels)
+        return (unrolled.number(x, {**scope, ROW: unit}) for unit in index.units(scope))
+
+    def _at(self, sizes: Scope) -> Unrolled:
+        if (key := tuple(sizes.items())) not in self._unrolled:
+            self._unrolled[key] = Unrolled(self._view, self._view.parsed.sample(sizes))
+        return self._unrolled[key]
 
     def _prepared(
         self, writer: Writer, result: Node, labels: Uses
@@ -223,9 +236,7 @@ class SizedMoments:
         bounds += [n - self._atoms.scalar(index.first) for index, n in numbered]
         start = {name: x + 1 for name, x in least.items()} if corners else least
         sizes = parsed.sizes.for_check(start, Counter(index for index, _ in numbered))
-        if (key := tuple(sizes.items())) not in self._unrolled:
-            self._unrolled[key] = Unrolled(self._view, parsed.sample(sizes))
-        return self._unrolled[key], self._open(parsed.sizes.domain(least, bounds) + corners)
+        return self._at(sizes), self._open(parsed.sizes.domain(least, bounds) + corners)
 
     def _open(self, domain: list[Expr]) -> list[Expr]:
         """The bounds on the sizes that are still open. The given sizes must keep theirs."""
@@ -261,16 +272,18 @@ class SizedMoments:
             return {}
         writer = writer.at(self._view.parsed.held)
         deltas = {i: self._atoms.delta(rows[i], columns[i]).parameters[0] for i in rows}
+        terms = {str(x): writer.by_deltas(leaf, x == "short") for x in FORMS}
+        # Beside a size or a parameter of the same name, a matrix shows its size.
+        is_named_alike = not {"I", "J"}.isdisjoint(symbols(*terms["short"].values()))
 
         def matrix(present: tuple[str, ...]) -> Node:
             kinds = {index: "I" if name in present else "J" for index, name in deltas.items()}
-            if len(kinds) == 1:
+            if len(kinds) == 1 and not is_named_alike:
                 return CallNode(KRONECKER, tuple(map(Symbol, kinds.values())))
             sizes = (writer.tree(writer.part(index.count)) for index in kinds)
             factors = (Indexed(x, (size,)) for x, size in zip(kinds.values(), sizes, strict=True))
             return CallNode(KRONECKER, tuple(factors))
 
-        terms = {str(x): writer.by_deltas(leaf, x == "short") for x in FORMS}
         if not terms["short"] or not letters.isdisjoint(symbols(*terms["short"].values())):
             return {}
         return {

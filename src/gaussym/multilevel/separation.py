@@ -2,20 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Set
+from math import prod
 
 from gaussym.algebra import Scalar, factored, substituted
 from gaussym.expressions.formula import Formula, Generator, Monomial, Terms
 from gaussym.expressions.tree import Symbol
 
 
-def separated(x: Scalar, varying: Set[str], joining: bool = False) -> list[tuple[Scalar, Scalar]]:
+def separated(x: Scalar, varying: Set[str]) -> list[tuple[Scalar, Scalar]]:
     """x as Σ factor·part, where only the parts hold the `varying` names.
 
     >>> separated(Scalar("(a*y + s)/(s + t)"), {"y", "s"})
     [(a, y/(s + t)), (1, 1), (-t, 1/(s + t))]
-
-    With `joining`, parts whose factors differ only by a number stay together.
     """
+    if not x:
+        return []
     x, divisors = _in_divisors(x, varying)
     names = {*varying, *divisors}
     below = Scalar(1, x.backend)
@@ -33,7 +34,19 @@ def separated(x: Scalar, varying: Set[str], joining: bool = False) -> list[tuple
         for name, divisor_value in reversed(divisors.items()):
             part = substituted(part, {name: divisor_value})
         pairs.append((factor, part))
-    return _joined(pairs) if joining else pairs
+    return pairs
+
+
+def common_factor(x: Scalar, varying: Set[str]) -> Scalar:
+    """The product of the factors of x that hold none of the `varying` names.
+
+    >>> common_factor(Scalar("2*a*(y - m)/(s + t)"), {"y", "s"})
+    -2*a
+    """
+    number, powers = factored(x)
+    fixed = (terms for terms in powers if varying.isdisjoint(Formula(terms).parameters))
+    start = Scalar(number, x.backend)
+    return prod((_polynomial(terms, x) ** powers[terms] for terms in fixed), start=start)
 
 
 def _in_divisors(x: Scalar, varying: Set[str]) -> tuple[Scalar, dict[str, Scalar]]:
@@ -78,15 +91,3 @@ def _varies(generator: Generator, varying: Set[str]) -> bool:
 
 def _polynomial(terms: Terms, like: Scalar) -> Scalar:
     return Scalar(Formula(terms), like.backend)
-
-
-def _joined(pairs: list[tuple[Scalar, Scalar]]) -> list[tuple[Scalar, Scalar]]:
-    joined: list[tuple[Scalar, Scalar]] = []
-    for factor, part in pairs:
-        for k, (other, earlier) in enumerate(joined):
-            if (ratio := (factor / other).constant) is not None:
-                joined[k] = other, earlier + part * ratio
-                break
-        else:
-            joined.append((factor, part))
-    return joined

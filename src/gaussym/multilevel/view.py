@@ -1,6 +1,6 @@
 """The series that a multilevel model keeps and is given, and the queries that name them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -86,14 +86,23 @@ class View:
     def query(self, item: object) -> Query:
         """A linear expression in members, sums and means."""
         with _naming(item):
-            tree, reader = to_tree(item), self.parsed.reader()
-            source = self.parsed.source
-            form = reader.form(query_tree(tree, source), {})
-            form = self._with_definitions(form)
-            if form.variance:
+            query = self._read(item)
+            if query.form.variance:
                 raise ModelError("N(…) is a new error term; give it an equation in the model")
-            self._check_names(tree, form, reader.labels)
-        return Query(tree, form, reader.labels)
+            self._check_variables(query)
+            self._check_labels(query)
+        return query
+
+    def estimand(self, item: object, estimated: Iterable[str]) -> Query:
+        """A function of the `estimated` and the known parameters, as the constant of a form."""
+        parsed, query = self.parsed, self._read(item)
+        if query.form.terms or query.form.variance:
+            raise ModelError("the delta method takes a function of the parameters, and no variable")
+        names = [*estimated, *parsed.known]
+        for name in (x for x in parsed.names_in([query.form.constant]) if x not in names):
+            raise ModelError(unknown("parameter", name, [*names, *parsed.definitions]))
+        self._check_labels(query)
+        return query
 
     def member(self, item: object) -> tuple[Query, Term]:
         """One of the kept variables, which may stand for an expression."""
@@ -192,28 +201,35 @@ class View:
         }
         return Form(terms, atoms.relabelled(form.constant, varying), atoms.zero)
 
-    def _with_definitions(self, form: Form) -> Form:
-        definitions = self.parsed.definitions
-        terms = {term: substituted(x, definitions) for term, x in form.terms.items()}
-        return Form(terms, substituted(form.constant, definitions), form.variance)
+    def _read(self, item: object) -> Query:
+        parsed, tree, reader = self.parsed, to_tree(item), self.parsed.reader()
+        form = reader.form(query_tree(tree, parsed.source, reader.is_by_unit), {})
+        terms = {term: substituted(x, parsed.definitions) for term, x in form.terms.items()}
+        constant = substituted(form.constant, parsed.definitions)
+        return Query(tree, Form(terms, constant, form.variance), reader.labels)
 
-    def _check_names(self, tree: Node, form: Form, labels: Mapping[Label, list[Index]]) -> None:
-        """A new name may be a weight. A label must not be a name that the formulas hold."""
-        parsed, source = self.parsed, self.parsed.source
-        parameters = parsed.parameters(self.design, list(self.design.equations))
-        for name in parsed.names_in([form.constant]).keys() - parameters.keys() - parsed.known:
+    @cached_property
+    def _parameters(self) -> set[str]:
+        return set(self.parsed.parameters(self.design, list(self.design.equations)))
+
+    def _check_variables(self, query: Query) -> None:
+        """A new name may be a weight, but no term of its own."""
+        parsed, (tree, form, labels) = self.parsed, query
+        for name in parsed.names_in([form.constant]).keys() - self._parameters - parsed.known:
             raise ModelError(unknown("variable", name, [x.name for x in self.kept]))
-        if not labels and source.families.isdisjoint(symbols(tree)) and not form.terms:
+        if not labels and parsed.source.families.isdisjoint(symbols(tree)) and not form.terms:
             raise ModelError(
                 "there is no variable; write a sum of variables, such as y[i] - b*x[i]"
             )
-        weights = parsed.names_in(list(form.terms.values()))
-        for label, indices in labels.items():
+
+    def _check_labels(self, query: Query) -> None:
+        """A label must not be a name that the formulas hold."""
+        source, weights = self.parsed.source, self.parsed.names_in(list(query.form.terms.values()))
+        taken = {*self._parameters, *weights, *source.families, *source.open_sizes}
+        taken |= {x.family for x in self.parsed.layout.parameters.values()}
+        for label, indices in query.labels.items():
             is_last = all(index.last == Symbol(label) for index in indices)
-            if (
-                label in (*parameters, *weights, *source.families, *source.open_sizes)
-                and not is_last
-            ):
+            if label in taken and not is_last:
                 kind = "size" if label in source.open_sizes else "name in the model"
                 raise ModelError(f"{label} is a {kind}; choose another letter for the index")
 

@@ -27,6 +27,7 @@ from gaussym.expressions.tree import (
     symbols,
 )
 from gaussym.multilevel.atoms import Atoms
+from gaussym.multilevel.layout import number_of
 
 _MOST_TERMS = 150
 """Parts whose common denominator would have more terms are not added up."""
@@ -86,7 +87,10 @@ class Writer:
             return [((), x)] if x else []
         name = min(deltas, key=deltas.__getitem__)
         apart = x.subs({name: 0})
-        once = [((name, *rest), value) for rest, value in self._split(x.subs({name: 1}) - apart)]
+        # Beside δᵢⱼ, a[j] is a[i], and beside δᵢ₁, a[i] is a[1].
+        kept, other = sorted(deltas[name], key=lambda label: number_of(label) is None)
+        step = self.atoms.relabelled(x.subs({name: 1}) - apart, {other: kept})
+        once = [((name, *rest), value) for rest, value in self._split(step)]
         return once + self._split(apart)
 
     def _formula(self, terms: Sequence[Scalar], short: bool) -> Node:
@@ -96,7 +100,8 @@ class Writer:
         for term in (substituted(x, self._sizes) if self._sizes else x for x in terms):
             below = term.denominator
             alike[below.formula() if below.size > 1 else None].append(term)
-        apart = [x for x in map(self.atoms.added, alike.values()) if x]
+        totals = (self.atoms.gathered(self.atoms.added(x)) for x in alike.values())
+        apart = [x for x in totals if x]
         choices = [] if len(apart) > 1 else [added(map(spell, apart))]
         if len(apart) > 1 and prod(x.denominator.size for x in apart) <= _MOST_TERMS:
             total = self.atoms.added(apart)

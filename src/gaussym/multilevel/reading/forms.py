@@ -98,6 +98,10 @@ class FormReader:
                 labels[slot] = self._label(index, slot, loops, node)
         return Term.of(series, labels)
 
+    def is_by_unit(self, node: Indexed) -> bool:
+        """Whether this is a member of a family of parameters that runs over an open index."""
+        return any(_has(x, node) for x in self.layout.parameters.values())
+
     def _part(self, node: Node, loops: Loops) -> Form | None:
         """The form of a part that is more than arithmetic."""
         atoms = self.atoms
@@ -129,9 +133,7 @@ class FormReader:
         everything = self.layout.variables | self.layout.parameters
         family = [x for x in everything.values() if x.family == node.name]
         for series in sorted(family, key=lambda x: len(x.indices)):
-            if len(series.slots) == len(node.indices) and all(
-                map(_fits, node.indices, series.slots)
-            ):
+            if _has(series, node):
                 return series
         if not family:
             message = f"{node.name} is no family of the model; give new weights an equation there"
@@ -218,6 +220,11 @@ class FormReader:
 
 def _add(terms: dict[Term, Scalar], term: Term, weight: Scalar) -> None:
     terms[term] = terms[term] + weight if term in terms else weight
+
+
+def _has(series: Series, node: Indexed) -> bool:
+    is_alike = series.family == node.name and len(series.slots) == len(node.indices)
+    return is_alike and all(map(_fits, node.indices, series.slots))
 
 
 def _fits(index: Node, slot: int | Index) -> bool:

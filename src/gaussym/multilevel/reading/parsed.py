@@ -73,6 +73,10 @@ class Parsed:
             if isinstance(x, Definition)
         }
         self.design = self._with_totals(self._design())
+        # A name that only definitions have must have been declared known, or the text is refused.
+        in_definitions = self.names_in(list(self.definitions.values())).keys()
+        in_equations = self.parameters(self.design, list(self.design.equations)).keys()
+        self.known |= in_definitions - in_equations
 
     def reader(self) -> FormReader:
         return FormReader(self.layout, self.atoms, self._positive)

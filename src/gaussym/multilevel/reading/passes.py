@@ -1,6 +1,6 @@
 """Write out the ranges whose ends are numbers, and put in the values that `subs` has given."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -38,11 +38,12 @@ class Passes:
     """Writes trees and statements in which only the open ranges are left.
 
     Each sum then has one range, and a mean is a sum over its count. A parameter whose indices are
-    all numbers has its flat name, and is listed in `fixed`.
+    all numbers has its flat name, and is listed in `fixed`, unless it is `by_unit`, as l[1] is
+    among l[i] for i in 1..n.
     """
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, by_unit: Callable[[Indexed], bool] | None = None) -> None:
+        self.source, self._by_unit = source, by_unit
         self.fixed: list[Indexed] = []
         self._count = 0
 
@@ -139,7 +140,7 @@ class Passes:
 
     def _member(self, node: Indexed, scope: Scope) -> Node:
         node = replace(node, indices=tuple(self._index(x, scope) for x in node.indices))
-        if node.name in self.source.families:
+        if node.name in self.source.families or (self._by_unit and self._by_unit(node)):
             return node
         result = self.replaced(node, self.source.substitutions)
         if result is node and not symbols(node):
@@ -162,9 +163,9 @@ class Passes:
         return node
 
 
-def query_tree(tree: Node, source: Source) -> Node:
+def query_tree(tree: Node, source: Source, by_unit: Callable[[Indexed], bool]) -> Node:
     """A query is in the names that the model has after `subs`, so no values go into it."""
-    return Passes(replace(source, substitutions=())).tree(tree, source.sizes)
+    return Passes(replace(source, substitutions=()), by_unit).tree(tree, source.sizes)
 
 
 def _flat(node: Indexed) -> str:

@@ -31,7 +31,14 @@ from gaussym.multilevel.errors import LagError, needs_sizes
 from gaussym.multilevel.layout import Index, Pattern, Series, unused_letter
 from gaussym.multilevel.source import Source
 from gaussym.printing.notation import Notation
-from gaussym.syntax.statements import Definition, Equation, Reference, Statement, expressions
+from gaussym.syntax.statements import (
+    Declaration,
+    Definition,
+    Equation,
+    Reference,
+    Statement,
+    expressions,
+)
 
 
 @dataclass
@@ -61,7 +68,8 @@ def find_layout(source: Source, statements: Sequence[Statement], fixed: list[Ind
     ties.join_alike()
     layout = ties.layout()
     targets = [x.target for x in statements if isinstance(x, Equation)]
-    for member in (*targets, *fixed):
+    declared = [y for x in statements if isinstance(x, Declaration) for y in x.targets]
+    for member in (*targets, *declared, *fixed):
         _refuse_overlap(member, layout)
     return layout
 
