@@ -36,7 +36,7 @@ TOPICS = {
         "builders",
         "syntax",
     ),
-    "Answers to questions": ("analysis",),
+    "Answers to questions": ("analysis", "estimands", "limits"),
     "Fitting": ("fitting",),
     "Steps": ("steps",),
     "Time series": ("timeseries", "model.condition"),
