@@ -179,7 +179,7 @@ def test_the_roots_of_a_polynomial_are_not_taken_for_a_limit():
 
 
 def test_an_estimand_in_steps_is_carried_out_at_the_truth(monkeypatch):
-    monkeypatch.setattr("gaussym.estimands.writing.shortest_tree", lambda planted, step: None)
+    monkeypatch.setattr("gaussym.estimands.writing.shortest_tree", lambda *_: None)
     model = gs.Model.parse("x = N(p, u); y = N(q, v); cov(x, y) = c*u")
     assert isinstance(model.estimand("c"), gs.Steps)
     assert model.limit(under=TRUTH).scalars == {"c": "1/3", "p": -1, "q": 2, "u": 3, "v": 4}

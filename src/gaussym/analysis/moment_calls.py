@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from gaussym.algebra import Backend, Scalar, Value, substituted, to_tree
 from gaussym.errors import ModelError, listing
@@ -55,6 +55,13 @@ class MomentCall(NamedTuple):
         return gaussian.marginal([variable]).mean().scalar(0)
 
 
+@runtime_checkable
+class InMoments(Protocol):
+    """A formula in the moments that is too long to be written out, such as an estimand in steps."""
+
+    def at_moments(self, moment: Callable[[MomentCall], Scalar]) -> Scalar: ...
+
+
 def with_moments(
     expression: Value,
     moment: Callable[[MomentCall], Scalar],
@@ -68,6 +75,8 @@ def with_moments(
     """
     if isinstance(expression, Scalar):
         return Scalar(expression, backend)
+    if isinstance(expression, InMoments):
+        return Scalar(expression.at_moments(moment), backend)
     tree, formulas = to_tree(expression), dict[str, Scalar]()
     if not any(map(_is_moment, walk(tree))):
         return Scalar(tree, backend)

@@ -1,6 +1,7 @@
 """Arithmetic on the observed moments, in which 0 means 0 on the model."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from math import prod
 from typing import Any, NamedTuple
 
@@ -95,6 +96,20 @@ class Planted(Domain[int]):
             self.moments[name], self._leaves[moment] = moment, self.recorded.name(name)
         return self._leaves[moment]
 
+    def equal_moments(self) -> dict[object, Node]:
+        """For each moment that equals an earlier one on the model, the first such.
+
+        Where a total variance is fixed, the planted moments are in other units than the data's.
+        """
+        if self.observation.scales:
+            return {}
+        first: dict[int, str] = {}
+        equal: dict[object, Node] = {}
+        for name, moment in sorted(self.moments.items(), key=lambda item: item[1]):
+            if (earlier := first.setdefault(self.residue[self._leaves[moment]], name)) != name:
+                equal[Symbol(name)] = Symbol(earlier)
+        return equal
+
     def constant(self, generator: Generator) -> int:
         """A known parameter, or a call that has no others."""
         calls: dict[int, Node] = {}
@@ -111,16 +126,13 @@ class Planted(Domain[int]):
 
     def verify(self, coefficients: Sequence[int], root: Formula) -> None:
         """Substitute the model's moments at a fresh point, and require that Σ cₖ·rootᵏ is 0."""
-
-        def vanishes(point: Point) -> bool:
-            values, domain = self.values(point), point.domain
+        for point, values in self._fresh:
+            domain = point.domain
             total, x = domain.zero, point.value(root)
             for c in reversed(coefficients):
                 total = domain.add(domain.multiply(total, x), _defined(values, c))
-            return domain.is_zero(total)
-
-        if not all(self._sampler.sample(vanishes, region) for region in self._sampler.regions):
-            raise OutOfReachError
+            if not domain.is_zero(total):
+                raise OutOfReachError
 
     def residue_of(self, tree: Node) -> int | None:
         """The value of a written formula at the planted moments; None if it has calls.
@@ -167,6 +179,11 @@ class Planted(Domain[int]):
             return point.value(self._calls[k])
 
         return Values(self.recorded.steps, domain, leaf)
+
+    @cached_property
+    def _fresh(self) -> list[tuple[ModularPoint, Values[int]]]:
+        """No formula was chosen at these points, so all can share them and their values."""
+        return [self._sampler.sample(self._planted, region) for region in self._sampler.regions]
 
     def _planted(self, point: ModularPoint) -> tuple[ModularPoint, Values[int]]:
         return point, self.values(point)

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from gaussym.algebra import Scalar, Value
 from gaussym.analysis.identification import Identification, identification
+from gaussym.analysis.moment_calls import with_moments
 from gaussym.analysis.observation import Observation
 from gaussym.arguments import as_list, is_sequence
 from gaussym.errors import ModelError, TooLargeError, UndecidableError, listing
 from gaussym.estimands.planted import WORK, OutOfReachError
-from gaussym.estimands.solver import Solver
+from gaussym.estimands.solver import Solver, calls_of
 from gaussym.expressions.formula import fresh_name
 from gaussym.model.gaussian import Gaussian
 from gaussym.resources.budget import derivation
@@ -30,13 +31,13 @@ class Estimand(NamedTuple):
 
 
 @derivation
-def solutions(observation: Observation, work: int = WORK) -> int | None:
+def solutions(observation: Observation, work: int = WORK, signed: bool = True) -> int | None:
     """How many values of a locally identified model's parameters give one generic distribution.
 
     It is None if that is undecided.
     """
     try:
-        count = Solver(observation, work=work).solutions()
+        count = Solver(observation, work=work, signed=signed).solutions()
     except (OutOfReachError, TooLargeError):
         return None
     return None if count == inf else int(count)
@@ -66,13 +67,23 @@ def estimand(observation: Observation, asked: Value | Iterable[Value] | None) ->
     return formulas if asked is None or is_sequence(asked) else formulas[str(asked)]
 
 
+@derivation
+def evaluated_at(gaussian: Gaussian, formula: Value) -> Scalar:
+    """A formula in `cov`, `var` and `mean` at these moments. Other names stay as they are."""
+    return with_moments(
+        formula, lambda x: x.implied(gaussian, has_means=True), gaussian.backend, "the distribution"
+    )
+
+
 def identified_texts(found: Identification) -> list[str]:
     """The parameters, defined names and expressions that are locally identified."""
     return [*found.identified, *(text for text, verdict in found.expressions.items() if verdict)]
 
 
 @derivation
-def estimands(observation: Observation, targets: Mapping[str, Scalar]) -> dict[str, Estimand]:
+def estimands(
+    observation: Observation, targets: Mapping[str, Scalar], signed: bool = True
+) -> dict[str, Estimand]:
     """The estimands of these locally identified expressions."""
     from gaussym.estimands.writing import written
 
@@ -80,9 +91,9 @@ def estimands(observation: Observation, targets: Mapping[str, Scalar]) -> dict[s
     formulas = {text: x.formula() for text, x in targets.items()}
     found = dict.fromkeys(targets, Estimand())
     try:
-        solver = Solver(observation, list(formulas.values()))
+        solver = Solver(observation, list(formulas.values()), signed=signed)
     except OutOfReachError:
-        return found
+        return found | _composed(observation, targets, signed)
     names = {*observation.own_parameters, *observation.definitions}
     root = fresh_name("root", {*names, *observation.constants, *observation.variables})
     for text, formula in formulas.items():
@@ -92,6 +103,25 @@ def estimands(observation: Observation, targets: Mapping[str, Scalar]) -> dict[s
             label = root if is_polynomial and text not in names else text
             found[text] = Estimand(written(solver.planted, coefficients, label), is_polynomial)
     return found
+
+
+def _composed(
+    observation: Observation, targets: Mapping[str, Scalar], signed: bool
+) -> dict[str, Estimand]:
+    """No solution can be planted in some nested calls, so they take their parameters' estimands."""
+    from gaussym.estimands.writing import composed
+
+    nested = {text: x for text, x in targets.items() if calls_of([x.formula()])}
+    if not nested:
+        return {}
+    plain = {text: x for text, x in targets.items() if text not in nested}
+    used = {name for x in nested.values() for name in x.parameters}
+    names = [name for name in identification(observation).identified if name in used]
+    found = estimands(observation, plain | {x: observation.expression(x) for x in names}, signed)
+    single = {name: found[name].formula for name in names if not found[name].is_polynomial}
+    return {text: found[text] for text in plain} | {
+        text: Estimand(composed(x, single, observation.constants)) for text, x in nested.items()
+    }
 
 
 def _unidentified(text: str, value: Scalar, found: Identification) -> ModelError:

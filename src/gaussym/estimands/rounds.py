@@ -40,7 +40,8 @@ class Rounds:
         self.values: dict[int, int] = {}
         self._residues: dict[int, int] = {}
         self._calls = {u: g for g, u in ring.unknowns.items() if isinstance(g, Call)}
-        self._equations = [x for x in map(self._examined, equations) if x.open]
+        self._equations: list[_Equation] = []
+        self.add(equations)
 
     def solve(self, wanted: Collection[int]) -> None:
         """Go on until these unknowns are solved, or no linear set of equations gives another."""
@@ -58,6 +59,10 @@ class Rounds:
             self._equations = [x for x in updated if x.open]
             for unknown in sorted(solved.intersection(self._calls)):
                 self._invert(unknown)
+
+    def add(self, equations: Iterable[Polynomial]) -> None:
+        """Take further equations into the next rounds."""
+        self._equations += [x for x in map(self._examined, equations) if x.open]
 
     def remaining(self, p: Polynomial) -> Polynomial:
         """The polynomial in the open unknowns."""
@@ -99,8 +104,7 @@ class Rounds:
             value = self._planted.call(inverse, [self.values[unknown]], argument)
             known = len(self._ring.relations)
             equation = self._ring.subtract(self._ring.read(argument), {(): value})
-            added = map(self._examined, [equation, *self._ring.relations[known:]])
-            self._equations += [x for x in added if x.open]
+            self.add([equation, *self._ring.relations[known:]])
 
     def _examined(self, steps: Polynomial) -> _Equation:
         planted, values = self._planted, self.values

@@ -1,6 +1,6 @@
 """The moment equations, solved: by linear rounds, and by a Gröbner basis for what those leave."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
 from gaussym.algebra import DomainMatrix
@@ -15,27 +15,35 @@ from gaussym.estimands.polynomials import (
     Ring,
     is_constant,
     primitive,
-    substituted,
     unknowns_of,
 )
 from gaussym.estimands.rounds import Rounds
-from gaussym.expressions.formula import Call, Formula, ordered
+from gaussym.expressions.formula import Call, Formula, Generator, ordered
 
 _MOST_ROOTS = 64
 
 
 class Solver:
-    """Answers about a model's parameters and some `targets`. Any may raise `OutOfReachError`."""
+    """Answers about a model's parameters and some `targets`. Any may raise `OutOfReachError`.
+
+    If they are `signed`, an unknown that is positive and whose square has one value is its root.
+    """
 
     def __init__(
-        self, observation: Observation, targets: Sequence[Formula] = (), work: int = WORK
+        self,
+        observation: Observation,
+        targets: Sequence[Formula] = (),
+        work: int = WORK,
+        signed: bool = True,
     ) -> None:
-        arguments = [x for call in _calls(targets) for x in call.arguments]
+        arguments = [x for call in calls_of(targets) for x in call.arguments]
         self.planted = Planted(observation, [*targets, *arguments], work)
         self.ring = ring = Ring(self.planted)
         self.equations = equations = MomentEquations(ring)
         self._own_calls = {g for g in ring.unknowns if isinstance(g, Call)}
         self._parameters = [ring.read(alone(name)) for name in observation.own_parameters]
+        positive = observation.joint.declarations.positive
+        self._positive = [g for g in ring.unknowns if signed and _is_positive(g, positive)]
         self._targets = {x: ring.read(x) for x in (*targets, *arguments)}
         self.rounds = Rounds(
             ring,
@@ -45,7 +53,7 @@ class Solver:
     def solutions(self) -> int | float:
         """How many complex values of the parameters give the planted moments."""
         wanted = {u for p in self._parameters for u in unknowns_of(p)}
-        self.rounds.solve(wanted)
+        self._solve(wanted)
         if wanted.issubset(self.rounds.values):
             return 1
         self._require_all_relations()
@@ -58,26 +66,48 @@ class Solver:
         It must be known that the target is locally identified.
         """
         p = self._targets[target]
-        self.rounds.solve(unknowns_of(p))
-        p = self._with_calls(self.rounds.remaining(p), target)
+        self._solve_calls(target)
+        self._solve(unknowns_of(p))
+        p = self.rounds.remaining(p)
         coefficients = [-p.get((), 0), 1] if is_constant(p) else self._dependence(p)
         self.planted.verify(coefficients, target)
         return coefficients
 
-    def _with_calls(self, p: Polynomial, target: Formula) -> Polynomial:
-        """With values for the calls that only the target has, from those of their arguments."""
-        values = {}
-        for call in _calls([target]):
+    def _solve(self, wanted: set[int]) -> None:
+        """Linear rounds, which go on after each time that roots could be taken."""
+        self.rounds.solve(wanted)
+        while not wanted.issubset(self.rounds.values) and (roots := dict(self._roots())):
+            self._settle(roots)
+            self.rounds.solve(wanted)
+
+    def _settle(self, values: dict[int, int]) -> None:
+        """Give some unknowns these values, which a basis from before does not know."""
+        self.rounds.add({(x,): 1, (): -value} for x, value in values.items())
+        self.rounds.solve(values)
+        vars(self).pop("_basis", None)
+
+    def _roots(self) -> Iterator[tuple[int, int]]:
+        """Each open positive unknown that obeys x² = c, and its value √c."""
+        for generator in self._positive:
+            if (x := self.ring.unknowns[generator]) in self.rounds.values:
+                continue
+            _, basis = self._basis
+            if is_constant(square := basis.remainder({(x, x): 1})):
+                self.planted.verify([-square[()], 0, 1], alone(generator))
+                yield x, self.planted.call("sqrt", [square[()]], alone(generator))
+
+    def _solve_calls(self, target: Formula) -> None:
+        """Give the calls that only the target has their values, from those of their arguments."""
+        for call in calls_of([target]):
             unknown = self.ring.unknowns.get(call)
-            if unknown in unknowns_of(p) and call not in self._own_calls:
+            if not (unknown is None or unknown in self.rounds.values or call in self._own_calls):
                 polynomials = [self.polynomial(x) for x in call.arguments]
                 if any(len(x) > 2 for x in polynomials):
                     raise OutOfReachError
                 function, arguments = call.function, [-x[0] for x in polynomials]
                 if call.root == 2:
                     function, arguments = "sqrt", arguments[:1]
-                values[unknown] = self.planted.call(function, arguments, alone(call))
-        return substituted(p, values, self.planted)
+                self._settle({unknown: self.planted.call(function, arguments, alone(call))})
 
     def _dependence(self, p: Polynomial) -> list[int]:
         """The first linear relation among the normal forms of 1, p, p², …."""
@@ -156,5 +186,12 @@ def _eliminated_first(equations: list[Polynomial], unknowns: list[int]) -> list[
     return sorted(first)
 
 
-def _calls(formulas: Sequence[Formula]) -> list[Call]:
+def _is_positive(generator: Generator, names: Container[str]) -> bool:
+    if isinstance(generator, Call):
+        return generator.root == 2 or generator.function == "exp"
+    return generator in names
+
+
+def calls_of(formulas: Sequence[Formula]) -> list[Call]:
+    """The outermost calls in some formulas."""
     return [g for g in ordered(g for x in formulas for g in x.generators) if isinstance(g, Call)]

@@ -1,6 +1,7 @@
 """Steps on the observed moments as SymPy, in the undefined functions `cov` and `mean`."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 
 import sympy
 
@@ -9,6 +10,7 @@ from gaussym.algebra.short.size import size
 from gaussym.algebra.short.sympy_trees import tree_to_sympy
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import TooLargeError
+from gaussym.estimands.in_steps import in_steps
 from gaussym.estimands.planted import Planted
 from gaussym.expressions.tree import Node, Symbol, rewritten, symbols
 from gaussym.steps.expansion import expanded
@@ -20,29 +22,15 @@ MOST_NAMES = 2_000
 """A formula that would repeat more moments than these stays in steps."""
 
 _MOST_TERMS = 300
-_MOST_STEPS = 2_000  # that are tried in lowest terms
-
-
-def in_steps(planted: Planted, coefficients: Sequence[int], label: str) -> Steps:
-    """The root of a monic polynomial of degree 1, or else the polynomial in the name `label`."""
-    observation, domain = planted.observation, planted.recorded
-    result = -coefficients[0]
-    if len(coefficients) > 2:
-        result, root = domain.zero, domain.name(label)
-        for c in reversed(coefficients):
-            result = domain.add(domain.multiply(result, root), c)
-        label = "polynomial"
-    graph = Derivation.of(domain.steps, {(0, 0): result})
-    names = frozenset([*planted.moments, *observation.constants])
-    return Steps(graph, label, (1, 1), None, None, observation.backend, names, frozenset())
+_MOST_STEPS = 2_000  # that are tried as one formula
 
 
 def written(planted: Planted, coefficients: Sequence[int], label: str) -> Expr | Steps:
     """The same as `in_steps`, but as one SymPy expression unless that would be too long."""
     *lower, _ = coefficients
-    trees = []
+    trees, equal = [], planted.equal_moments()
     for step in lower if len(lower) > 1 else [-lower[0]]:
-        if (tree := shortest_tree(planted, step)) is None:
+        if (tree := shortest_tree(planted, step, equal)) is None:
             return in_steps(planted, coefficients, label)
         trees.append(tree)
     parts = [to_sympy(planted, tree) for tree in trees]
@@ -51,6 +39,18 @@ def written(planted: Planted, coefficients: Sequence[int], label: str) -> Expr |
     root = sympy.Symbol(label)
     polynomial: Expr = sympy.Add(root ** len(parts), *(x * root**k for k, x in enumerate(parts)))
     return polynomial
+
+
+def composed(
+    target: Scalar, estimands: Mapping[str, object], constants: Container[str]
+) -> Expr | None:
+    """The target with each parameter's estimand in its place; None if one has no single formula."""
+    formula = target.to_sympy()
+    values = {x: estimands.get(x.name) for x in formula.free_symbols if x.name not in constants}
+    if not all(isinstance(x, sympy.Expr) for x in values.values()):
+        return None
+    result: Expr = formula.xreplace(values)
+    return result
 
 
 def to_sympy(planted: Planted, tree: Node) -> Expr:
@@ -63,21 +63,45 @@ def to_sympy(planted: Planted, tree: Node) -> Expr:
     return tree_to_sympy(tree, moments)
 
 
-def shortest_tree(planted: Planted, step: int) -> Node | None:
-    """The shorter of the short form of the lowest terms, and the steps written into each other."""
-    trees = []
-    if (lowest := lowest_terms(planted, step)) is not None:
-        trees.append(lowest.short())
+def shortest_tree(
+    planted: Planted, step: int, equal: Mapping[object, Node] | None = None
+) -> Node | None:
+    """The shorter of the short form of the lowest terms, and the steps written into each other.
+
+    The lowest terms are also tried with one name for the moments that are `equal`.
+    """
+    if (graph := _small_graph(planted, step)) is None:
+        return None
+    lowest = _carried_out(planted, graph)
+    trees = [] if lowest is None else [lowest.short()]
     if planted.length(step) <= MOST_NAMES:
-        trees.append(_nested(Derivation.of(planted.recorded.steps, {(0, 0): step})))
+        trees.append(_nested(graph))
+    if equal and any(leaf in equal for leaf, _ in graph.steps):
+        steps = [(equal.get(leaf, leaf), operands) for leaf, operands in graph.steps]
+        if (merged := _carried_out(planted, replace(graph, steps=steps))) is not None:
+            trees.append(merged.short())
     return min((x for x in trees if _has_value(planted, x, step)), key=size, default=None)
 
 
 def lowest_terms(planted: Planted, step: int) -> Scalar | None:
     """The step carried out exactly, if that is quick."""
-    graph = Derivation.of(planted.recorded.steps, {(0, 0): step})
-    if len(graph.steps) > _MOST_STEPS:
-        return None
+    graph = _small_graph(planted, step)
+    return None if graph is None else _carried_out(planted, graph)
+
+
+def _small_graph(planted: Planted, step: int) -> Derivation | None:
+    """What the step needs; None if that is much, which is seen without going through it all."""
+    steps, seen, pending = planted.recorded.steps, set(), [step]
+    while pending:
+        if (k := abs(pending.pop())) not in seen:
+            seen.add(k)
+            pending += steps[k][1]
+        if len(seen) > _MOST_STEPS:
+            return None
+    return Derivation.of(steps, {(0, 0): step})
+
+
+def _carried_out(planted: Planted, graph: Derivation) -> Scalar | None:
     try:
         return expanded(graph, (1, 1), planted.observation.backend, (), _MOST_TERMS).scalar(0)
     except TooLargeError:
@@ -98,11 +122,11 @@ def _nested(graph: Derivation) -> Node:
     listing = Listing(graph.steps, [result], leaves)
     definitions: dict[object, Node] = {}
 
-    def replace(node: Node) -> Node:
+    def written_out(node: Node) -> Node:
         if isinstance(node, Symbol):
             return definitions.get(node.name, node)
-        return rewritten(node, replace)
+        return rewritten(node, written_out)
 
     for k, name in listing.names.items():
-        definitions[name] = replace(listing.definition(k))
-    return replace(listing.tree(result))
+        definitions[name] = written_out(listing.definition(k))
+    return written_out(listing.tree(result))

@@ -268,6 +268,23 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
 
         return estimand(self._pooled(), expression)
 
+    def evaluate(self, formula: Value) -> Expr:
+        """As `Gaussian.evaluate`, at the moments of all groups.
+
+        >>> trial = Groups({"t": Model.parse("y = N(5, 1)"), "c": Model.parse("y = N(3, 1)")})
+        >>> trial.evaluate("mean(y, t) - mean(y, c)")
+        2
+        """
+        return self.evaluate_scalar(formula).to_sympy()
+
+    def evaluate_scalar(self, formula: Value) -> Scalar:
+        """`evaluate` as a `Scalar`.
+
+        >>> Groups({"t": Model.parse("y = N(0, s^2)")}).evaluate_scalar("var(y, t)")
+        s^2
+        """
+        return questions.evaluated(self._pooled(), formula)
+
     def fisher_information(
         self, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
     ) -> Matrix:

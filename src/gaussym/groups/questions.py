@@ -17,6 +17,7 @@ from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.identification import Identification, identification
 from gaussym.analysis.information import advising_values, as_matrix
+from gaussym.analysis.moment_calls import with_moments
 from gaussym.analysis.row_space import basis_at
 from gaussym.analysis.slopes import gradients
 from gaussym.analysis.variance_formula import variance_formula
@@ -62,6 +63,12 @@ def fisher_information(pooled: Pooled, at: Values | None, sizes: Mapping[str, Sc
         with within(group):
             parts[group] = member.gaussian.fisher_information(at)
     return pooled.by_parameter(_weighted_sum(pooled, parts, sizes), pooled.own_parameters)
+
+
+@derivation
+def evaluated(pooled: Pooled, formula: Value) -> Scalar:
+    """A formula in `cov`, `var` and `mean` at the groups' moments."""
+    return with_moments(formula, pooled.implied, pooled.backend, "the groups")
 
 
 @derivation

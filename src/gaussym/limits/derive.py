@@ -13,6 +13,7 @@ from gaussym.algebra import Matrix, Scalar, accepting, block, substituted, zeros
 from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.observation import Observation
 from gaussym.errors import GaussymError, ModelError, listing
+from gaussym.estimands.questions import solutions
 from gaussym.fitting.estimation import require_proper
 from gaussym.limits.just_identified import Solution
 from gaussym.limits.least_squares import (
@@ -109,11 +110,12 @@ class _Search:
         """Put the truth's moments into the estimands of a part that has no constraints."""
         if not self._open(part):
             return
-        verdict = part.model.identify()
-        if verdict.degrees_of_freedom or exact_relations(Observation(part.model)).determined:
+        verdict, observation = part.model.identify(), Observation(part.model)
+        if verdict.degrees_of_freedom or exact_relations(observation).determined:
             return
         mean, covariance = self.moments(part)
-        if verdict and verdict.solutions != 1 and not (mean.parameters or covariance.parameters):
+        is_numbers = not (mean.parameters or covariance.parameters)
+        if verdict and is_numbers and solutions(observation, signed=False) != 1:
             return  # The solutions may all be complex, and a fit then finds the maximum.
 
         names = [name for name in self._open(part) if name not in verdict.unidentified]

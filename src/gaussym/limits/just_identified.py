@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import reduce
-from itertools import combinations, product
+from itertools import combinations
 from operator import mul
 from typing import Any
 
-from gaussym.algebra import Matrix, Scalar, square_root, to_tree
+from gaussym.algebra import Matrix, Scalar, square_root
 from gaussym.analysis.moment_calls import MomentCall, with_moments
 from gaussym.analysis.observation import Observation
 from gaussym.errors import ModelError
 from gaussym.estimands.questions import estimands
-from gaussym.expressions.tree import Symbol
 from gaussym.model.model import Model
-from gaussym.steps.result import Steps
 
 MOST_SIGNS = 4
 """The search tries each product of the parameters whose sign was chosen, so there must be few."""
@@ -40,7 +37,7 @@ class Solution:
         self._observation = Observation(model)
         self._mean, self._covariance, self._positive = mean, covariance, positive
         self._targets = {name: self._observation.expression(name) for name in names}
-        self._estimands = estimands(self._observation, self._targets)
+        self._estimands = estimands(self._observation, self._targets, signed=False)
         self._chosen: dict[str, Scalar] = {}
 
     def value(self, name: str) -> Scalar:
@@ -57,7 +54,7 @@ class Solution:
             str(k): reduce(mul, (self._targets[x] for x in own), target)
             for k, own in subsets.items()
         }
-        found = estimands(self._observation, asked | {"square": target**2})
+        found = estimands(self._observation, asked | {"square": target**2}, signed=False)
         single = {key: x for key, (x, several) in found.items() if x is not None and not several}
         for k, subset in subsets.items():
             if str(k) in single:
@@ -75,17 +72,7 @@ class Solution:
             yield from combinations(self._chosen, size)
 
     def _at_truth(self, estimand: Any) -> Scalar:
-        if not isinstance(estimand, Steps):
-            return with_moments(estimand, self._moment, self._observation.backend, "the truth")
-        # The steps are carried out on the truth's moments, since in symbols they would be too long.
-        names = self._observation.variables
-        calls = [MomentCall("cov", pair) for pair in product(names, names)]
-        calls += [MomentCall("mean", (name,)) for name in names]
-        trees: dict[object, Any] = {
-            Symbol(str(call)): to_tree(self._moment(call).formula()) for call in calls
-        }
-        steps = [(trees.get(leaf, leaf), operands) for leaf, operands in estimand.graph.steps]
-        return replace(estimand, graph=replace(estimand.graph, steps=steps)).expand().scalar(0)
+        return with_moments(estimand, self._moment, self._observation.backend, "the truth")
 
     def _moment(self, call: MomentCall) -> Scalar:
         if call.function == "mean":

@@ -537,6 +537,24 @@ class Gaussian(Displayed):
 
         return estimand_of(self, expression)
 
+    def evaluate(self, formula: Value) -> Expr:
+        """A formula in `cov`, `var` and `mean`, such as an estimand, at these moments.
+
+        >>> Gaussian.from_moments([0, 0], [[2, 1], [1, 3]], ["x", "y"]).evaluate("cov(x, y)/var(x)")
+        1/2
+        """
+        return self.evaluate_scalar(formula).to_sympy()
+
+    def evaluate_scalar(self, formula: Value) -> Scalar:
+        """`evaluate` as a `Scalar`.
+
+        >>> Gaussian.from_moments(["m"], [["v"]], ["x"]).evaluate_scalar("mean(x)^2/var(x)")
+        m^2/v
+        """
+        from gaussym.estimands.questions import evaluated_at
+
+        return evaluated_at(self, formula)
+
     def constraints(self) -> Constraints:
         """What the moments obey besides `independencies` and `tetrads`, and how much is not listed.
 
