@@ -73,3 +73,9 @@ def test_steps_serve_as_a_formula_does(monkeypatch):
     assert "mathtt" not in steps.latex()
     assert float(SAMPLE.evaluate(steps)) == pytest.approx(0.6 / 2)
     assert model.delta_variance_scalar(steps) == "v/(n*u)"
+
+
+def test_the_limit_of_a_correlation():
+    model = gs.Model.parse("x = N(0, u); y = N(0, v); cov(x, y) = r*sqrt(u*v)")
+    found = model.limit(under=gs.Model.parse("x = N(0, 1); y = b*x + N(0, w)"))
+    assert found.scalars["r"] == "b/sqrt(b^2 + w)"

@@ -34,7 +34,7 @@ class Estimand(NamedTuple):
 def solutions(observation: Observation, work: int = WORK, signed: bool = True) -> int | None:
     """How many values of a locally identified model's parameters give one generic distribution.
 
-    It is None if that is undecided.
+    It is None if that is undecided. Unless it is `signed`, both roots of a positive square count.
     """
     try:
         count = Solver(observation, work=work, signed=signed).solutions()
@@ -81,9 +81,7 @@ def identified_texts(found: Identification) -> list[str]:
 
 
 @derivation
-def estimands(
-    observation: Observation, targets: Mapping[str, Scalar], signed: bool = True
-) -> dict[str, Estimand]:
+def estimands(observation: Observation, targets: Mapping[str, Scalar]) -> dict[str, Estimand]:
     """The estimands of these locally identified expressions."""
     from gaussym.estimands.writing import written
 
@@ -91,9 +89,9 @@ def estimands(
     formulas = {text: x.formula() for text, x in targets.items()}
     found = dict.fromkeys(targets, Estimand())
     try:
-        solver = Solver(observation, list(formulas.values()), signed=signed)
+        solver = Solver(observation, list(formulas.values()))
     except OutOfReachError:
-        return found | _composed(observation, targets, signed)
+        return found | _composed(observation, targets)
     names = {*observation.own_parameters, *observation.definitions}
     root = fresh_name("root", {*names, *observation.constants, *observation.variables})
     for text, formula in formulas.items():
@@ -105,9 +103,7 @@ def estimands(
     return found
 
 
-def _composed(
-    observation: Observation, targets: Mapping[str, Scalar], signed: bool
-) -> dict[str, Estimand]:
+def _composed(observation: Observation, targets: Mapping[str, Scalar]) -> dict[str, Estimand]:
     """No solution can be planted in some nested calls, so they take their parameters' estimands."""
     from gaussym.estimands.writing import composed
 
@@ -117,7 +113,7 @@ def _composed(
     plain = {text: x for text, x in targets.items() if text not in nested}
     used = {name for x in nested.values() for name in x.parameters}
     names = [name for name in identification(observation).identified if name in used]
-    found = estimands(observation, plain | {x: observation.expression(x) for x in names}, signed)
+    found = estimands(observation, plain | {x: observation.expression(x) for x in names})
     single = {name: found[name].formula for name in names if not found[name].is_polynomial}
     return {text: found[text] for text in plain} | {
         text: Estimand(composed(x, single, observation.constants)) for text, x in nested.items()

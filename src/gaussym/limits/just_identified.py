@@ -37,7 +37,7 @@ class Solution:
         self._observation = Observation(model)
         self._mean, self._covariance, self._positive = mean, covariance, positive
         self._targets = {name: self._observation.expression(name) for name in names}
-        self._estimands = estimands(self._observation, self._targets, signed=False)
+        self._estimands = estimands(self._observation, self._targets)
         self._chosen: dict[str, Scalar] = {}
 
     def value(self, name: str) -> Scalar:
@@ -54,7 +54,7 @@ class Solution:
             str(k): reduce(mul, (self._targets[x] for x in own), target)
             for k, own in subsets.items()
         }
-        found = estimands(self._observation, asked | {"square": target**2}, signed=False)
+        found = estimands(self._observation, asked | {"square": target**2})
         single = {key: x for key, (x, several) in found.items() if x is not None and not several}
         for k, subset in subsets.items():
             if str(k) in single:
