@@ -29,6 +29,7 @@ SHARED = "f = N(0, b); x = f + N(0, u); y = f + N(0, v); latent f"
         {"x": pd.Series(X), "y": pd.Series([*Y, None], dtype="Int64")},
         pd.DataFrame({"y": [*Y, np.nan], "x": X, "name": list("abcdef")}),
         pd.DataFrame({"x": X, "y": [*Y, None]}, dtype="Float64"),
+        pd.DataFrame([X, [*Y, np.nan], X, X], index=["x", "y", "id", "id"]).T,
         pd.DataFrame({"x": X, "y": [*Y, pd.NA]}, dtype=object),
         np.rec.fromarrays([X, [*Y, np.nan]], names="x,y"),
     ],
@@ -47,6 +48,7 @@ FRAME = pd.DataFrame({"z": [1, 0, 0, 1, 1], "y": Y, "x": X[:5]})
     [
         (COVARIANCE, [3, 3.8]),
         (FRAME.cov(), FRAME.mean()),
+        (FRAME.cov()[["x", "z", "y"]], FRAME.mean()),
         (FRAME.cov(), FRAME.mean().to_numpy()),
         (FRAME.cov().to_dict(), FRAME.mean().to_dict()),
         (gs.Matrix(COVARIANCE[::-1, ::-1]).named(["y", "x"], ["y", "x"]), {"x": 3, "y": 3.8}),
@@ -75,7 +77,8 @@ def test_groups_without_names_come_in_order_of_appearance():
     groups = gs.Groups(dict(enumerate(ARMS.values(), 1)))
     fit = groups.fit(TRIAL, group="arm")
     assert fit.estimates["b"] == pytest.approx(1.3)
-    assert "2 in t and 2 in c" in fit.text()
+    assert "2 in 1 (t) and 2 in 2 (c)" in fit.text()
+    assert groups.standard_errors(fit.estimates, fit.sizes)["b"] == pytest.approx(1)
 
 
 THREE = parse("x = N(0, u); y = b*x + N(0, v); z = N(0, w)")
@@ -84,6 +87,8 @@ EXACT = parse("x = N(0, u); y = b*x + N(0, v); z = x + y")
 KNOWN = parse("x = N(0, u); y = b*k*x + N(0, v); known k")
 POSITIVE = parse(SHARED + "; positive u")
 APART = {"x": [1, 2, 4, None, None, None], "y": [None, None, None, 3, 1, 4]}
+SHUFFLED = {"x": FRAME["x"], "y": FRAME["y"].sort_values()}
+SHUFFLED_ARMS = {"y": pd.Series(TRIAL["y"]), "arm": pd.Series(TRIAL["arm"])[::-1]}
 WITH_Z = DATA | {"z": [0, 1, 0, 0, 1]}
 
 REMEDIES = {
@@ -104,7 +109,7 @@ REMEDIES = {
     ),
     "no values of x and y": (lambda: LINE.fit({"x": [], "y": []}), lambda: LINE.fit(DATA)),
     "need named columns": (lambda: LINE.fit(np.eye(2)), lambda: LINE.fit(DATA)),
-    "same name; rename one": (
+    "are called x; rename one": (
         lambda: LINE.fit(FRAME.rename(columns={"z": "x"})), lambda: LINE.fit(FRAME)
     ),
     "too large for a float": (
@@ -137,7 +142,23 @@ REMEDIES = {
     "x and z are linearly dependent": (
         lambda: THREE.fit(DATA | {"z": DATA["x"]}), lambda: THREE.marginal(["x", "y"]).fit(DATA)
     ),
-    "need more than 2 rows": (lambda: LINE.fit(FRAME[:2]), lambda: LINE.fit(FRAME)),
+    "more rows than variables, and has 1 for 2": (
+        lambda: LINE.fit(FRAME[:1]), lambda: LINE.fit(FRAME)
+    ),
+    "x and y have different indexes.*DataFrame": (
+        lambda: LINE.fit(SHUFFLED), lambda: LINE.fit(pd.DataFrame(SHUFFLED))
+    ),
+    "arm and y have different indexes": (
+        lambda: ARMS.fit(SHUFFLED_ARMS, group="arm"),
+        lambda: ARMS.fit(pd.DataFrame(SHUFFLED_ARMS), group="arm"),
+    ),
+    r"x is a parameter.*x = N\(m_x, v_x\)": (
+        lambda: parse("y = c + b*x + N(0, v)").fit(DATA),
+        lambda: parse("y = c + b*x + N(0, v); x = N(m_x, v_x)").fit(DATA),
+    ),
+    "no column Arm; give group=": (
+        lambda: ARMS.fit(TRIAL, group="Arm"), lambda: ARMS.fit(TRIAL, group="arm")
+    ),
     "not identified: other values of a and b": (
         lambda: LOOSE.fit(DATA), lambda: LOOSE.subs({"a": 1}).fit(DATA)
     ),
@@ -152,6 +173,9 @@ REMEDIES = {
         lambda: POSITIVE.fit(**HEYWOOD), lambda: parse(SHARED).fit(**HEYWOOD | {"n": 1e9})
     ),
     "did not converge.* of b": (lambda: CENTERED.fit(APART), lambda: CENTERED.fit(DATA)),
+    "too many values are missing, most of all of y": (
+        lambda: LINE.fit(DATA | {"y": [2, None, None, None, 7]}), lambda: LINE.fit(DATA)
+    ),
     "with group=": (lambda: ARMS.fit(TRIAL), lambda: ARMS.fit(TRIAL, group="arm")),
     "holds t and k, but the groups are t and c": (
         lambda: ARMS.fit(TRIAL | {"arm": list("ttkk")}, group="arm"),

@@ -114,12 +114,62 @@ def test_a_model_without_parameters_is_tested():
 
 def test_a_negative_variance_is_shown():
     covariance = [[1, 0.8, 0.8], [0.8, 1, 0.5], [0.8, 0.5, 1]]
-    fit = gs.Model.from_lavaan("f =~ x + y + z").fit(covariance=covariance, n=100)
+    model = gs.Model.from_lavaan("f =~ x + y + z")
+    fit = model.fit(covariance=covariance, n=100)
     assert fit.estimates["v_x"] == pytest.approx(0.99 * (1 - 0.8 * 0.8 / 0.5))
     assert "variance of x is negative" in fit.text()
     assert "negative" in fit.latex()
-    with pytest.raises(gs.ModelError, match="make no model"):
+    with pytest.raises(gs.ModelError, match=r"make no model.*variance of x is negative"):
         _ = fit.model
+    implied = model.covariance().subs(fit.estimates).to_numpy()
+    assert implied[:3, :3] == pytest.approx(0.99 * np.array(covariance))
+
+
+@pytest.mark.parametrize("bound", ["y ~ b*x; b > 5", "y ~ upper(0)*x", "y ~ lower(5)*b*x"])
+def test_a_fit_says_that_it_ignores_bounds(bound):
+    moments = {"covariance": [[2, 1], [1, 2]], "n": 50}
+    assert "bounds on estimates are ignored" in gs.Model.from_lavaan(bound).fit(**moments).text()
+    assert "bounds" not in gs.Model.from_lavaan("y ~ b*x").fit(**moments).text()
+
+
+def test_a_known_intercept_of_zero_is_still_fitted():
+    model, data = gs.Model.parse("x = N(k, v); known k"), {"x": [1, 3]}
+    for fit in (
+        model.fit(data, known={"k": 0}),
+        gs.Groups({"a": model, "b": model}).fit([data, data], known={"k": 0}),
+    ):
+        assert fit.estimates["v"] == pytest.approx((1 + 9) / 2)
+        assert "left free" not in fit.text()
+    without = model.subs({"k": 0}).fit(data)
+    assert without.estimates["v"] == pytest.approx(1)
+    assert "left free" in without.text()
+
+
+def test_a_model_is_fitted_where_free_covariances_have_no_maximum():
+    rows = np.random.default_rng(3).normal(size=(12, 2))
+    rows[2:7, 0] = rows[7:, 1] = np.nan
+    rows[:2] = [[-3, -2], [3, 2]]  # the only complete rows, which lie on a line as any two do
+    fit = gs.Model.parse("x = N(a, u); y = N(b, v)").fit(dict(zip("xy", rows.T, strict=True)))
+    assert list(fit.estimates.values()) == pytest.approx(
+        [*np.nanmean(rows, axis=0), *np.nanvar(rows, axis=0)]
+    )
+    assert np.isnan([fit.chi_square, fit.p_value, fit.cfi, fit.rmsea, fit.srmr]).all()
+    assert "too much is missing" in fit.text()
+
+
+def test_a_linear_relation_is_refused_though_values_are_missing():
+    x = np.arange(12.0)
+    with pytest.raises(gs.SingularMatrixError, match="y and x are linearly dependent"):
+        gs.Model.from_lavaan("y ~ x").fit({"x": x, "y": np.where(x < 6, np.nan, 2 * x + 1)})
+
+
+def test_a_pair_that_is_never_seen_together_is_no_moment():
+    x, y, z = np.random.default_rng(2).normal(size=(3, 40)).cumsum(axis=0)
+    x[:20] = z[20:] = np.nan
+    # This chain has a parameter for each moment that the data have, so it fits them exactly.
+    fit = gs.Model.from_lavaan("y ~ x; z ~ y").fit({"x": x, "y": y, "z": z})
+    assert (fit.degrees_of_freedom, fit.baseline_degrees_of_freedom) == (0, 2)
+    assert (fit.chi_square, fit.srmr) == pytest.approx((0, 0), abs=1e-5)
 
 
 def test_the_estimates_go_back_into_the_model():

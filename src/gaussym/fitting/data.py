@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from itertools import pairwise
 from numbers import Real
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
@@ -16,10 +18,11 @@ from gaussym.fitting.sample import Floats, Sample
 
 
 class Data(NamedTuple):
-    """A sample, and how many more rows had no value at all. Those add nothing to a likelihood."""
+    """A sample, how many more rows had no value at all, and the names of all the columns."""
 
     sample: Sample
     empty_rows: int = 0
+    columns: Sequence[str] = ()
 
 
 class Columns:
@@ -31,7 +34,10 @@ class Columns:
     def __init__(self, data: Any, rows: NDArray[np.bool_] | None = None) -> None:
         self._rows = rows
         self._table = data
-        if (frame := _frame(data)) is not None:
+        # Narwhals would refuse a name that stands twice, even if the model has no use for it.
+        if is_pandas_like_dataframe(data):
+            keys = data.columns.tolist()
+        elif (frame := _frame(data)) is not None:
             self._table, keys = frame.to_native(), frame.columns
         elif isinstance(data, Mapping):
             keys = list(data)
@@ -42,15 +48,21 @@ class Columns:
                 f"the data need named columns, which a {type(data).__name__} lacks; give a data "
                 "frame, or a dictionary from each variable's name to its values"
             )
-        self._keys = {str(key): key for key in keys}
+        self._keys, self._names = keys, [str(key) for key in keys]
+        if isinstance(data, Mapping):
+            self._labelled = {str(k): x.index for k, x in data.items() if is_pandas_like_series(x)}
+        else:
+            self._labelled = {}
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self._keys:
+    def read(self, name: str, remedy: str = "add it, or make the variable latent") -> NDArray[Any]:
+        """One column. The `remedy` is offered if there is none of that name."""
+        if name not in self._names:
             raise ModelError(
-                f"the data have no column {name}; add it, or make the variable latent "
-                f"({unknown('column', name, list(self._keys))})"
+                f"the data have no column {name}; {remedy} ({unknown('column', name, self._names)})"
             )
-        values = _array(self._table[self._keys[name]])
+        if self._names.count(name) > 1:
+            raise ModelError(f"two columns of the data are called {name}; rename one")
+        values = _array(self._table[self._keys[self._names.index(name)]])
         if values.ndim != 1:
             raise ModelError(f"the column {name} must be a list with one value for each row")
         if self._rows is None:
@@ -58,8 +70,18 @@ class Columns:
         _require_lengths({name: len(values), "that of the groups": len(self._rows)})
         return values[self._rows]
 
+    def require_aligned(self, names: Sequence[str]) -> None:
+        """Refuse series whose indexes differ, since it is not known which values share a row."""
+        for first, second in pairwise(name for name in names if name in self._labelled):
+            if not self._labelled[first].equals(self._labelled[second]):
+                raise ModelError(
+                    f"the columns {first} and {second} have different indexes; match their rows "
+                    "by index with pd.DataFrame(data), or by position with .to_numpy()"
+                )
+
     def data(self, names: Sequence[str]) -> Data:
-        columns = {name: _numbers(self[name], f"the column {name}") for name in names}
+        self.require_aligned(names)
+        columns = {name: _numbers(self.read(name), f"the column {name}") for name in names}
         _require_lengths({name: len(x) for name, x in columns.items()})
         rows = np.array(list(columns.values())).T
         missing = np.isnan(rows)
@@ -67,7 +89,7 @@ class Columns:
             raise ModelError(f"the data have no values of {listing(blank)}; give rows that do")
         empty = missing.all(axis=1)
         with np.errstate(over="ignore", invalid="ignore"):
-            return Data(Sample.of_rows(names, rows[~empty]), int(empty.sum()))
+            return Data(Sample.of_rows(names, rows[~empty]), int(empty.sum()), self._names)
 
 
 def read_data(
@@ -161,6 +183,8 @@ def _labels(moments: Any) -> list[str] | None:
 def _entries(moments: Any, what: str) -> Floats:
     if isinstance(moments, Matrix):
         moments = moments.to_numpy()
+    elif is_pandas_like_dataframe(moments) and set(moments.index) == set(moments.columns):
+        moments = moments.loc[moments.columns]
     elif isinstance(moments, Mapping):
         moments = [
             [x.get(k) for k in moments] if hasattr(x, "keys") else x for x in moments.values()

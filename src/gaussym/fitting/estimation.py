@@ -1,6 +1,7 @@
 """From a model and data to a `Fit`."""
 
 from collections.abc import Iterator, Mapping
+from math import nan
 from typing import Any, TypeVar
 
 import numpy as np
@@ -29,12 +30,16 @@ _SMALL_BYTES = 10**6  # less is not worth asking the system about
 def fit_model(
     gaussian: G, data: Any, covariance: Any, mean: Any, n: Any, known: Mapping[Any, Value] | None
 ) -> Fit[G]:
-    gaussian = gaussian if known is None else gaussian.subs(known)  # type: ignore[assignment]
     require_proper(gaussian)
     observation = Observation(gaussian)
+    # An intercept is part of the model even if its known value is 0.
+    has_means = observation.has_means
+    if known is not None:
+        gaussian = gaussian.subs(known)  # type: ignore[assignment]
+        observation = Observation(gaussian)
     require_fittable(observation)
-    read = read_data(observation.variables, observation.has_means, data, covariance, mean, n)
-    return estimate(gaussian, observation, {"": observation}, {"": read})
+    read = read_data(observation.variables, has_means, data, covariance, mean, n)
+    return estimate(gaussian, observation, {"": observation}, {"": read}, has_means)
 
 
 def require_proper(gaussian: Gaussian) -> None:
@@ -56,7 +61,11 @@ def require_fittable(observation: Observation) -> None:
 
 
 def estimate(
-    model: Fitted, whole: Observation, members: Mapping[str, Observation], data: Mapping[str, Data]
+    model: Fitted,
+    whole: Observation,
+    members: Mapping[str, Observation],
+    data: Mapping[str, Data],
+    has_means: bool,
 ) -> Fit[Fitted]:
     """The fit of some groups, which are the `members` of the `whole`, or of one."""
     count = len(whole.parameters)
@@ -65,32 +74,32 @@ def estimate(
         reserve(size)
     # A trial step may overflow. Its loss is then not finite, and the step is halved.
     with np.errstate(all="ignore"):
-        problem = Problem(whole, members, {group: x.sample for group, x in data.items()})
+        problem = Problem(whole, members, data, has_means)
         point, covariance = problem.maximum()
         estimates, gradients = _estimates(problem, point.values)
         along = gradients @ point.directions
         errors = np.sqrt(((along @ covariance) * along).sum(axis=1))
     samples = [term.sample for term in point.terms]
     log_likelihood = sum(term.sample.log_likelihood(term.normal) for term in point.terms)
-    saturated = sum(sample.log_likelihood(sample.saturated) for sample in samples)
+    saturated = sum(x.log_likelihood(x.saturated) if x.has_saturated else nan for x in samples)
     baselines = list(map(baseline, samples, map(predictors, members.values())))
-    sizes = [len(sample.names) for sample in samples]
-    moments = sum(size * (size + 1) // 2 + size * problem.has_means for size in sizes)
+    moments = sum(int(x.covered.sum()) + len(x.names) * problem.has_means for x in samples)
     residuals = [srmr(term.sample, term.normal, problem.has_means) for term in point.terms]
     return Fit(
         estimates=estimates,
         standard_errors=dict(zip(estimates, errors.tolist(), strict=True)),
         parameters=whole.own_parameters,
         log_likelihood=log_likelihood,
-        chi_square=max(2 * (saturated - log_likelihood), 0.0),
+        chi_square=_chi_square(saturated, log_likelihood),
         degrees_of_freedom=moments - len(problem.parameters),
         free_parameters=len(problem.parameters),
-        baseline_chi_square=max(2 * (saturated - sum(x for x, _ in baselines)), 0.0),
+        baseline_chi_square=_chi_square(saturated, sum(x for x, _ in baselines)),
         baseline_degrees_of_freedom=sum(freedom for _, freedom in baselines),
         srmr=float(np.average(residuals, weights=[sample.n for sample in samples])),
         sizes={group: _whole(x.sample.n) for group, x in data.items()},
         missing=sum(x.sample.missing + x.empty_rows * len(x.sample.names) for x in data.values()),
         empty_rows=sum(x.empty_rows for x in data.values()),
+        ignores_means=not has_means and any(x.sample.center.any() for x in data.values()),
         notes=tuple(_inadmissible(problem, point)),
         reading=whole.reading,
         _unfitted=model,
@@ -125,6 +134,11 @@ def _inadmissible(problem: Problem, point: Point) -> Iterator[str]:
             yield f"The estimated error variance of {listing(negative)}{where} is negative."
         elif np.linalg.eigvalsh(errors)[0] < -1e-8:
             yield f"The estimated error covariances{where} give a combination a negative variance."
+
+
+def _chi_square(saturated: float, log_likelihood: float) -> float:
+    """Rounding must not make it negative. It is NaN if the saturated log likelihood is."""
+    return float(np.maximum(2 * (saturated - log_likelihood), 0))
 
 
 def _whole(n: float) -> float:

@@ -150,7 +150,7 @@ class Term:
         self._residuals = self._residuals - self.mean_slopes @ step
         self._squares = self.sample.squares(self._residuals)
         self.moments.move_intercepts(step)
-        del self.mean_slopes
+        del self.mean_slopes, self.pull
 
     @property
     def normal(self) -> Normal:
@@ -164,7 +164,7 @@ class Term:
     def mean_slopes(self) -> Floats:
         return self.moments.mean_slopes()
 
-    @property
+    @cached_property
     def pull(self) -> Floats:
         """Σ n K (x̄ − μ), which is minus the derivative in μ."""
         return np.einsum("pij,pj->i", self._weighted, self._residuals)
@@ -177,6 +177,9 @@ class Term:
     def traces(self, observed: bool = False) -> Floats:
         """Σ n tr(K ∂V C ∂V) for each two parameters: C is K T K − K/2, or its expectation K/2."""
         u, v, weights = self.moments.u, self.moments.v, self.moments.weights
+        if self.sample.missing:  # the intercepts add nothing, and would cost time in each pattern
+            moves = weights.any(axis=1)
+            u, v, weights = u[:, moves], v[:, moves], weights[moves]
         cells = np.zeros((len(weights), len(weights)))
         batch = 1 + _ENTRIES_AT_ONCE // (1 + cells.size)
         for start in range(0, len(self._precisions), batch):
@@ -185,10 +188,11 @@ class Term:
             if observed:
                 c = 2 * self._sandwiches[some] - c
             uk, cv = u.T @ k, c @ v
-            cells += ((uk @ u) * (v.T @ cv) + (uk @ v) * (cv.swapaxes(1, 2) @ u)).sum(axis=0)
+            cells += _summed_products(uk @ u, v.T @ cv)
+            crossed = _summed_products(uk @ v, cv.swapaxes(1, 2) @ u)
+            cells += crossed
             if observed:
-                vk, cu = v.T @ k, c @ u
-                cells += ((vk @ v) * (u.T @ cu) + (vk @ u) * (cu.swapaxes(1, 2) @ v)).sum(axis=0)
+                cells += _summed_products(v.T @ k @ v, u.T @ c @ u) + crossed.T
         # With C = K/2 the second two products equal the first two.
         return weights.T @ cells @ weights / (2 if observed else 1)
 
@@ -205,6 +209,11 @@ class Term:
     def _sandwiches(self) -> Floats:
         """n K T K."""
         return self._weighted @ self._squares @ self._precisions
+
+
+def _summed_products(a: Floats, b: Floats) -> Floats:
+    """Σ a ∘ b over the patterns."""
+    return np.einsum("pij,pij->ij", a, b)
 
 
 def solved(gram: Floats, right: Floats, ridge: float = 1e-14) -> Floats:

@@ -31,21 +31,24 @@ def predictors(member: Observation) -> list[int]:
 
 def baseline(sample: Sample, covarying: Sequence[int]) -> tuple[float, int]:
     """The log likelihood and the degrees of freedom if all variables but these are independent."""
-    size, count = len(sample.names), len(covarying)
+    size = len(sample.names)
     mean, covariance = np.zeros(size), np.eye(size)
-    if count > 1:
+    tested = np.tril(sample.covered, -1)
+    if len(covarying) > 1:
         block = np.ix_(covarying, covarying)
         mean[covarying], covariance[block] = sample.marginal(covarying).saturated
-    freedom = (size * (size - 1) - count * (count - 1)) // 2
-    return sample.log_likelihood(Normal(mean, covariance)), freedom
+        tested[block] = False
+    return sample.log_likelihood(Normal(mean, covariance)), int(tested.sum())
 
 
 def srmr(sample: Sample, fitted: Normal, has_means: bool) -> float:
     """The root mean square of the moments' residuals, in the sample's standard deviations."""
+    if not sample.has_saturated:
+        return np.nan
     mean, covariance = sample.saturated
     deviations = np.sqrt(covariance.diagonal())
     spread = (covariance - fitted.covariance) / np.outer(deviations, deviations)
-    residuals = spread[np.tri(len(mean), dtype=bool)]
+    residuals = spread[sample.covered]
     if has_means:
         residuals = np.append(residuals, (mean - fitted.mean) / deviations)
     return float(np.sqrt(np.mean(residuals**2)))

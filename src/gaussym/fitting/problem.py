@@ -12,6 +12,7 @@ from gaussym.analysis.observation import Observation
 from gaussym.errors import ConvergenceError, GaussymError, ModelError, SingularMatrixError, listing
 from gaussym.expressions.formula import fresh_name
 from gaussym.fitting.cells import Cells, Measure
+from gaussym.fitting.data import Data
 from gaussym.fitting.likelihood import Group, Likelihood, Point
 from gaussym.fitting.sample import Floats, Normal, Sample
 from gaussym.fitting.scoring import Descent, descend
@@ -26,12 +27,18 @@ class Problem:
     """
 
     def __init__(
-        self, whole: Observation, members: Mapping[str, Observation], samples: Mapping[str, Sample]
+        self,
+        whole: Observation,
+        members: Mapping[str, Observation],
+        data: Mapping[str, Data],
+        states_means: bool,
     ) -> None:
-        self.whole, self.members = whole, members
+        self.whole, self.members, self._data = whole, members, data
+        samples = {group: x.sample for group, x in data.items()}
         self.is_incomplete = any(sample.missing for sample in samples.values())
-        self.has_means = whole.has_means or self.is_incomplete
-        measures = {group: self._measures(group) for group in members}
+        self.has_means = states_means or self.is_incomplete
+        frees_means = self.is_incomplete and not states_means
+        measures = {group: self._measures(group, frees_means) for group in members}
         hidden = [x for own in measures.values() for pair in own.values() for x in pair if x]
         self.parameters = (*whole.own_parameters, *hidden)
         self._guesses: list[Guess] = []
@@ -62,15 +69,16 @@ class Problem:
                     sizes = np.sqrt(np.outer(information.diagonal(), information.diagonal()))
                     return descent.point, np.linalg.inv(information / sizes) / sizes
             self._require_identified()
+            self._require_enough_values()
             failures.append(descent)
         if not failures:
             raise self._no_start()
         raise self._no_maximum(min(failures, key=lambda descent: descent.point.loss))
 
-    def _measures(self, group: str) -> dict[str, Measure]:
+    def _measures(self, group: str, frees_means: bool) -> dict[str, Measure]:
         member, taken = self.members[group], self.whole.own_parameters
         scales = {variable: scale for scale, variable in member.scales.items()}
-        if not self.has_means or self.whole.has_means:
+        if not frees_means:
             return {x: Measure(scale, None) for x, scale in scales.items()}
         return {
             x: Measure(scales.get(x), fresh_name(f"the mean of {x} {group}".strip(), taken))
@@ -112,12 +120,30 @@ class Problem:
         return identification(self.whole).tradeoffs
 
     def _require_identified(self) -> None:
-        if self._tradeoffs:
-            loose = listing(name for group in self._tradeoffs for name in group)
-            raise ModelError(
-                f"the model is not identified: other values of {loose} give the same moments; "
-                "identify() tells how many to fix, which subs(...) does"
+        if not (loose := [name for group in self._tradeoffs for name in group]):
+            return
+        remedy = "identify() tells how many to fix, which subs(...) does"
+        columns = {name for x in self._data.values() for name in x.columns}
+        if name := next((x for x in loose if x in columns), None):
+            remedy = (
+                f"{name} is a parameter, so if it is meant as the data's column, give it an "
+                f"equation, such as {name} = N(m_{name}, v_{name}); otherwise {remedy}"
             )
+        raise ModelError(
+            f"the model is not identified: other values of {listing(loose)} give the same "
+            f"moments; {remedy}"
+        )
+
+    def _require_enough_values(self) -> None:
+        """Where free covariances have no maximum, that is the likely cause of a failure."""
+        for group, (sample, *_) in self._data.items():
+            if not sample.has_saturated:
+                scarce = sample.names[int((sample.counts @ sample.seen).argmin())]
+                where = f" in the group {group}" if group else ""
+                raise ConvergenceError(
+                    f"the fit did not converge: too many values are missing{where}, most of all of "
+                    f"{scarce}; give more rows that have it, or leave it out of the model"
+                )
 
     def _no_start(self) -> GaussymError:
         for member in self.members.values():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import erfc, isfinite, log, nan, sqrt
+from math import erfc, isfinite, isnan, log, nan, sqrt
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 import mpmath
@@ -50,7 +50,7 @@ class Fit(Displayed, Generic[Fitted]):
     parameters: tuple[str, ...]
     log_likelihood: float
     chi_square: float
-    """Twice the log likelihood that free means and covariances would gain."""
+    """Twice the log likelihood that free means and covariances would gain; NaN if unbounded."""
     degrees_of_freedom: int
     free_parameters: int
     """With the units that total variances hide, and the means that missing values call for."""
@@ -65,9 +65,13 @@ class Fit(Displayed, Generic[Fitted]):
     """How many values were missing."""
     empty_rows: int
     """How many rows had no value at all. They are not counted in `n`."""
+    ignores_means: bool
+    """Whether the sample had means, of which a model without intercepts says nothing."""
     notes: tuple[str, ...]
     """What makes the estimates inadmissible, such as a negative variance."""
     reading: Reading | None
+    group_values: dict[str, str] = field(default_factory=dict)
+    """The value in the data that each group without a name was matched with."""
     _unfitted: Fitted = field(kw_only=True)
 
     @property
@@ -78,7 +82,7 @@ class Fit(Displayed, Generic[Fitted]):
     @property
     def p_value(self) -> float:
         """The chance of a larger χ² if the model holds; NaN without degrees of freedom."""
-        if self.degrees_of_freedom <= 0:
+        if self.degrees_of_freedom <= 0 or isnan(self.chi_square):
             return nan
         shape, x = self.degrees_of_freedom / 2, self.chi_square / 2
         return float(mpmath.gammainc(shape, x, mpmath.inf, regularized=True))
@@ -114,8 +118,10 @@ class Fit(Displayed, Generic[Fitted]):
                 Fitted, self._unfitted.subs({x: self.estimates[x] for x in self.parameters})
             )
         except ModelError as error:
+            cause = " ".join(self.notes) or f"{error}."
             raise ModelError(
-                f"the estimates make no model: {error}. compile() takes them all the same"
+                f"the estimates make no model. {cause[0].upper()}{cause[1:]} A formula takes them "
+                "all the same, as in model.covariance().subs(fit.estimates)"
             ) from None
 
     def to_dict(self) -> Document:
@@ -127,13 +133,15 @@ class Fit(Displayed, Generic[Fitted]):
             "standard_errors": _finite(self.standard_errors),
             **_finite({name: getattr(self, name) for name in measures}),
             **({} if "" in self.sizes else {"sizes": dict(self.sizes)}),
+            **({"group_values": dict(self.group_values)} if self.group_values else {}),
             "notes": list(self.notes),
             **reading_to_dict(self.reading),
         }
 
     @property
     def _excess(self) -> float:
-        return max(self.chi_square - self.degrees_of_freedom, 0.0) if self.chi_square > 1e-8 else 0
+        excess = self.chi_square - self.degrees_of_freedom
+        return 0.0 if excess < 1e-8 else excess
 
     def _measures(self) -> Iterator[tuple[str, str]]:
         groups = "" if "" in self.sizes else f" in {counted(len(self.sizes), 'group')}"
@@ -142,9 +150,15 @@ class Fit(Displayed, Generic[Fitted]):
             yield "missing", f"{counted(self.missing, 'value')}, by full information"
         if self.empty_rows:
             yield "left out", f"{counted(self.empty_rows, 'row')} without any value"
-        test = f"{self.chi_square:.3f} on {counted(self.degrees_of_freedom, 'degree')} of freedom"
-        yield "chi-square", test + (f", p = {self.p_value:.3f}" if self.degrees_of_freedom else "")
-        yield "CFI, RMSEA, SRMR", f"{self.cfi:.3f}, {self.rmsea:.3f}, {self.srmr:.3f}"
+        if self.ignores_means:
+            yield "means", "left free, as the model has no intercept"
+        if isnan(self.chi_square):
+            yield "chi-square", "none, as too much is missing to estimate free covariances"
+        else:
+            freedom = f"{counted(self.degrees_of_freedom, 'degree')} of freedom"
+            chance = f", p = {self.p_value:.3f}" if self.degrees_of_freedom else ""
+            yield "chi-square", f"{self.chi_square:.3f} on {freedom}{chance}"
+            yield "CFI, RMSEA, SRMR", f"{self.cfi:.3f}, {self.rmsea:.3f}, {self.srmr:.3f}"
         yield "log likelihood", f"{self.log_likelihood:.3f}"
         yield "AIC, BIC", f"{self.aic:.3f}, {self.bic:.3f}"
 
@@ -155,6 +169,10 @@ class Fit(Displayed, Generic[Fitted]):
             test = (f"{z:.2f}", f"{erfc(abs(z) / sqrt(2)):.3f}") if isfinite(z) else ("", "")
             yield name, _number(value, error), _number(error, error), *test
 
+    def _group_size(self, group: str) -> str:
+        value = f" ({self.group_values[group]})" if self.group_values else ""
+        return printable(f"{self.sizes[group]:,} in {group}{value}")
+
     def _text(self, full: bool) -> str:
         rows: list[tuple[str, ...]] = [("", *_HEADINGS)]
         for name, *numbers in self._rows():
@@ -163,7 +181,7 @@ class Fit(Displayed, Generic[Fitted]):
         first, *widths = (max(map(text_width, column)) for column in zip(*shown, strict=True))
         measures = dict(self._measures())
         if "" not in self.sizes:
-            measures["rows"] = listing(f"{n:,} in {printable(k)}" for k, n in self.sizes.items())
+            measures["rows"] = listing(map(self._group_size, self.sizes))
         table = text_table((f"  {label}", text) for label, text in measures.items())
         lines = ["Maximum likelihood fit", *table]
         for name, *numbers in shown:

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gaussym.errors import ConvergenceError, ModelError, SingularMatrixError, listing
+from gaussym.errors import ModelError, SingularMatrixError, listing
 from gaussym.resources.budget import reserve
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Places: TypeAlias = NDArray[np.intp]
 
 _LEAST_EIGENVALUE = 1e-12
+_LEAST_EM_EIGENVALUE = 3e-8  # below it, the rounding in a step is as large as the eigenvalue
 _MOST_EM_STEPS = 10_000
 
 
@@ -45,7 +46,7 @@ class Sample:
         """Complete data, whose covariance has the divisor n."""
         unit = _deviations(names, covariance.diagonal())
         correlation = covariance / np.outer(unit, unit)
-        _require_regular(names, correlation, n)
+        _require_regular(names, correlation, n, _LEAST_EIGENVALUE)
         seen = np.ones((1, len(names)), bool)
         counts, means = np.array([float(n)]), np.zeros(seen.shape)
         return cls(tuple(names), mean, unit, seen, counts, means, correlation[None])
@@ -53,6 +54,7 @@ class Sample:
     @classmethod
     def of_rows(cls, names: Sequence[str], rows: Floats) -> Sample:
         """Data with NaN for what is missing. Each row has a value, and so has each column."""
+        _require_rows(names, len(rows))
         present = ~np.isnan(rows)
         # Subtracting one of its values first leaves a constant column exactly 0.
         first = rows[present.argmax(axis=0), range(len(names))]
@@ -83,6 +85,11 @@ class Sample:
     def pairs(self) -> NDArray[np.bool_]:
         """For each pattern, the pairs of variables that are both seen."""
         return self.seen[:, :, None] & self.seen[:, None, :]
+
+    @cached_property
+    def covered(self) -> NDArray[np.bool_]:
+        """The lower triangle of pairs that some row has. The others have no sample covariance."""
+        return np.tril(self.pairs.any(axis=0))
 
     def marginal(self, kept: Sequence[int]) -> Sample:
         """The sample of some of the variables."""
@@ -115,13 +122,23 @@ class Sample:
         constant = self.counts @ self.seen @ np.log(2 * np.pi * self.unit**2)
         return float(-(log_determinant + distance + constant) / 2)
 
-    @cached_property
+    @property
     def saturated(self) -> Normal:
-        """The likeliest of all means and covariances; with missing values, by the EM algorithm."""
+        """The likeliest of all means and covariances, or a guess to start from if none is."""
+        return self._search[0]
+
+    @property
+    def has_saturated(self) -> bool:
+        """False if so much is missing that free moments have no maximum, though a model may."""
+        return self._search[1]
+
+    @cached_property
+    def _search(self) -> tuple[Normal, bool]:
+        """Where the EM algorithm ends, and whether that is a maximum."""
         if not self.missing:
-            return Normal(self.means[0], self.covariances[0])
+            return Normal(self.means[0], self.covariances[0]), True
         mean, covariance = np.zeros(len(self.names)), np.eye(len(self.names))
-        weights = self.counts / self.n
+        weights, least = self.counts / self.n, 1.0
         for _ in range(_MOST_EM_STEPS):
             precisions, _ = self.precisions(covariance)
             residuals = self.means - mean
@@ -130,14 +147,25 @@ class Sample:
             change = covariance @ np.tensordot(weights, excess, 1) @ covariance
             mean = mean + shift
             covariance = covariance + (change + change.T) / 2 - np.outer(shift, shift)
-            _require_regular(self.names, covariance, self.n)
-            if max(abs(shift).max(), abs(change).max()) < 1e-8:
-                return Normal(mean, covariance)
-        scarce = self.names[int((self.counts @ self.seen).argmin())]
-        raise ConvergenceError(
-            f"so many values are missing, most of all of {scarce}, that the sample's means and "
-            f"covariances did not converge; leave {scarce} out of the model"
-        )
+            before, least = least, np.linalg.eigvalsh(covariance)[0]
+            if least <= _LEAST_EM_EIGENVALUE:
+                # A small weight may be rounding, or may belong to the relation.
+                for share in (1e-3, 1e-6):
+                    self._require_independent(_involved(covariance, share))
+                break
+            # On the way to a singular matrix the steps are small too, but an eigenvalue shrinks.
+            if max(abs(shift).max(), abs(change).max()) < 1e-8 and least > 0.9999 * before:
+                return Normal(mean, covariance), True
+        return Normal(mean, (covariance + np.eye(len(mean))) / 2), False
+
+    def _require_independent(self, places: Sequence[int]) -> None:
+        """Refuse a linear relation that holds in more rows than any such variables would fit."""
+        part = self.marginal(places)
+        counts = part.counts * part.seen.all(axis=1)
+        if (n := counts.sum()) > len(places):
+            squares = part.squares(part.means - counts @ part.means / n)
+            covariance = np.tensordot(counts / n, squares, 1)
+            _require_regular(part.names, covariance, n, 2 * _LEAST_EM_EIGENVALUE)
 
 
 def _deviations(names: Sequence[str], variances: Floats) -> Floats:
@@ -152,22 +180,31 @@ def _deviations(names: Sequence[str], variances: Floats) -> Floats:
     return np.sqrt(variances)
 
 
-def _require_regular(names: Sequence[str], correlation: Floats, n: float) -> None:
-    least = np.linalg.eigvalsh(correlation)[0]
-    if least > _LEAST_EIGENVALUE:
-        return
+def _involved(correlation: Floats, share: float = 1e-3) -> list[int]:
+    """The places of the variables in the combination with the least variance."""
     weights = abs(np.linalg.eigh(correlation)[1][:, 0])
-    involved = listing(x for x, w in zip(names, weights, strict=True) if w > 1e-3 * weights.max())
+    return np.flatnonzero(weights > share * weights.max()).tolist()
+
+
+def _require_rows(names: Sequence[str], n: float) -> None:
+    if n <= len(names):
+        raise SingularMatrixError(
+            f"the sample covariance is singular, since it needs more rows than variables, and has "
+            f"{n:g} for {len(names)}; give more rows, or fit fewer variables"
+        )
+
+
+def _require_regular(names: Sequence[str], correlation: Floats, n: float, limit: float) -> None:
+    least = np.linalg.eigvalsh(correlation)[0]
+    if least > limit:
+        return
+    involved = listing(names[i] for i in _involved(correlation))
     if least < -1e-8:
         raise ModelError(
             f"the sample covariance gives a combination of {involved} a negative variance, which "
             "no data do; check its entries"
         )
-    if n <= len(names):
-        raise SingularMatrixError(
-            f"the sample covariance is singular, since {len(names)} variables need more than "
-            f"{n:g} rows; give more rows, or fit fewer variables"
-        )
+    _require_rows(names, n)
     raise SingularMatrixError(
         f"the sample covariance is singular, since {involved} are linearly dependent in the rows "
         "that have them all; leave one of them out of the model"

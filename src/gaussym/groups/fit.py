@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gaussym.algebra import Value
 from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError, listing
 from gaussym.fitting.data import Columns, is_missing, read_data
@@ -21,28 +23,44 @@ if TYPE_CHECKING:
 
 @derivation
 def fit_groups(
-    groups: Groups[Any], data: Any, column: object, covariance: Any, mean: Any, n: Any
+    groups: Groups[Any],
+    data: Any,
+    column: object,
+    covariance: Any,
+    mean: Any,
+    n: Any,
+    known: Mapping[Any, Value] | None,
 ) -> Fit[Groups[Any]]:
     names = list(groups)
     for name in names:
         with within(name):
             require_proper(groups[name])
     pooled = groups._pooled()
+    # An intercept is part of the model even if its known value is 0.
+    has_means = pooled.has_means
+    if known is not None:
+        groups = groups.subs(known)
+        pooled = groups._pooled()
     require_fittable(pooled)
     labels = names
     if column is not None and data is not None:
+        variables = [x for member in pooled.members.values() for x in member.variables]
+        Columns(data).require_aligned([str(column), *variables])
         parts = _split(data, str(column), names)
         labels, data = list(parts), list(parts.values())
     if data is None and n is None and groups.has_sizes:
         n = [size.to_float() for size in groups.sizes.values()]
     given = {"data": data, "covariance": covariance, "mean": mean, "n": n}
     arguments = [_by_group(x, names, what) for what, x in given.items()]
-    members, read = dict(zip(labels, pooled.members.values(), strict=True)), {}
-    for (name, member), *own in zip(members.items(), *arguments, strict=True):
-        with within(name):
+    read = {}
+    for (name, member), label, *own in zip(pooled.members.items(), labels, *arguments, strict=True):
+        with within(label):
             require_fittable(member)
-            read[name] = read_data(member.variables, pooled.has_means, *own)
-    return estimate(groups, pooled, members, read)
+            read[name] = read_data(member.variables, has_means, *own)
+    fit = estimate(groups, pooled, pooled.members, read, has_means)
+    if labels == names:
+        return fit
+    return replace(fit, group_values=dict(zip(names, labels, strict=True)))
 
 
 def _by_group(given: Any, names: Sequence[str], what: str) -> list[Any]:
@@ -64,7 +82,7 @@ def _by_group(given: Any, names: Sequence[str], what: str) -> list[Any]:
 
 def _split(data: Any, column: str, names: Sequence[str]) -> dict[str, Columns]:
     """Each group's value and rows. Groups without names take the values in order of appearance."""
-    values = Columns(data)[column].tolist()
+    values = Columns(data).read(column, "give group= the column of the groups").tolist()
     if lost := sum(map(is_missing, values)):
         raise ModelError(
             f"the column {column} is missing in {lost} of the rows; give each a group, or drop them"

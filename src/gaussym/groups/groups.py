@@ -358,8 +358,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         """
         from gaussym.groups.fit import fit_groups
 
-        groups = self if known is None else self.subs(known)
-        return fit_groups(groups, data, group, covariance, mean, n)
+        return fit_groups(self, data, group, covariance, mean, n, known)
 
     def diagram(self, *, variances: bool = True, intercepts: bool = True) -> Diagram:
         """The path diagram of each group, above its name.

@@ -13,7 +13,13 @@ from gaussym.syntax.lavaan.coding import effects_coded, with_marker_origins
 from gaussym.syntax.lavaan.constraints import LabelScope, solve
 from gaussym.syntax.lavaan.equalities import equalized
 from gaussym.syntax.lavaan.fits import Request
-from gaussym.syntax.lavaan.grammar import Constraint, Relation, Statement, parse_statements
+from gaussym.syntax.lavaan.grammar import (
+    Constraint,
+    Relation,
+    Statement,
+    is_bound,
+    parse_statements,
+)
 from gaussym.syntax.lavaan.grouping import Grouping, grouping, one_group, several_groups
 from gaussym.syntax.lavaan.naming import row_values, tied
 from gaussym.syntax.lavaan.notes import table_notes
@@ -105,6 +111,7 @@ def _contents(asked: Request, backend: BackendLike, wanted: str) -> Contents:
     notes = chain(
         table_notes(tables, options),
         (f"{name} is left out: {reason}." for name, reason in left_out.items()),
+        ["The bounds on estimates are ignored."] if any(map(is_bound, statements)) else (),
     )
     has_means = any(row.op == "~1" for row in rows)
     reading = Reading(call_text(function, options), tuple(dict.fromkeys(notes)), has_means)

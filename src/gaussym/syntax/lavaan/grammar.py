@@ -67,11 +67,15 @@ class Constraint:
     position: Position | None
 
 
-Statement: TypeAlias = Relation | Definition | Constraint
+class Inequality:
+    """A statement such as a > 0. It changes no formula, so nothing of it is kept."""
+
+
+Statement: TypeAlias = Relation | Definition | Constraint | Inequality
 
 
 def parse_statements(text: str) -> tuple[Statement, ...]:
-    """The statements of a text, in order. Inequalities change no formula, and are left out.
+    """The statements of a text, in order.
 
     >>> (relation,) = parse_statements("y1 + y2 ~ b*x")
     >>> [node.name for node in relation.left], relation.op, len(relation.terms)
@@ -83,6 +87,14 @@ def parse_statements(text: str) -> tuple[Statement, ...]:
 
 def factors(node: Node) -> tuple[Node, ...]:
     return node.factors if isinstance(node, Product) else (node,)
+
+
+def is_bound(statement: Statement) -> bool:
+    """Whether a statement limits an estimate: an inequality, or a term with lower() or upper()."""
+    if not isinstance(statement, Relation):
+        return isinstance(statement, Inequality)
+    modifiers = (x for term in statement.terms for x in factors(term))
+    return any(isinstance(x, CallNode) and x.function in ("lower", "upper") for x in modifiers)
 
 
 @v_args(inline=True)
@@ -102,9 +114,11 @@ class _StatementBuilder(grammar.TreeBuilder):
             raise located(grammar.position(op), ":= takes one name on its left, as in ab := a*b")
         return Definition(str(left.name), value, left.position or grammar.position(op))
 
-    def constraint(self, left: Node, op: Token, right: Node) -> Statement | None:
+    def constraint(self, left: Node, op: Token, right: Node) -> Statement:
         grammar.check_depth([left, right])
-        return Constraint(left, right, grammar.position(op)) if op.type == "EQUALS" else None
+        if op.type != "EQUALS":
+            return Inequality()
+        return Constraint(left, right, grammar.position(op))
 
     def compared(self, left: Node, op: Token, right: Node) -> Node:
         """As in R, an operator is a call: a < b is `<`(a, b)."""
