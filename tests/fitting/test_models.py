@@ -163,6 +163,12 @@ def test_a_linear_relation_is_refused_though_values_are_missing():
         gs.Model.from_lavaan("y ~ x").fit({"x": x, "y": np.where(x < 6, np.nan, 2 * x + 1)})
 
 
+def test_a_slope_that_the_complete_rows_cannot_tell_is_named():
+    data = {"x": [1, 1, 1, 1, 2, 5, 3, 0], "y": [2, 1, 5, 4, None, None, None, None]}
+    with pytest.raises(gs.ConvergenceError, match="values of b and c,"):
+        gs.Model.parse("x = N(m, u); y = c + b*x + N(0, v)").fit(data)
+
+
 def test_a_pair_that_is_never_seen_together_is_no_moment():
     x, y, z = np.random.default_rng(2).normal(size=(3, 40)).cumsum(axis=0)
     x[:20] = z[20:] = np.nan

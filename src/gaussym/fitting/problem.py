@@ -168,7 +168,10 @@ class Problem:
                 f"the fit did not converge: the likelihood rises as {listing(bounded)} falls to 0, "
                 "though it is declared positive; put 0 in with subs(...), or drop the declaration"
             )
-        _, axes = np.linalg.eigh(_correlation(point.information))
+        information = point.information
+        if self.is_incomplete and descent.has_converged and _is_regular(information):
+            information = point.hessian(descent.widths)
+        _, axes = np.linalg.eigh(_correlation(information))
         weights = abs(axes[:, 0])
         names = listing(self.parameters[k] for k in np.flatnonzero(weights > weights.max() / 5))
         cause = "these data do not settle" if descent.has_converged else "it found no best"
