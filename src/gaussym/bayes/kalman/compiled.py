@@ -1,5 +1,7 @@
 """A Kalman filter in floating point, to run over long series of numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
