@@ -101,14 +101,12 @@ class Workload:
         return at_each_point
 
 
-def timed(measure, who, case, task, ours, theirs):
-    """The results of both, of which one is timed."""
+def timed(measure, who, case, task, ours, theirs, calls=1):
+    """The results of both, of which one is timed over so many calls in a row."""
     labels = {"table": "kalman", "case": f"{case}:", "n": task, "who": who}
-    return (
-        (measure(ours, **labels), theirs())
-        if who == "gaussym"
-        else (ours(), measure(theirs, **labels))
-    )
+    function = ours if who == "gaussym" else theirs
+    result = measure(lambda: [function() for _ in range(calls)], calls=calls, **labels)[-1]
+    return (result, theirs()) if who == "gaussym" else (ours(), result)
 
 
 @pytest.mark.parametrize("who", ["gaussym", "statsmodels"])
@@ -124,6 +122,7 @@ def test_likelihood(measure, quick, case, points, who):
         task,
         lambda: work.ours(work.compiled.log_likelihood),
         lambda: reference("loglike"),
+        calls=10 if points == 1 else 1,  # as an optimizer would, with the caches warm
     )
     # statsmodels counts log 2π for the observation that settles a diffuse state.
     expected = np.array(theirs) + work.is_diffuse * math.log(2 * math.pi) / 2

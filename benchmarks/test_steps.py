@@ -85,7 +85,7 @@ def test_build(measure, who, name, n):
 def test_call(measure, who, points, name, n):
     names, values, expected = sample(name, n)
     call = caller(who, built(who, *problem(name, n), names), names, values[:points])
-    calls = CALLS if points == 1 else 1
+    calls = CALLS if points == 1 else 10  # as an optimizer would, with the caches warm
     case = f"{name} {n}, {points:,} point{'s' * (points > 1)}"
     results = measure(
         lambda: [call() for _ in range(calls)], table="steps", case=case, who=who, calls=calls

@@ -26,6 +26,7 @@ from gaussym_flint.conversion import (
 # project_to_context multiplies each term by a matrix with a cell for each pair of generators.
 _LARGEST_PROJECTION = 128 * 128
 _FEW_TERMS = 16
+_SHORT_DENOMINATOR = 1 << 12
 _LOW_DEGREE = 16
 _LONG_NUMBER = 256  # bits
 _LARGEST_FACTORED = 512  # in total degree
@@ -174,11 +175,14 @@ class FlintBackend(DenseIntegerBackend[Any]):
         ring = context(generators)
         exact: dict[Any, fmpq] = {i: fmpq(*value.as_integer_ratio()) for i, value in values.items()}
         point = [exact[i] for i in range(generators)] if len(exact) == generators else None
+        # FLINT cancels a fraction for each term, which is quick only while the fractions are short.
+        are_short = all(x.denominator < _SHORT_DENOMINATOR for x in values.values())
+        few = _FEW_TERMS**2 if are_short else _FEW_TERMS
         results = []
         for p in polynomials:
             if len(p) < 2 and p.is_constant():
                 results.append((p, 1))
-            elif point is not None and len(p) > _FEW_TERMS:
+            elif point is not None and len(p) > few:
                 above, below = value_at(p, point)
                 results.append((ring.constant(above), int(below)))
             elif point is not None and (len(p) > 3 or generators <= WIDE):
