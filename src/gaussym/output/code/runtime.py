@@ -6,7 +6,7 @@ Saved modules hold a copy of this file, so it needs only NumPy.
 import math
 import operator
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from types import SimpleNamespace
@@ -101,17 +101,19 @@ class MatrixFunction:
             raise self.error("give the values by name, as in f(a=0.5) or f({'a': 0.5})")
         given = named if values is None else {**values, **named}
         try:
-            point = [given[name] for name in self.parameters]
+            point = list(map(given.__getitem__, self.parameters))
         except KeyError:
             point = self._looked_up(given)
-        if PLAIN_NUMBERS.issuperset(map(type, point)) and (matrix := self._at(point)) is not None:
-            return matrix
+        if (types := set(map(type, point))) <= PLAIN_NUMBERS:
+            matrix = self._at(point, point if types == {float} else map(float, point))
+            if matrix is not None:
+                return matrix
         return self._on_arrays(point)
 
-    def _at(self, point: list[Any]) -> NDArray[np.float64] | None:
+    def _at(self, point: list[Any], floats: Iterable[float]) -> NDArray[np.float64] | None:
         """The matrix at one point, or None if it takes the route for arrays to tell what failed."""
         try:
-            results = self._results(ON_FLOATS, math.nan, abs, *map(float, point))
+            results = self._results(ON_FLOATS, math.nan, abs, *floats)
         except (ArithmeticError, ValueError):
             return None
         if self._may_have_underflowed(results):
