@@ -175,7 +175,7 @@ class Planted(Domain[int]):
                     i, *rest = self.moments[name].places
                     return (covariance[i].get(rest[0]) if rest else mean[i].get(0)) or domain.zero
                 case Symbol(name):
-                    return point.value(alone(name))
+                    return point.value(Formula.of(name))
             return point.value(self._calls[k])
 
         return Values(self.recorded.steps, domain, leaf)
@@ -187,11 +187,6 @@ class Planted(Domain[int]):
 
     def _planted(self, point: ModularPoint) -> tuple[ModularPoint, Values[int]]:
         return point, self.values(point)
-
-
-def alone(generator: Generator) -> Formula:
-    """The formula that is just this generator."""
-    return Formula(((((generator, 1),), 1),))
 
 
 def _defined(values: Values[Any], step: int) -> Any:

@@ -8,7 +8,7 @@ from operator import and_
 from typing import TypeAlias
 
 from gaussym.algebra import Domain
-from gaussym.estimands.planted import OutOfReachError, Planted, alone
+from gaussym.estimands.planted import OutOfReachError, Planted
 from gaussym.expressions.formula import Call, Formula, Generator, Terms
 
 Monomial: TypeAlias = tuple[int, ...]
@@ -118,7 +118,7 @@ class Ring:
         if self._estimated.isdisjoint(names):
             return reduce(self.multiply, [{(): self.planted.constant(generator)}] * exponent)
         if generator not in self.unknowns:
-            self.unknowns[generator] = self._new(self.planted.point.value(alone(generator)))
+            self.unknowns[generator] = self._new(self.planted.point.value(Formula.of(generator)))
             if isinstance(generator, Call) and generator.root:
                 power = self._power(generator, generator.root)
                 self.relations.append(self.subtract(power, self.read(generator.arguments[0])))

@@ -8,7 +8,7 @@ from gaussym.analysis.observation import Observation
 from gaussym.estimands.equations import MomentEquations
 from gaussym.estimands.groebner import Basis
 from gaussym.estimands.monomials import Order, standard_monomials
-from gaussym.estimands.planted import WORK, OutOfReachError, Planted, alone
+from gaussym.estimands.planted import WORK, OutOfReachError, Planted
 from gaussym.estimands.polynomials import (
     UNIT,
     Polynomial,
@@ -41,7 +41,7 @@ class Solver:
         self.ring = ring = Ring(self.planted)
         self.equations = equations = MomentEquations(ring)
         self._own_calls = {g for g in ring.unknowns if isinstance(g, Call)}
-        self._parameters = [ring.read(alone(name)) for name in observation.own_parameters]
+        self._parameters = [ring.read(Formula.of(name)) for name in observation.own_parameters]
         positive = observation.joint.declarations.positive
         self._positive = [g for g in ring.unknowns if signed and _is_positive(g, positive)]
         self._targets = {x: ring.read(x) for x in (*targets, *arguments)}
@@ -93,8 +93,8 @@ class Solver:
                 continue
             _, basis = self._basis
             if is_constant(square := basis.remainder({(x, x): 1})):
-                self.planted.verify([-square[()], 0, 1], alone(generator))
-                yield x, self.planted.call("sqrt", [square[()]], alone(generator))
+                self.planted.verify([-square[()], 0, 1], Formula.of(generator))
+                yield x, self.planted.call("sqrt", [square[()]], Formula.of(generator))
 
     def _solve_calls(self, target: Formula) -> None:
         """Give the calls that only the target has their values, from those of their arguments."""
@@ -107,7 +107,7 @@ class Solver:
                 function, arguments = call.function, [-x[0] for x in polynomials]
                 if call.root == 2:
                     function, arguments = "sqrt", arguments[:1]
-                self._settle({unknown: self.planted.call(function, arguments, alone(call))})
+                self._settle({unknown: self.planted.call(function, arguments, Formula.of(call))})
 
     def _dependence(self, p: Polynomial) -> list[int]:
         """The first linear relation among the normal forms of 1, p, p², …."""
