@@ -7,6 +7,7 @@ import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ from gaussym.algebra.evaluation.precise import (
 
 SMALLEST_FLOAT = sys.float_info.min  # below it, floats have fewer digits
 LEAST, MOST = 1e-60, 1e60  # a product of a few variances between these cannot underflow
-UFUNCS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "condition": "divide"}
+_UFUNCS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "condition": "divide"}
+
+Operation = Callable[[Any, Any, Any], object]
 
 
 def as_float(number: str) -> float:
@@ -34,94 +37,154 @@ def as_float(number: str) -> float:
 
 
 class ArrayRunner:
-    """Entries are computed in place, and other arrays are dropped once they have been used.
+    """The steps as calls `function(x, y, out)` on registers, which are used again when free.
 
-    `cells` gives the rows of the output that a step fills. `width` is the most arrays that are
-    held at once beside the output.
+    NumPy is twice as quick on a short array if it need not make a new one. `varying` tells which
+    parameters are arrays: what depends on the others alone is computed once. `cells` gives the rows
+    of the output that a step fills.
+
+    >>> runner = ArrayRunner([("p0", ()), ("*", (0, 0)), ("*", (1, 1))], {2: [0]}, [True])
+    >>> runner.run([np.array([2.0, 3.0])], out := np.empty((1, 2))), out.tolist(), runner.width
+    (False, [[16.0, 81.0]], 1)
     """
 
-    def __init__(self, steps: Sequence[Instruction], cells: Mapping[int, list[int]]) -> None:
-        last_use = {k: step for step, (_, operands) in enumerate(steps) for k in operands}
-        self._start: list[Any] = [None] * len(steps)
-        self._parameters: dict[int, int] = {}
-        self._given = {step: rows for step, rows in cells.items() if not steps[step][1]}
-        self._calls, held, self.width = [], set(), 1
-        for step, (name, operands) in enumerate(steps):
-            if operands:
-                home, *copies = cells.get(step, [-1])
-                spent = [k for k in operands if last_use[k] == step]
-                function = ON_ARRAYS.get(name) or getattr(np, UFUNCS.get(name, name))
-                self._calls.append((step, function, operands, home, copies, spent))
-                held.update([step] if home < 0 else [])
-                self.width = max(self.width, len(held))
-                held.difference_update(spent)
-            elif (position := parameter_position(name)) is not None:
-                self._parameters[step] = position
-            else:
-                self._start[step] = as_float(name)
+    def __init__(
+        self, steps: Sequence[Instruction], cells: Mapping[int, list[int]], varying: Sequence[bool]
+    ) -> None:
+        self._start: list[Any] = [None] * len(varying)  # the parameters are the first registers
+        self._is_array = list(varying)
+        self._rows: dict[int, int] = {}
+        self._scratch: dict[bool, list[int]] = {False: [], True: []}
+        self._calls: list[tuple[Operation, int, int, int]] = []
+        self._translate(steps, cells)
         self._lacks_a_number = any(x != x for x in self._start)
+
+    @property
+    def width(self) -> int:
+        """How many arrays are held beside the parameters and the output."""
+        return len(self._scratch[True])
 
     def run(self, point: Sequence[Any], out: NDArray[np.float64]) -> bool:
         """Fill the rows of `out`, and tell whether a NaN may be among them."""
-        values = self._start.copy()
-        for step, position in self._parameters.items():
-            values[step] = point[position]
-        for step, rows in self._given.items():
-            out[rows] = values[step]
+        registers = [*point, *self._start[len(point) :]]
+        for k, cell in self._rows.items():
+            registers[k] = out[cell]
+        for k, row in zip(self._scratch[True], np.empty((self.width, out.shape[1])), strict=True):
+            registers[k] = row
+        for k in self._scratch[False]:
+            registers[k] = np.empty(())
         faults: list[str] = []
         doubtful = self._lacks_a_number
         with np.errstate(all="call", call=lambda kind, _: faults.append(kind)):
-            for step, function, operands, home, copies, spent in self._calls:
-                row = out[home] if home >= 0 else None
-                if len(operands) == 2:  # nearly all steps, and a third quicker than the general way
-                    values[step] = result = function(values[operands[0]], values[operands[1]], row)
-                else:
-                    values[step] = result = function(*map(values.__getitem__, operands), row)
+            for function, x, y, z in self._calls:
+                function(registers[x], registers[y], registers[z])
                 if faults:
-                    is_normal = np.isfinite(result) & (abs(result) >= SMALLEST_FLOAT)
-                    values[step] = _stored(np.where(is_normal, result, np.nan), row)
+                    result = registers[z]
+                    result[~(np.isfinite(result) & (abs(result) >= SMALLEST_FLOAT))] = np.nan
                     doubtful = True
                     faults.clear()
-                for cell in copies:
-                    out[cell] = row
-                for k in spent:
-                    values[k] = None
         return doubtful
 
+    def _translate(self, steps: Sequence[Instruction], cells: Mapping[int, list[int]]) -> None:
+        last_use = {k: step for step, (_, operands) in enumerate(steps) for k in operands}
+        free: dict[bool, list[int]] = {False: [], True: []}
+        is_array, homes, in_scratch = self._is_array, list[int](), set[int]()
+        for step, (name, operands) in enumerate(steps):
+            rows = [self._row(cell) for cell in cells[step]] if step in cells else []
+            if not operands:
+                homes.append(self._leaf(name))
+            else:
+                x, y = homes[operands[0]], homes[operands[len(operands) > 1]]
+                for k in operands:
+                    if last_use[k] == step and k in in_scratch:
+                        in_scratch.remove(k)
+                        free[is_array[homes[k]]].append(homes[k])
+                if rows:
+                    homes.append(rows.pop())
+                else:
+                    kind = is_array[x] or is_array[y]
+                    homes.append(free[kind].pop() if free[kind] else self._new_scratch(kind))
+                    in_scratch.add(step)
+                function = _operation(name, *[steps[k][0] for k in operands[2:]])
+                self._calls.append((function, x, y, homes[step]))
+            for row in rows:
+                self._calls.append((_copy, homes[step], row, row))
 
-def _accurate_or_nan(
-    value: Any, magnitude: Any, roundings: float, _degree: float, _places: float, out: Any
-) -> Any:
-    allowed = ROUNDINGS_WITHIN_TOLERANCE / roundings
+    def _leaf(self, name: str) -> int:
+        position = parameter_position(name)
+        return self._register(False, np.array(as_float(name))) if position is None else position
+
+    def _row(self, cell: int) -> int:
+        self._rows[register := self._register(True)] = cell
+        return register
+
+    def _new_scratch(self, is_array: bool) -> int:
+        self._scratch[is_array].append(register := self._register(is_array))
+        return register
+
+    def _register(self, is_array: bool, value: Any = None) -> int:
+        self._start.append(value)
+        self._is_array.append(is_array)
+        return len(self._start) - 1
+
+
+@lru_cache(maxsize=1024)
+def _operation(name: str, *numbers: str) -> Operation:
+    """An instruction as a function of its first two operands. Any others are numbers."""
+    if name == "checked":
+        return partial(_accurate_or_nan, ROUNDINGS_WITHIN_TOLERANCE / float(numbers[0]))
+    if name in _OWN_OPERATIONS:
+        return _OWN_OPERATIONS[name]
+    ufunc = getattr(np, _UFUNCS.get(name, name))
+    return ufunc if ufunc.nin == 2 else lambda x, _, out: ufunc(x, out)
+
+
+def _copy(x: Any, _: Any, out: Any) -> None:
+    if x is not out:
+        out[...] = x
+
+
+def _accurate_or_nan(allowed: float, value: Any, magnitude: Any, out: Any) -> None:
     # Comparing the extremes is quicker, and settles it where the points are alike.
-    least = np.maximum.reduce(magnitude, None) / allowed
-    if least < np.minimum.reduce(value, None) or least < -np.maximum.reduce(value, None):
-        return _stored(value, out)
-    return _nan_unless(np.divide(magnitude, allowed) <= abs(value), value, out)
+    least = _greatest(magnitude) / allowed
+    if least < _least(value) or least < -_greatest(value):
+        _copy(value, None, out)
+    else:
+        _nan_unless(np.divide(magnitude, allowed) <= abs(value), value, out)
 
 
-def _positive_or_nan(x: Any, out: Any) -> Any:
-    if np.minimum.reduce(x, None) > LEAST and np.maximum.reduce(x, None) < MOST:
-        return _stored(x, out)
-    return _nan_unless((x > LEAST) & (x < MOST), x, out)
+def _positive_or_nan(x: Any, _: Any, out: Any) -> None:
+    if _least(x) > LEAST and _greatest(x) < MOST:
+        _copy(x, None, out)
+    else:
+        _nan_unless((x > LEAST) & (x < MOST), x, out)
 
 
-def _moderate_or_nan(x: Any, out: Any) -> Any:
-    return _nan_unless(((abs(x) > LEAST) | (x == 0)) & (abs(x) < MOST), x, out)
+def _moderate_or_nan(x: Any, _: Any, out: Any) -> None:
+    _nan_unless(((abs(x) > LEAST) | (x == 0)) & (abs(x) < MOST), x, out)
 
 
-def _nan_unless(is_good: Any, x: Any, out: Any) -> Any:
-    if np.all(is_good):
-        return _stored(x, out)
-    _report_fault()
-    return _stored(np.where(is_good, x, np.nan), out)
-
-
-def _erfc_of_array(x: Any, out: Any) -> Any:
-    value = np.vectorize(math.erfc, otypes=[float])(x)
-    if np.min(value) < SMALLEST_FLOAT:
+def _nan_unless(is_good: Any, x: Any, out: Any) -> None:
+    if is_good.all():
+        _copy(x, None, out)
+    else:
+        out[...] = np.where(is_good, x, np.nan)
         _report_fault()
-    return _stored(value, out)
+
+
+def _erfc_of_array(x: Any, _: Any, out: Any) -> None:
+    out[...] = np.vectorize(math.erfc, otypes=[float])(x)
+    if not _least(out) >= SMALLEST_FLOAT:
+        _report_fault()
+
+
+def _least(x: Any) -> Any:
+    """The minimum, or NaN if there is one. On a short array `min` takes three times as long."""
+    return x.item(x.argmin())
+
+
+def _greatest(x: Any) -> Any:
+    return x.item(x.argmax())
 
 
 def _report_fault() -> None:
@@ -130,17 +193,9 @@ def _report_fault() -> None:
     report("inaccurate", 0)
 
 
-def _stored(value: Any, out: Any) -> Any:
-    if out is None:
-        return value
-    out[...] = value
-    return out
-
-
-ON_ARRAYS: dict[str, Callable[..., Any]] = {
-    "checked": _accurate_or_nan,
+_OWN_OPERATIONS: dict[str, Operation] = {
     "positive": _positive_or_nan,
     "moderate": _moderate_or_nan,
     "erfc": _erfc_of_array,
-    "finite": _stored,  # on arrays an overflow is a fault already
+    "finite": _copy,  # on arrays an overflow is a fault already
 }

@@ -8,7 +8,7 @@ import operator
 import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -198,14 +198,17 @@ class MatrixFunction:
         given = [
             flat if x is y else _flat(x, batch) for (x, y), flat in zip(arrays, floats, strict=True)
         ]
-        length = _block_length(self._runner.width)
+        runner = self._runner(tuple([x.ndim > 0 for x in floats]))
+        length = _block_length(max(runner.width, 1))
         for start in range(0, count, length):
             block = slice(start, start + length)
             exact, rounded = ([x[block] if x.ndim else x for x in xs] for xs in (given, floats))
-            self._fill(out[:, block], exact, rounded)
+            self._fill(runner, out[:, block], exact, rounded)
         return out.T.reshape(*batch, *self.shape)
 
-    def _fill(self, out: NDArray[np.float64], given: list[Any], floats: list[Any]) -> None:
+    def _fill(
+        self, runner: ArrayRunner, out: NDArray[np.float64], given: list[Any], floats: list[Any]
+    ) -> None:
         """Compute a block of points, each a column of `out`."""
         doubtful, sizes = False, np.concatenate([*floats, 1.0], None)
         if not (np.abs(sizes, sizes).min() >= SMALLEST_FLOAT and sizes.max() < math.inf):
@@ -217,16 +220,17 @@ class MatrixFunction:
                     lost := tiny & (given[k] != 0)
                 ).any():
                     floats[k], doubtful = np.where(lost, np.nan, x), True
-        if self._runner.run(floats, out) or doubtful:
+        if runner.run(floats, out) or doubtful:
             for k in np.flatnonzero(~np.isfinite(out).all(axis=0)).tolist():
                 self._mend(out[:, k], [x[k] if x.ndim else x[()] for x in given])
 
     @cached_property
-    def _runner(self) -> ArrayRunner:
+    def _runner(self) -> Callable[[tuple[bool, ...]], ArrayRunner]:
+        """The runner for each choice of the parameters that are arrays."""
         cells: dict[int, list[int]] = {}
         for cell, source in zip(self._layout.cells, self._layout.sources, strict=True):
             cells.setdefault(self._layout.results[source], []).append(cell)
-        return ArrayRunner(self._layout.steps, cells)
+        return lru_cache(maxsize=4)(partial(ArrayRunner, self._layout.steps, cells))
 
     @cached_property
     def _step_of_cell(self) -> NDArray[np.intp]:
