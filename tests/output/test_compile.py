@@ -1,4 +1,5 @@
 import ast
+import itertools
 import math
 import pickle
 import subprocess
@@ -151,3 +152,11 @@ def test_a_long_array_with_shared_and_constant_entries():
     a = np.linspace(-1, 1, 40_000)
     expected = [[a, 3 * a + 1, 2 + 0 * a], [3 * a + 1, (3 * a + 1) / 5, 9 + 0 * a]]
     assert_allclose(function(a=a, b=3), np.moveaxis(expected, 2, 0), atol=1e-15)
+
+
+def test_each_choice_of_arrays_gives_the_same_values():
+    function = gs.Matrix([["exp(a)/(b^2 + c)", "a*b - c", "b^2 + c", "a"]]).compile()
+    for a, b, c in itertools.product([0.5, [0.5, -2.0]], [3, [3.0, 0.0]], [1.5, [1.5, 7.0]]):
+        x, y, z = np.broadcast_arrays(a, b, c)
+        expected = np.stack([np.exp(x) / (y**2 + z), x * y - z, y**2 + z, x], axis=-1)
+        assert_allclose(function(a=a, b=b, c=c)[..., 0, :], expected)

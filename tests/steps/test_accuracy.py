@@ -73,6 +73,17 @@ def test_extreme_values_lose_few_digits(model, hidden, changes):
             assert abs(found - expected).max() <= 1e-11 * abs(expected).max()
 
 
+@pytest.mark.parametrize("b", [0, 1, 1e40])
+@pytest.mark.parametrize("unit", [1e-200, 2e-60, 1, 5e59, 1e200])
+def test_a_long_density_neither_overflows_nor_underflows(unit, b):
+    """With a = 0 the observations are independent, and their logarithms are taken in groups."""
+    names, variance = [f"y{t}" for t in range(1, 13)], unit * (b * b + 1)
+    point = {"a": 0, "b": b, "v2": unit, "w2": unit} | dict.fromkeys(names, variance**0.5)
+    density = gs.dlm(12).marginal(names).steps.log_density().compile()
+    for found in density(point), density(point | {"a": [0, 0]})[1]:
+        assert found.item() == pytest.approx(-6 * (np.log(2 * np.pi * variance) + 1), rel=1e-13)
+
+
 def test_a_density_needs_no_variance_to_be_above_zero():
     density = CHAIN.marginal(DATA).steps.log_density().compile()
     with mpmath.workdps(120):

@@ -14,6 +14,7 @@ from gaussym.algebra.evaluation.precise import NOT_REAL, POLE, REASONS
 from gaussym.output.code.compiled import CompiledMatrix
 from gaussym.output.code.export import code, read_language
 from gaussym.output.code.runtime import Layout
+from gaussym.steps.logarithms import joined_logarithms
 from gaussym.steps.pivots import Pivots
 from gaussym.steps.program import StepProgram
 from gaussym.steps.shadow import Shadow, doubtful_sums
@@ -99,7 +100,8 @@ def steps_layout(steps: Steps, digits: int, positive_variances: bool = False) ->
     sums = doubtful_sums(derivation, pivots)
     quotients = (k for k, (operation, _) in enumerate(derivation.steps) if operation == "/")
     moderate = () if derivation.stable.issuperset(quotients) else derivation.variances
-    program = StepProgram(derivation, steps.parameters, pivots, digits, moderate)
+    joined = joined_logarithms(derivation, pivots.large) if steps.label == "log_density" else {}
+    program = StepProgram(derivation, steps.parameters, pivots, digits, moderate, joined)
     checked = {}
     if sums:
         shadow = Shadow(program, derivation, sums)

@@ -18,7 +18,7 @@ class Pivots:
     """`checked` has the sums to check, each with how many nested sums its magnitude covers.
 
     If the variances are assumed to be positive, few sums are left. Then `assumed` has the variances
-    whose signs must be tested instead.
+    whose signs must be tested instead, and `large` those and the sums that are no smaller.
     """
 
     def __init__(self, derivation: Derivation, positive_variances: bool) -> None:
@@ -28,6 +28,11 @@ class Pivots:
         self.checked: dict[int, int] = {}
         self.assumed: set[int] = set()
         self._find_checks()
+        self.large = set(self.assumed)
+        for k, (operation, operands) in enumerate(self._steps if self.assumed else ()):
+            has_large_term = operation == "+" and not self.large.isdisjoint(operands)
+            if has_large_term and not self.may_cancel(operands):
+                self.large.add(k)
 
     def is_nonnegative(self, k: int) -> bool:
         return not self._signs[k]

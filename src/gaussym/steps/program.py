@@ -1,8 +1,9 @@
 """A derivation as the instructions that compiled functions and exported code run."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
 
 from gaussym.algebra.evaluation.bounds import SPARE_DEGREE, SPARE_PLACES
 from gaussym.algebra.evaluation.instructions import (
@@ -21,7 +22,7 @@ class StepProgram(InstructionList):
     """The `instructions` for a derivation, in which a pivot that loses over `digits` gives NaN.
 
     `values` has the instruction for each step. The `moderate` steps give NaN where they are so far
-    from 1 that a product of them could underflow.
+    from 1 that a product of them could underflow. `joined` is from `joined_logarithms`.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class StepProgram(InstructionList):
         pivots: Pivots,
         digits: int,
         moderate: Container[int],
+        joined: Mapping[int, Sequence[int]],
     ) -> None:
         super().__init__()
         self.values: list[int] = []
@@ -40,7 +42,10 @@ class StepProgram(InstructionList):
         self._magnitudes: dict[tuple[int, int], int] = {}
         values = self.values
         for k, (_, operands) in enumerate(self._steps):
-            values.append(self.computed(k, [values[abs(x)] for x in operands]))
+            if k in joined:
+                values.append(self._logarithm([values[x] for x in joined[k]]))
+            else:
+                values.append(self.computed(k, [values[abs(x)] for x in operands]))
             if k in pivots.checked:
                 values[k] = self.checked(values[k], self._magnitude(k, pivots.checked[k]))
             if k in pivots.assumed:
@@ -51,6 +56,8 @@ class StepProgram(InstructionList):
     def computed(self, k: int, parts: Sequence[int]) -> int:
         """Step k, from the instructions for its operands without their signs."""
         match self._steps[k]:
+            case "+", (_, y) if y > 0 and self.values[0] in parts:
+                return parts[parts[0] == self.values[0]]
             case "+", (_, y):
                 return self.step("+" if y > 0 else "-", *parts)
             case ("*" | "/") as operation, _:
@@ -75,6 +82,9 @@ class StepProgram(InstructionList):
         roundings = max(1, ROUNDINGS_WITHIN_TOLERANCE // 10**self.digits)
         numbers = map(self.number, (roundings, SPARE_DEGREE, SPARE_PLACES))
         return self.step("checked", value, magnitude, *numbers)
+
+    def _logarithm(self, factors: Sequence[int]) -> int:
+        return self.step("log", reduce(self.multiply, factors)) if factors else self.values[0]
 
     def _fraction(self, value: Fraction) -> int:
         """A decimal if there is one. Else both sides are scaled, as either may overflow a float."""

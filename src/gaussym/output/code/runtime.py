@@ -84,6 +84,7 @@ class MatrixFunction:
         self.parameters, self.shape = layout.parameters, layout.shape
         self.row_names, self.column_names = layout.row_names, layout.column_names
         self._results, self._layout = results, layout
+        self._in_order = _getter(self.parameters)
         self._index = np.full(self.shape, layout.zero, np.intp)
         self._index.put(layout.cells, layout.sources)
         self._pack = struct.Struct(f"{len(layout.results)}d").pack
@@ -99,9 +100,9 @@ class MatrixFunction:
         """The matrix at these values; for arrays, of their common shape and then the matrix's."""
         if extra or not (values is None or hasattr(values, "items")):
             raise self.error("give the values by name, as in f(a=0.5) or f({'a': 0.5})")
-        given = named if values is None else {**values, **named}
+        given = values if type(values) is dict and not named else _merged(values, named)
         try:
-            point = list(map(given.__getitem__, self.parameters))
+            point = self._in_order(given)
         except KeyError:
             point = self._looked_up(given)
         if (types := set(map(type, point))) <= PLAIN_NUMBERS:
@@ -110,7 +111,7 @@ class MatrixFunction:
                 return matrix
         return self._on_arrays(point)
 
-    def _at(self, point: list[Any], floats: Iterable[float]) -> NDArray[np.float64] | None:
+    def _at(self, point: Sequence[Any], floats: Iterable[float]) -> NDArray[np.float64] | None:
         """The matrix at one point, or None if it takes the route for arrays to tell what failed."""
         try:
             results = self._results(ON_FLOATS, math.nan, abs, *floats)
@@ -165,8 +166,6 @@ class MatrixFunction:
 
     def _read(self, name: str, value: Any) -> tuple[NDArray[Any], NDArray[np.float64]]:
         """The value as an array of what was given, and as floats."""
-        if type(value) is np.ndarray and value.dtype == float:
-            return value, value
         try:
             given = np.asarray(value)
             if given.dtype.kind in "biufO" and not np.ma.is_masked(value):
@@ -182,27 +181,32 @@ class MatrixFunction:
             f"the value of {name!r} must be a finite real number, or an array of them"
         )
 
-    def _on_arrays(self, point: list[Any]) -> NDArray[np.float64]:
-        arrays = list(map(self._read, self.parameters, point))
+    def _on_arrays(self, point: Sequence[Any]) -> NDArray[np.float64]:
+        given, floats = list(point), list(point)
+        for k, x in enumerate(point):
+            if type(x) is not np.ndarray or x.dtype.char != "d":
+                given[k], floats[k] = self._read(self.parameters[k], x)
+        shapes = {x.shape for x in floats}
         try:
-            batch = np.broadcast_shapes(*{x.shape for x, _ in arrays})
+            batch = np.broadcast_shapes(*shapes)
         except ValueError:
-            pairs = zip(self.parameters, arrays, strict=True)
-            shapes = ", ".join(f"{name!r} {x.shape}" for name, (x, _) in pairs if x.ndim)
-            raise self.error(f"the shapes of {shapes} do not broadcast together") from None
+            pairs = zip(self.parameters, floats, strict=True)
+            listed = ", ".join(f"{name!r} {x.shape}" for name, x in pairs if x.ndim)
+            raise self.error(f"the shapes of {listed} do not broadcast together") from None
         count = math.prod(batch)
         # Each entry is one contiguous run, so that filling it is one plain copy.
         out = self._empty((self._index.size, count))
         out[self._index.ravel() == self._layout.zero] = 0
-        floats = [_flat(x, batch) for _, x in arrays]
-        given = [
-            flat if x is y else _flat(x, batch) for (x, y), flat in zip(arrays, floats, strict=True)
-        ]
+        if not shapes <= {(), (count,)}:
+            given, floats = ([_flat(x, batch) for x in xs] for xs in (given, floats))
         runner = self._runner(tuple([x.ndim > 0 for x in floats]))
         length = _block_length(max(runner.width, 1))
         for start in range(0, count, length):
             block = slice(start, start + length)
-            exact, rounded = ([x[block] if x.ndim else x for x in xs] for xs in (given, floats))
+            exact, rounded = (
+                [x[block] if x.ndim else x for x in xs] if count > length else xs
+                for xs in (given, floats)
+            )
             self._fill(runner, out[:, block], exact, rounded)
         return out.T.reshape(*batch, *self.shape)
 
@@ -240,6 +244,15 @@ class MatrixFunction:
         return np.empty(shape)
 
 
+def _merged(values: Mapping[Any, Any] | None, named: dict[str, Any]) -> dict[Any, Any]:
+    return named if values is None else {**values, **named}
+
+
+def _getter(keys: Sequence[str]) -> Callable[[Mapping[Any, Any]], Sequence[Any]]:
+    """`itemgetter` is twice as quick as a loop, but gives no tuple for fewer than two keys."""
+    return operator.itemgetter(*keys) if len(keys) > 1 else lambda x: [x[key] for key in keys]
+
+
 def _block_length(arrays: int) -> int:
     """How many points to take at once, if so many arrays are held.
 
@@ -250,7 +263,7 @@ def _block_length(arrays: int) -> int:
 
 
 def _flat(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    if not array.ndim or array.shape == shape[-1:] == shape:
+    if not array.ndim:
         return array
     return (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
 
