@@ -90,3 +90,9 @@ def test_steps_are_typeset(tmp_path):
 def test_a_number_is_not_replaced_by_a_step_that_equals_it():
     model = gs.Model.parse("mu = N(0, inf); y[j] = mu + N(0, s) for j in 1..3")
     assert model.marginal("y").steps.log_density().text().endswith(")/2")
+
+
+def test_steps_asked_for_in_the_expanded_form_are_expanded():
+    steps = gs.ar1(1).marginal("x1").steps.precision()
+    assert "[ 1/(" in steps.text(form="expanded")
+    assert steps.latex(form="expanded") == steps.expand().latex(form="expanded")

@@ -12,6 +12,7 @@ from gaussym.expressions.formula import natural
 from gaussym.expressions.tree import Symbol
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
+from gaussym.printing.style import current_style
 from gaussym.resources.budget import derivation
 from gaussym.steps.display import steps_latex, steps_text, steps_to_dict
 from gaussym.steps.expansion import expanded
@@ -117,10 +118,14 @@ class Steps(Displayed):
         return steps_to_dict(self)
 
     def _text(self, full: bool) -> str:
-        return steps_text(self, full)
+        return self.expand().text(full=full) if _is_expanded() else steps_text(self, full)
 
     def _typeset(self) -> str:
-        return steps_latex(self, full=True)
+        return self.expand().latex() if _is_expanded() else steps_latex(self, full=True)
 
     def _notebook_latex(self) -> str:
         return steps_latex(self, full=False)
+
+
+def _is_expanded() -> bool:
+    return current_style().form == "expanded"
