@@ -101,7 +101,7 @@ def test_the_likelihood_of_incomplete_rows_is_that_of_what_they_have():
         seen = ~np.isnan(row)
         expected += multivariate_normal(cov=covariance[seen][:, seen]).logpdf(row[seen] - m)
     assert fit.log_likelihood == pytest.approx(expected)
-    assert (fit.n, fit.missing, fit.empty_rows) == (29, 13, 1)
+    assert (fit.n, fit.missing, fit.dropped_rows) == (29, 13, 1)
     assert "13 values" in fit.text()
     assert "1 row without any value" in fit.text()
 
@@ -119,17 +119,18 @@ def test_a_negative_variance_is_shown():
     assert fit.estimates["v_x"] == pytest.approx(0.99 * (1 - 0.8 * 0.8 / 0.5))
     assert "variance of x is negative" in fit.text()
     assert "negative" in fit.latex()
-    with pytest.raises(gs.ModelError, match=r"make no model.*variance of x is negative"):
-        _ = fit.model
-    implied = model.covariance().subs(fit.estimates).to_numpy()
-    assert implied[:3, :3] == pytest.approx(0.99 * np.array(covariance))
+    for implied in model.covariance().subs(fit.estimates), fit.model.covariance():
+        assert implied.to_numpy()[:3, :3] == pytest.approx(0.99 * np.array(covariance))
 
 
-@pytest.mark.parametrize("bound", ["y ~ b*x; b > 5", "y ~ upper(0)*x", "y ~ lower(5)*b*x"])
-def test_a_fit_says_that_it_ignores_bounds(bound):
-    moments = {"covariance": [[2, 1], [1, 2]], "n": 50}
-    assert "bounds on estimates are ignored" in gs.Model.from_lavaan(bound).fit(**moments).text()
-    assert "bounds" not in gs.Model.from_lavaan("y ~ b*x").fit(**moments).text()
+def test_a_model_with_a_negative_variance_keeps_the_definitions_that_have_a_value():
+    text = "f =~ x + y + z; x ~~ c(v, v)*x; sd := sqrt(v); twice := 2*v"
+    covariance = [[1, 0.8, 0.8], [0.8, 1, 0.5], [0.8, 0.5, 1]]
+    groups = gs.Groups.from_lavaan(text, meanstructure=False)
+    fitted = groups.fit(covariance=[covariance] * 2, n=[100, 100]).model
+    assert fitted.parameters == ()
+    assert {k: float(x) for k, x in fitted.defined.items()} == pytest.approx({"twice": -0.5544})
+    assert float(fitted["2"].cov("y", "z")) == pytest.approx(0.495)
 
 
 def test_a_known_intercept_of_zero_is_still_fitted():

@@ -13,16 +13,19 @@ from narwhals.exceptions import DuplicateError
 from numpy.typing import NDArray
 
 from gaussym.algebra import Matrix
+from gaussym.analysis.observation import Observation
 from gaussym.errors import ModelError, listing, unknown
+from gaussym.fitting.method import Method
 from gaussym.fitting.sample import Floats, Sample
 
 
 class Data(NamedTuple):
-    """A sample, how many more rows had no value at all, and the names of all the columns."""
+    """A sample, the names of all the columns, and how much of those that it has was lacking."""
 
     sample: Sample
-    empty_rows: int = 0
     columns: Sequence[str] = ()
+    missing: int = 0
+    dropped_rows: int = 0
 
 
 class Columns:
@@ -79,7 +82,7 @@ class Columns:
                     "by index with pd.DataFrame(data), or by position with .to_numpy()"
                 )
 
-    def data(self, names: Sequence[str]) -> Data:
+    def data(self, names: Sequence[str], is_listwise: bool) -> Data:
         self.require_aligned(names)
         columns = {name: _numbers(self.read(name), f"the column {name}") for name in names}
         _require_lengths({name: len(x) for name, x in columns.items()})
@@ -87,19 +90,23 @@ class Columns:
         missing = np.isnan(rows)
         if blank := [x for x, is_blank in zip(names, missing.all(axis=0), strict=True) if is_blank]:
             raise ModelError(f"the data have no values of {listing(blank)}; give rows that do")
-        empty = missing.all(axis=1)
+        dropped = missing.any(axis=1) if is_listwise else missing.all(axis=1)
         with np.errstate(over="ignore", invalid="ignore"):
-            return Data(Sample.of_rows(names, rows[~empty]), int(empty.sum()), self._names)
+            sample = Sample.of_rows(names, rows[~dropped])
+        return Data(sample, self._names, int(missing.sum()), int(dropped.sum()))
 
 
 def read_data(
-    names: Sequence[str], has_means: bool, data: Any, covariance: Any, mean: Any, n: Any
+    member: Observation, has_means: bool, data: Any, covariance: Any, mean: Any, n: Any
 ) -> Data:
-    """The sample of these variables, from the arguments of `fit`."""
+    """The sample of a model's observed variables, from the arguments of `fit`."""
+    names, method = member.variables, Method.of(member.reading)
     if data is not None:
         if any(x is not None for x in (covariance, mean, n)):
             raise ModelError("give either the data, or covariance=, mean= and n=, but not both")
-        return (data if isinstance(data, Columns) else Columns(data)).data(names)
+        return (data if isinstance(data, Columns) else Columns(data)).data(
+            names, method.is_listwise
+        )
     if covariance is None or n is None:
         raise ModelError("a fit needs the data, or their covariance= and their number of rows n=")
     if not isinstance(n, Real) or not 1 < float(n) < np.inf:

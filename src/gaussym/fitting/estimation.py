@@ -1,6 +1,7 @@
 """From a model and data to a `Fit`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from math import nan
 from typing import Any, TypeVar
 
@@ -12,9 +13,11 @@ from gaussym.arguments import DefinedName
 from gaussym.errors import ImproperError, ModelError, listing
 from gaussym.fitting.cells import ERRORS
 from gaussym.fitting.data import Data, read_data
+from gaussym.fitting.fitted import at_estimates
 from gaussym.fitting.formulas import Formulas
 from gaussym.fitting.likelihood import Point
 from gaussym.fitting.measures import baseline, predictors, srmr
+from gaussym.fitting.method import Method
 from gaussym.fitting.problem import Problem
 from gaussym.fitting.result import Fit, Fitted
 from gaussym.fitting.sample import Floats
@@ -38,8 +41,9 @@ def fit_model(
         gaussian = gaussian.subs(known)  # type: ignore[assignment]
         observation = Observation(gaussian)
     require_fittable(observation)
-    read = read_data(observation.variables, has_means, data, covariance, mean, n)
-    return estimate(gaussian, observation, {"": observation}, {"": read}, has_means)
+    read = read_data(observation, has_means, data, covariance, mean, n)
+    model_at = partial(at_estimates, gaussian)
+    return estimate(model_at, observation, {"": observation}, {"": read}, has_means)
 
 
 def require_proper(gaussian: Gaussian) -> None:
@@ -61,7 +65,7 @@ def require_fittable(observation: Observation) -> None:
 
 
 def estimate(
-    model: Fitted,
+    model_at: Callable[[Mapping[str, float]], Fitted],
     whole: Observation,
     members: Mapping[str, Observation],
     data: Mapping[str, Data],
@@ -97,12 +101,13 @@ def estimate(
         baseline_degrees_of_freedom=sum(freedom for _, freedom in baselines),
         srmr=float(np.average(residuals, weights=[sample.n for sample in samples])),
         sizes={group: _whole(x.sample.n) for group, x in data.items()},
-        missing=sum(x.sample.missing + x.empty_rows * len(x.sample.names) for x in data.values()),
-        empty_rows=sum(x.empty_rows for x in data.values()),
+        missing=sum(x.missing for x in data.values()),
+        dropped_rows=sum(x.dropped_rows for x in data.values()),
+        is_listwise=any(Method.of(x.reading).is_listwise for x in members.values()),
         ignores_means=not has_means and any(x.sample.center.any() for x in data.values()),
         notes=tuple(_inadmissible(problem, point)),
         reading=whole.reading,
-        _unfitted=model,
+        _model_at=model_at,
     )
 
 

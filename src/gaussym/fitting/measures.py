@@ -12,21 +12,21 @@ from gaussym.model.model import Model
 def predictors(member: Observation) -> list[int]:
     """The places of the observed variables that have effects and no causes.
 
-    lavaan does not count one whose variance, covariance or intercept the text states.
+    In a lavaan text, they are those that covary by default and have no causes. They come after the
+    outcomes, which covary by default too.
     """
-    model, system = member.gaussian, member.joint
+    model, system, names = member.gaussian, member.joint, member.variables
     if not isinstance(model, Model) or system.undirected:
         return []
-    arrows = [(i, j) for i, j in system.structure.nonzero() if i != j]
-    sources = {system.names[j] for _, j in arrows} - {system.names[i] for i, _ in arrows}
-    if model.reading is not None:
-        for i, j in system.errors.nonzero():
-            if ("covariance", system.names[i], system.names[j]) not in model.defaults:
-                sources.discard(system.names[i])
-        for i, _ in system.intercepts.nonzero():
-            if ("intercept", system.names[i]) not in model.defaults:
-                sources.discard(system.names[i])
-    return [k for k, name in enumerate(member.variables) if name in sources]
+    caused = {name for name, parents in zip(system.names, system.parents, strict=True) if parents}
+    if model.reading is None:
+        found = {system.names[j] for parents in system.parents for j in parents} - caused
+    else:
+        pairs = [x[1:] for x in model.defaults if x[0] == "covariance" and x[1] != x[2]]
+        pairs = [pair for pair in pairs if set(pair).issubset(names)]
+        last = max((x for x, _ in pairs), key=names.index, default=None)
+        found = {x for pair in pairs if last in pair for x in pair}
+    return [k for k, name in enumerate(names) if name in found] if found.isdisjoint(caused) else []
 
 
 def baseline(sample: Sample, covarying: Sequence[int]) -> tuple[float, int]:

@@ -14,6 +14,7 @@ from gaussym.expressions.formula import fresh_name
 from gaussym.fitting.cells import Cells, Measure
 from gaussym.fitting.data import Data
 from gaussym.fitting.likelihood import Group, Likelihood, Point
+from gaussym.fitting.method import Method
 from gaussym.fitting.sample import Floats, Normal, Sample
 from gaussym.fitting.scoring import Descent, descend
 from gaussym.fitting.start import Guess, guess, starts
@@ -35,9 +36,11 @@ class Problem:
     ) -> None:
         self.whole, self.members, self._data = whole, members, data
         samples = {group: x.sample for group, x in data.items()}
-        self.is_incomplete = any(sample.missing for sample in samples.values())
-        self.has_means = states_means or self.is_incomplete
-        frees_means = self.is_incomplete and not states_means
+        is_incomplete = any(sample.missing for sample in samples.values())
+        asked = {Method.of(member.reading).is_observed for member in members.values()} - {None}
+        self._is_observed = any(asked) if asked else is_incomplete
+        self.has_means = states_means or is_incomplete
+        frees_means = is_incomplete and not states_means
         measures = {group: self._measures(group, frees_means) for group in members}
         hidden = [x for own in measures.values() for pair in own.values() for x in pair if x]
         self.parameters = (*whole.own_parameters, *hidden)
@@ -61,19 +64,22 @@ class Problem:
             if not _is_regular(point.information):
                 self._require_identified()
             descent = descend(point)
-            if descent.has_converged and _is_regular(descent.point.information):
-                information = descent.point.information
-                if self.is_incomplete:
-                    information = descent.point.hessian(descent.widths)
-                if not self.is_incomplete or _is_regular(information):
-                    sizes = np.sqrt(np.outer(information.diagonal(), information.diagonal()))
-                    return descent.point, np.linalg.inv(information / sizes) / sizes
+            if descent.has_converged and _is_regular(information := self._information(descent)):
+                sizes = np.sqrt(np.outer(information.diagonal(), information.diagonal()))
+                return descent.point, np.linalg.inv(information / sizes) / sizes
             self._require_identified()
             self._require_enough_values()
             failures.append(descent)
         if not failures:
             raise self._no_start()
         raise self._no_maximum(min(failures, key=lambda descent: descent.point.loss))
+
+    def _information(self, descent: Descent) -> Floats:
+        """The kind that gives the standard errors; but the expected one if that is singular."""
+        point = descent.point
+        if self._is_observed and descent.has_converged and _is_regular(point.information):
+            return point.hessian(descent.widths)
+        return point.information
 
     def _measures(self, group: str, frees_means: bool) -> dict[str, Measure]:
         member, taken = self.members[group], self.whole.own_parameters
@@ -168,10 +174,7 @@ class Problem:
                 f"the fit did not converge: the likelihood rises as {listing(bounded)} falls to 0, "
                 "though it is declared positive; put 0 in with subs(...), or drop the declaration"
             )
-        information = point.information
-        if self.is_incomplete and descent.has_converged and _is_regular(information):
-            information = point.hessian(descent.widths)
-        _, axes = np.linalg.eigh(_correlation(information))
+        _, axes = np.linalg.eigh(_correlation(self._information(descent)))
         weights = abs(axes[:, 0])
         names = listing(self.parameters[k] for k in np.flatnonzero(weights > weights.max() / 5))
         cause = "these data do not settle" if descent.has_converged else "it found no best"

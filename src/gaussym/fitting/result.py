@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import erfc, isfinite, isnan, log, nan, sqrt
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Generic, TypeVar
 
 import mpmath
 
-from gaussym.algebra import Value
 from gaussym.analysis.answer import counted
-from gaussym.errors import ModelError, listing
+from gaussym.errors import listing
 from gaussym.model.reading import Reading
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
@@ -26,11 +25,7 @@ _MOST_ROWS = 200
 _HEADINGS = ("estimate", "std. error", "z", "p")
 
 
-class Substitutable(Protocol):
-    def subs(self, values: Mapping[Any, Value]) -> Any: ...
-
-
-Fitted = TypeVar("Fitted", bound=Substitutable)
+Fitted = TypeVar("Fitted")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,7 +41,7 @@ class Fit(Displayed, Generic[Fitted]):
     estimates: dict[str, float]
     """Of the parameters, and then of the names that `:=` defines."""
     standard_errors: dict[str, float]
-    """From the expected information; from the observed information if values are missing."""
+    """By default from the expected information, or from the observed one if values are missing."""
     parameters: tuple[str, ...]
     log_likelihood: float
     chi_square: float
@@ -63,8 +58,10 @@ class Fit(Displayed, Generic[Fitted]):
     """The number of rows in each group. A single model's group has the empty name."""
     missing: int
     """How many values were missing."""
-    empty_rows: int
-    """How many rows had no value at all. They are not counted in `n`."""
+    dropped_rows: int
+    """How many rows were left out, and are not counted in `n`."""
+    is_listwise: bool
+    """Whether those are the rows that lack any value, or else the rows that lack all."""
     ignores_means: bool
     """Whether the sample had means, of which a model without intercepts says nothing."""
     notes: tuple[str, ...]
@@ -72,7 +69,7 @@ class Fit(Displayed, Generic[Fitted]):
     reading: Reading | None
     group_values: dict[str, str] = field(default_factory=dict)
     """The value in the data that each group without a name was matched with."""
-    _unfitted: Fitted = field(kw_only=True)
+    _model_at: Callable[[Mapping[str, float]], Fitted] = field(kw_only=True)
 
     @property
     def n(self) -> float:
@@ -113,21 +110,12 @@ class Fit(Displayed, Generic[Fitted]):
     @cached_property
     def model(self) -> Fitted:
         """The model, or the groups, with the estimates in place of the parameters."""
-        try:
-            return cast(
-                Fitted, self._unfitted.subs({x: self.estimates[x] for x in self.parameters})
-            )
-        except ModelError as error:
-            cause = " ".join(self.notes) or f"{error}."
-            raise ModelError(
-                f"the estimates make no model. {cause[0].upper()}{cause[1:]} A formula takes them "
-                "all the same, as in model.covariance().subs(fit.estimates)"
-            ) from None
+        return self._model_at(self.estimates)
 
     def to_dict(self) -> Document:
         """The estimates, the standard errors and the measures of fit, with None for NaN."""
         measures = ["log_likelihood", "chi_square", "degrees_of_freedom", "p_value", "cfi", "rmsea"]
-        measures += ["srmr", "aic", "bic", "free_parameters", "n", "missing", "empty_rows"]
+        measures += ["srmr", "aic", "bic", "free_parameters", "n", "missing", "dropped_rows"]
         return {
             "estimates": _finite(self.estimates),
             "standard_errors": _finite(self.standard_errors),
@@ -147,9 +135,11 @@ class Fit(Displayed, Generic[Fitted]):
         groups = "" if "" in self.sizes else f" in {counted(len(self.sizes), 'group')}"
         yield "rows", f"{self.n:,}{groups}"
         if self.missing:
-            yield "missing", f"{counted(self.missing, 'value')}, by full information"
-        if self.empty_rows:
-            yield "left out", f"{counted(self.empty_rows, 'row')} without any value"
+            how = "listwise deletion" if self.is_listwise else "full information"
+            yield "missing", f"{counted(self.missing, 'value')}, by {how}"
+        if self.dropped_rows:
+            which = "with a missing value" if self.is_listwise else "without any value"
+            yield "left out", f"{counted(self.dropped_rows, 'row')} {which}"
         if self.ignores_means:
             yield "means", "left free, as the model has no intercept"
         if isnan(self.chi_square):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError, listing
 from gaussym.fitting.data import Columns, is_missing, read_data
 from gaussym.fitting.estimation import estimate, require_fittable, require_proper
+from gaussym.fitting.fitted import at_estimates, definitions_at
 from gaussym.fitting.result import Fit
 from gaussym.groups.members import within
 from gaussym.resources.budget import derivation
@@ -56,11 +58,16 @@ def fit_groups(
     for (name, member), label, *own in zip(pooled.members.items(), labels, *arguments, strict=True):
         with within(label):
             require_fittable(member)
-            read[name] = read_data(member.variables, has_means, *own)
-    fit = estimate(groups, pooled, pooled.members, read, has_means)
+            read[name] = read_data(member, has_means, *own)
+    fit = estimate(partial(_at_estimates, groups), pooled, pooled.members, read, has_means)
     if labels == names:
         return fit
     return replace(fit, group_values=dict(zip(names, labels, strict=True)))
+
+
+def _at_estimates(groups: Groups[Any], estimates: Mapping[str, float]) -> Groups[Any]:
+    models = {name: at_estimates(model, estimates) for name, model in groups.items()}
+    return groups._with(models, definitions_at(groups.defined_scalars, estimates))
 
 
 def _by_group(given: Any, names: Sequence[str], what: str) -> list[Any]:

@@ -1,5 +1,6 @@
 """R scripts as people write them."""
 
+import re
 from random import Random
 
 import pytest
@@ -47,7 +48,7 @@ STANDARD = "cfa(std.lv = TRUE, fixed.x = FALSE)"
 )
 def test_a_script_gives_its_fit(script):
     model = read(script)
-    assert model.reading.call == STANDARD
+    assert re.sub(r'(estimator|missing) = "\w+", ', "", model.reading.call) == STANDARD
     assert model.covariance().scalar("x1", "x3") == "lambda_x1*lambda_x3"
     assert parameter_table(script) == parameter_table(TEXT, std_lv=True)
 

@@ -32,6 +32,8 @@ class Options:
     group_equal: tuple[str, ...] = ()
     group_partial: tuple[str, ...] = ()
     constraints: str = ""
+    estimation: tuple[tuple[str, str], ...] = ()
+    """The arguments that change only what a fit reports, with their values as R writes them."""
 
 
 _SEM = Options(
@@ -62,21 +64,25 @@ REFUSED = {
 """What the arguments that change a model beyond this library's scope are refused with."""
 
 _SWITCHES = tuple(field.name for field in fields(Options) if field.type is bool)
-_IMPLYING = "missing mimic estimator se test sample_mean model_type conditional_x"
+_ESTIMATION = """
+    estimator missing mimic se test information likelihood sampling_weights std_ov bounds ridge
+    baseline_type h1_information observed_information optim_bounds optim_var_transform
+    sample_cov_rescale sample_cov_robust se_def se_delta_second_order standard_test
+"""
+_IMPLYING = ("sample_mean", "model_type", "conditional_x")
 _GROUPING = ("groups", "group", "group_label", "sample_nobs")
-RELEVANT = (*(field.name for field in fields(Options)), *_IMPLYING.split(), *_GROUPING, *REFUSED)
+_SHAPING = tuple(field.name for field in fields(Options) if field.name != "estimation")
+RELEVANT = (*_SHAPING, *_ESTIMATION.split(), *_IMPLYING, *_GROUPING, *REFUSED)
 
-# The arguments of lavaan 0.6 and 0.7 that concern only the data, the estimates or what is refused.
+# The arguments of lavaan 0.6 and 0.7 that concern only the data, the search or what is refused.
 # fixed.x is among them because the predictors' moments are always parameters here.
 _IGNORED = """
-    model data sample_cov sampling_weights wls_v nacov ov_order fixed_x std_ov
-    allow_empty_cell auto_delta auto_efa auto_th bad_marker_crit baseline bootstrap bounds
-    cat_wls_w ceq_simple cl composites_cov control debug do_fit estimator_args fit_by_level
-    gls_v11_mplus gn_args h1 implied information integration_ngh iseed
-    level_label likelihood link loglik monte_carlo ncpus observed_information parallel
-    parameterization parser representation ridge rmsea_scaled_mplus rotation rstarts
-    sample_cov_rescale sample_cov_robust sample_icov samplestats scaled_test se_def
-    se_delta_second_order standard_test start store_vcov ug2_old_approach verbose warn
+    model data sample_cov wls_v nacov ov_order fixed_x allow_empty_cell auto_delta auto_efa auto_th
+    bad_marker_crit baseline bootstrap cat_wls_w ceq_simple cl composites_cov control debug do_fit
+    estimator_args fit_by_level gls_v11_mplus gn_args h1 implied integration_ngh iseed level_label
+    link loglik monte_carlo ncpus parallel parameterization parser representation
+    rmsea_scaled_mplus rotation rstarts sample_icov samplestats scaled_test start store_vcov
+    ug2_old_approach verbose warn
 """
 _IGNORED_FAMILIES = re.compile(
     "(baseline|bootstrap|check|em|gamma|h1|information|omega|optim|ridge|rotation|sampling_weights"
@@ -88,7 +94,7 @@ _EQUAL = (
     *("loadings", "intercepts", "means", "regressions", "residuals", "residual.covariances"),
     *("lv.variances", "lv.covariances", "composite.loadings", "composite.weights", "thresholds"),
 )
-_FULL_INFORMATION = ("ml", "fiml", "direct", "ml.x", "fiml.x", "direct.x")
+FULL_INFORMATION = ("ml", "fiml", "direct", "ml.x", "fiml.x", "direct.x")
 _TWO_STAGE = re.compile(r"(robust\.)?two\.?(stage|step)(\.robust)?")
 _COMPLETE_CASES = ("default", "listwise", "pairwise", "available.cases", "doubly.robust")
 _ROBUST = ("robust.sem", "robust.sem.nt", "satorra.bentler", "mean.var.adjusted", "scaled.shifted")
@@ -160,6 +166,7 @@ def resolve(
         FUNCTIONS[function],
         effect_coding=_effect_coding(arguments),
         constraints="\n".join(_strings(arguments, "constraints")),
+        estimation=tuple(_estimation(arguments)),
         **switches,
     )
     if options.marker_int_zero:
@@ -196,13 +203,38 @@ def call_text(function: str, options: Options) -> str:
     'cfa(std.lv = TRUE, fixed.x = FALSE)'
     """
     parts = []
-    for name in (field.name for field in fields(Options)):
+    for name in _SHAPING:
         if (value := getattr(options, name)) == getattr(FUNCTIONS[function], name):
             continue
         if name == "effect_coding":
             value = True if len(value) == 2 else value[0]
         parts.append(f"{name.replace('_', '.')} = {'...' if name == 'constraints' else _r(value)}")
+    parts += [f"{name.replace('_', '.')} = {value}" for name, value in options.estimation]
     return f"{function}({', '.join([*parts, 'fixed.x = FALSE'])})"
+
+
+def estimation_arguments(call: str) -> dict[str, str]:
+    """The arguments of a `call_text` that change only what a fit reports, without their quotes.
+
+    >>> estimation_arguments(call_text(*resolve("cfa", {"std_lv": True, "estimator": "GLS"})))
+    {'estimator': 'GLS'}
+    """
+    named = {name.replace(".", "_"): x for name, x in re.findall(r'([\w.]+) = "?([\w.]+)', call)}
+    return {name: named[name] for name in _ESTIMATION.split() if name in named}
+
+
+def _estimation(arguments: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """Those that are not at their defaults. A value that is more than one word is shown as dots."""
+    for name in _ESTIMATION.split():
+        value = arguments.get(name, "default")
+        if name == "missing" and "has_moments" in arguments:
+            continue  # lavaan ignores it without raw data
+        if isinstance(value, int | float):
+            yield name, _r(value) if isinstance(value, bool) else f"{value:g}"
+        elif not (isinstance(value, str) and re.fullmatch(r"[\w.]+", value)):
+            yield name, "..."
+        elif value.lower() != "default":
+            yield name, _r(value)
 
 
 def _r(value: bool | str | tuple[str, ...]) -> str:
@@ -241,14 +273,14 @@ def _implies_means(arguments: Mapping[str, object], asked: bool | None) -> bool:
     missing = "".join(_strings(arguments, "missing")).lower().replace("_", ".")
     if _TWO_STAGE.fullmatch(missing):
         return True
-    missing = _word(arguments, "missing", *_COMPLETE_CASES, *_FULL_INFORMATION, "two.stage")
+    missing = _word(arguments, "missing", *_COMPLETE_CASES, *FULL_INFORMATION, "two.stage")
     if mimic == "mplus" and missing == "default" and estimator in ("default", "ml", "mlr"):
         missing = "ml"
     # With these standard errors or tests, lavaan falls back on the complete cases.
     robust = {x.lower() for name in ("se", "test") for x in _strings(arguments, name)}
     is_ml = estimator == "default" or estimator.startswith("ml")
     return (
-        (missing in _FULL_INFORMATION and not (is_ml and robust.intersection(_ROBUST)))
+        (missing in FULL_INFORMATION and not (is_ml and robust.intersection(_ROBUST)))
         or (asked is None and mimic == "mplus")
         or "sample_mean" in arguments
         or not {"intercepts", "means"}.isdisjoint(_group_equal(arguments, asked))
