@@ -1,5 +1,7 @@
 """How groups are found in a lavaan text or call. test_lavaan_random compares them with lavaan's."""
 
+import math
+
 import pytest
 
 import gaussym as gs
@@ -25,6 +27,8 @@ def values(text, **options):
         ("rep(a, times = 2)", ["a", "a"]),
         ("c(-1/2, NA)", ["-1/2", "b_y_x_g2"]),
         ("c(a, NA)", ["a", "b_y_x_g2"]),
+        ("c(1, 2)/10", ["1/10", "1/5"]),
+        ("-sqrt(c(4, 9))", ["-2", "-3"]),
         ("c(a,\n b)*start(c(1, 2))", ["a", "b"]),
         ('c(0, NA)*x + c("", b)', ["0", "b"]),
         ('equal(c("", "y~x"))', ["b_y_x", "b_y_x"]),
@@ -93,6 +97,35 @@ def test_the_reading_tells_what_lavaan_passes_over():
     assert '"f=~w", which is no row' in str(read(FACTOR, groups=2, group_partial="f =~ w").reading)
 
 
+def test_the_weights_are_known_constants():
+    text = "y ~ c(p, q)*1; y ~~ 1*y; group % c(u, w)*w; all := (p*exp(u) + q*exp(w))/40"
+    groups = read(text, group_w_free=True)
+    assert (groups.parameters, groups.known) == (("p", "q"), ("u", "w"))
+    assert [row.op for row in gs.parameter_table(text)] == ["~1", "~~", "%"] * 2
+    # The mean of all 40 observations.
+    at = {"p": 0, "q": 1, "u": math.log(10), "w": math.log(30)}
+    assert groups.standard_errors(at, n=[10, 30])["all"] == pytest.approx(40**-0.5)
+    assert "known constants" in str(groups.reading)
+
+
+def test_the_variances_may_average_1_over_the_groups():
+    options = {"std_lv": True, "group_equal": "loadings", "effect_coding": "mg.lv.variances"}
+    variances = [model.var("f") for model in read(FACTOR, groups=3, **options).values()]
+    assert (sum(variances), len(set(variances))) == (3, 3)
+
+
+def test_clusters_bring_means_and_a_note():
+    model = gs.Model.from_lavaan(M + "cfa(m, d, clus = school, meanstructure = F)")
+    assert ("m_x" in model.parameters, "clusters are ignored" in str(model.reading)) == (True, True)
+
+
+def test_blocks_go_to_the_groups_in_order():
+    blocks = "m <- 'group: a; y ~ x; group: b; y ~ z'\n"
+    groups = read(blocks + "sem(m, d, group = 'g', group.label = c('b', 'a'))")
+    assert (groups["b"].variables, groups["a"].variables) == (("y", "x"), ("y", "z"))
+    assert "not by name: a to b and b to a." in str(groups.reading)
+
+
 BLOCKS = "group: a\ny ~ x\ngroup: b\ny ~ x"
 
 
@@ -117,8 +150,8 @@ BLOCKS = "group: a\ny ~ x\ngroup: b\ny ~ x"
         (FACTOR, {"groups": 0}, "1 or more", None, {"groups": 2}),
         (FACTOR, {"groups": ["a", "a"]}, "twice", None, {"groups": ["a", "b"]}),
         (BLOCKS, {"group_equal": ["loading"]}, "'loadings'", None, {"group_equal": ["loadings"]}),
-        (BLOCKS, {"group_w_free": True}, "delete it", None, {}),
-        (BLOCKS + "\ngroup % w", {}, "line 5, column 7: .*delete", BLOCKS, None),
+        (BLOCKS + "\ny % w", {}, "line 5, column 5: .*weights", BLOCKS + "\ngroup % w", None),
+        ("y ~ (c(1, 2) + c(1, 2, 3))*x", {}, "differ in length", "y ~ (c(1, 2) + 1)*x", None),
     ],
 )
 def test_each_remedy_works(text, options, words, mended, remedy):

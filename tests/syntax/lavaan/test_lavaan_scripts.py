@@ -94,7 +94,6 @@ def test_keywords_take_the_place_of_the_call():
         ("cfa(m, d, ordered = names(d))", "ordered= is not", "cfa(m, d)"),
         ("cfa(m, d, c('x1', 'x2'))", "ordered= is not", "cfa(m, d)"),
         ("cfa(m, d, group = 'sex')", "Groups.from_lavaan", "cfa(m, d)"),
-        ("cfa(m, d, clus = 'school')", "cluster= is not", "cfa(m, d)"),
         ("cfa(m, d, estimator = e, mimic = 'EQS')", "value of estimator", "cfa(m, d)"),
         ("cfa(m, d, correlation = T)", "correlation= is not", "cfa(m, d)"),
         ("cfa(m, d, estimator = 'IV')", "choose among", "cfa(m, d, estimator = 'ml')"),

@@ -40,6 +40,24 @@ def effects_coded(rows: Sequence[Row], options: Options) -> tuple[list[Row], lis
     return coded, constraints
 
 
+def variances_coded(rows: Sequence[Row], options: Options) -> tuple[list[Row], list[Constraint]]:
+    """Each factor's variances average 1 over the groups, if they are free in all but the first."""
+    coded, constraints = list(rows), list[Constraint]()
+    if "mg.lv.variances" not in options.effect_coding or not rows[-1].group:
+        return coded, constraints
+    variances = defaultdict(list)
+    for i, row in enumerate(rows):
+        if row.op == "~~" and row.lhs == row.rhs:
+            variances[row.lhs].append(i)
+    for factor in dict.fromkeys(factor for _, factor in _loadings(rows)):
+        first, *others = places = variances[factor]
+        if not any(rows[i].fixed for i in others):
+            constraints.append(_summing(places, len(places)))
+            if not (rows[first].group or rows[first].position):
+                coded[first] = replace(rows[first], fixed=None, marker=False)
+    return coded, constraints
+
+
 def with_marker_origins(table: Table, backend: BackendLike) -> Table:
     """Each marker's intercept is 0, and the factors' intercepts are free in their place."""
     markers = set(_markers(table.rows, backend)).difference(table.latent)

@@ -9,7 +9,7 @@ from gaussym.algebra import BackendLike, Scalar, to_tree
 from gaussym.errors import ModelError
 from gaussym.expressions.tree import Node, Symbol, located, symbols
 from gaussym.model.reading import Reading
-from gaussym.syntax.lavaan.coding import effects_coded, with_marker_origins
+from gaussym.syntax.lavaan.coding import effects_coded, variances_coded, with_marker_origins
 from gaussym.syntax.lavaan.constraints import LabelScope, solve
 from gaussym.syntax.lavaan.equalities import equalized
 from gaussym.syntax.lavaan.fits import Request
@@ -28,6 +28,8 @@ from gaussym.syntax.lavaan.rows import ZERO, Row, has_intercept, merged, written
 from gaussym.syntax.lavaan.signs import check_unambiguous
 from gaussym.syntax.lavaan.table import Table, complete_tables, doubled, limited, regrouped
 from gaussym.syntax.statements import Definition
+
+_CLUSTERS = "The clusters are ignored: standard errors are those of independent observations."
 
 
 class Contents(NamedTuple):
@@ -88,6 +90,7 @@ def _contents(asked: Request, backend: BackendLike, wanted: str) -> Contents:
     for table in tables if asked.function is None else ():
         check_unambiguous(table, definitions, asked.arguments)
     rows, coding = effects_coded(tied(equalized(tables, options)), options)
+    rows, averaging = variances_coded(rows, options)
     tables = regrouped(tables, rows)
     if options.marker_int_zero:
         tables = [with_marker_origins(table, backend) for table in tables]
@@ -96,7 +99,7 @@ def _contents(asked: Request, backend: BackendLike, wanted: str) -> Contents:
     values = row_values(tables, groups.names, (definition.name for definition in definitions))
     free = [not row.fixed for row in rows]
     scope = LabelScope(_labels(rows, values), definitions, backend)
-    if solved := solve(constraints + coding, scope):
+    if solved := solve(constraints + coding + averaging, scope):
         trees: dict[Node, Node] = {Symbol(name): to_tree(x.formula()) for name, x in solved.items()}
         values = [trees.get(value, value) for value in values]
         scope = LabelScope(_labels(rows, values), definitions, backend)
@@ -109,9 +112,11 @@ def _contents(asked: Request, backend: BackendLike, wanted: str) -> Contents:
     scope = LabelScope({label: Symbol(label) for label in scope.labels}, definitions, backend)
     in_labels = {name: x for name, x in scope.definitions()[0].items() if name in defined}
     notes = chain(
+        groups.notes,
         table_notes(tables, options),
         (f"{name} is left out: {reason}." for name, reason in left_out.items()),
         ["The bounds on estimates are ignored."] if any(map(is_bound, statements)) else (),
+        [_CLUSTERS] if "cluster" in asked.arguments else (),
     )
     has_means = any(row.op == "~1" for row in rows)
     reading = Reading(call_text(function, options), tuple(dict.fromkeys(notes)), has_means)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gaussym.syntax.lavaan.options import Options
-from gaussym.syntax.lavaan.rows import Row
+from gaussym.syntax.lavaan.rows import WEIGHT, Row
 from gaussym.syntax.lavaan.table import Table
 
 
@@ -33,7 +33,7 @@ def _kinds(table: Table) -> Iterator[set[str]]:
         elif row.op == "~":
             weights = ("composite.loadings", "composite.weights") if row.lhs in formative else ()
             yield {"regressions", *weights}
-        elif row.lhs in exogenous:
+        elif row.op == WEIGHT.op or row.lhs in exogenous:
             yield set()
         elif row.op == "~1":
             yield {"means" if row.lhs in latent else "intercepts"}

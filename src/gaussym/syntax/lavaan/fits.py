@@ -144,7 +144,7 @@ def _arguments(values: dict[str, Value], keywords: dict[str, object]) -> dict[st
             continue  # these describe the samples, and change no group's model
         if isinstance(value, tuple):
             arguments[name] = value[0] if len(value) == 1 else value
-        elif name in options.REFUSED or name in ("sample_mean", "group"):
+        elif name in options.REFUSED or name in ("sample_mean", "group", "cluster"):
             arguments[name] = True  # only that it is there matters
         elif _may_matter(name, values | keywords):
             raise ModelError(

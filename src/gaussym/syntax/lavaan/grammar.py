@@ -28,7 +28,7 @@ terms: term ((PLUS | MINUS) term)*
 ?condition: expression | expression (EQUALS | COMPARES) expression -> compared
 opaque: OPAQUE
 
-RELATION.2: /[=<] *~|~ *~|~/
+RELATION.2: /[=<] *~|~ *~|~|%/
 DEFINES: /: *=/
 EQUALS: /= *=/
 COMPARES: /[<>]=?|[≤≥]/
@@ -49,7 +49,7 @@ class Quoted(str):
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """`left op terms`, where op is =~, <~, ~ or ~~. Each term is a variable times its modifiers."""
+    """`left op terms`, where op is =~, <~, ~, ~~ or %. Each term is a name times its modifiers."""
 
     left: tuple[Node, ...]
     op: str

@@ -28,6 +28,7 @@ class Grouping(NamedTuple):
     has_blocks: bool = False
     sizes: object = None
     """The sample sizes, if the call gives them."""
+    notes: tuple[str, ...] = ()
 
 
 def several_groups(
@@ -90,8 +91,8 @@ def grouping(text: str, relations: list[Relation], arguments: Mapping[str, objec
         sizes = None
     if not blocks:
         return Grouping(names, [relations] * count, sizes=sizes)
-    names = _block_names(tuple(blocks), names, is_asked=any(lists[0]))
-    return Grouping(names, list(blocks.values()), has_blocks=True, sizes=sizes)
+    notes = _pairing(tuple(blocks), names, is_asked=any(lists[0]))
+    return Grouping(names, list(blocks.values()), has_blocks=True, sizes=sizes, notes=notes)
 
 
 def _stated(arguments: Mapping[str, object], name: str) -> list[str]:
@@ -133,15 +134,15 @@ def _blocks(
     return blocks
 
 
-def _block_names(own: tuple[str, ...], names: tuple[str, ...], is_asked: bool) -> tuple[str, ...]:
-    """Names from the arguments go to the blocks in order, but never swap the blocks' own."""
+def _pairing(own: tuple[str, ...], names: tuple[str, ...], is_asked: bool) -> tuple[str, ...]:
+    """lavaan gives the blocks to the groups in order. This is the note if their names disagree."""
     if len(own) != len(names):
         raise ModelError(
             f"the text has {len(own)} group: blocks ({listing(own)}), but the arguments give "
             f"{len(names)} groups; pass groups={len(own)} (--groups {len(own)})"
         )
-    if own == names or set(own) != set(names):
-        return names
-    if is_asked:
+    crossed = [f"{x} to {y}" for x, y in zip(own, names, strict=True) if x != y and x in names]
+    if crossed and is_asked:
         raise ModelError(f"the blocks come in the order {listing(own)}; name the groups so")
-    return own
+    note = f"lavaan gives the blocks to the groups in order, and not by name: {listing(crossed)}."
+    return (note,) if crossed else ()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from gaussym.algebra import BackendLike, Scalar, accepting, get_backend
@@ -15,7 +16,7 @@ from gaussym.model.system import System
 from gaussym.resources.budget import derivation
 from gaussym.syntax.lavaan.contents import Contents, labelled_rows, read
 from gaussym.syntax.lavaan.fits import request
-from gaussym.syntax.lavaan.rows import Row
+from gaussym.syntax.lavaan.rows import WEIGHT, Row
 from gaussym.syntax.lavaan.table import Table
 
 
@@ -138,30 +139,35 @@ def parameter_table(
 
 def _models(contents: Contents, backend: BackendLike) -> Iterator[Model]:
     """Each group's model. It has the definitions that use no label but its own."""
-    rows, values = contents.rows, iter(contents.values)
+    rows = contents.rows
+    pairs = list(zip(rows, contents.values, strict=True))
+    remaining = iter(pairs)
+    weights = symbols(*(x for row, x in pairs if row.op == WEIGHT.op))
     # Each group's results take the values of all the groups' parameters.
-    names = frozenset(symbols(*contents.values) if contents.is_grouped else ())
+    names = frozenset(symbols(*contents.values) if contents.is_grouped else weights)
     for group, table in enumerate(contents.tables):
-        system = _system(table, [next(values) for _ in table.rows], backend)
+        placed = [(row, x) for row, x in islice(remaining, len(table.rows)) if row.op != WEIGHT.op]
+        system = _system(table, placed, backend)
         if names:
             system = replace(system, intercepts=accepting(system.intercepts, names))
+        system = system.declaring(system.declarations.adding(known=weights))
         own = labelled_rows(rows, group) if contents.written else {}
         written = {k: x for k, x in contents.written.items() if own.keys() >= set(x.parameters)}
         # A label names no cell if a loading and a regression share that.
-        uses = Counter(map(_cell, table.rows))
+        uses = Counter(_cell(row) for row, _ in placed)
         cells = {label: _cell(rows[i]) for label, i in own.items() if uses[_cell(rows[i])] == 1}
         definitions = {name: contents.definitions[name] for name in written}
-        defaults = (cell for row in table.rows for cell in _default_cells(row))
+        defaults = (cell for row, _ in placed for cell in _default_cells(row))
         labels = Labels.of(cells, written)
         yield Model(system, table.latent, definitions, defaults, labels, contents.reading)
 
 
-def _system(table: Table, values: list[Node], backend: BackendLike) -> System:
+def _system(table: Table, values: list[tuple[Row, Node]], backend: BackendLike) -> System:
     names = (*table.observed, *table.latent)
     index = {name: i for i, name in enumerate(names)}
     slopes: dict[tuple[int, int], Node] = {}
     errors, intercepts = {}, {}
-    for row, value in zip(table.rows, values, strict=True):
+    for row, value in values:
         i, j = index[row.lhs], index.get(row.rhs, 0)
         if row.op == "~1":
             intercepts[i, 0] = value
@@ -175,12 +181,13 @@ def _system(table: Table, values: list[Node], backend: BackendLike) -> System:
 
 
 def _cell(row: Row) -> Cell:
+    """The row's place in the equations. A weight has none."""
     return {
         "=~": ("coefficient", row.rhs, row.lhs),
         "~": ("coefficient", row.lhs, row.rhs),
         "~~": ("covariance", row.lhs, row.rhs),
         "~1": ("intercept", row.lhs),
-    }[row.op]
+    }.get(row.op, ())
 
 
 def _default_cells(row: Row) -> list[Cell]:

@@ -95,6 +95,8 @@ def made_name(row: Row, loads_twice: bool) -> str:
             name = f"b_{row.lhs}_{row.rhs}"
         case "~~":
             name = f"v_{row.lhs}" if row.lhs == row.rhs else f"c_{row.lhs}_{row.rhs}"
+        case "%":
+            name = "w"
         case _:
             name = f"m_{row.lhs}"
     # R allows dots that the expression grammar does not.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from gaussym.errors import listing
 from gaussym.syntax.lavaan.options import Options
-from gaussym.syntax.lavaan.rows import Row
+from gaussym.syntax.lavaan.rows import WEIGHT, Row
 from gaussym.syntax.lavaan.table import Table, doubled
 
 
@@ -18,6 +18,8 @@ def table_notes(tables: Sequence[Table], options: Options) -> Iterator[str]:
     for earlier, later, is_sum in doubled(rows):
         outcome = "which is their sum" if is_sum else "and the latter holds"
         yield f"{rows[earlier]} and {rows[later]} are one coefficient, {outcome}."
+    if any(row.op == WEIGHT.op for row in rows):
+        yield "The weights, the logs of the groups' sizes, are known constants, and add no error."
     if tables[1:]:
         yield from _surprises_in_groups(rows, options)
 

@@ -28,6 +28,7 @@ class Options:
     auto_cov_x: bool = False
     auto_cov_y: bool = False
     composites: bool = True
+    group_w_free: bool = False
     effect_coding: tuple[str, ...] = ()
     group_equal: tuple[str, ...] = ()
     group_partial: tuple[str, ...] = ()
@@ -56,8 +57,6 @@ REFUSED = {
     "ordered": _CONTINUOUS,
     "sample_th": _CONTINUOUS,
     "categorical": _CONTINUOUS,
-    "group_w_free": "the groups' sizes are fixed; delete it to treat them so",
-    "cluster": "observations are independent; delete it to treat them so",
     "correlation": "it fixes the total variances; delete it for the model of the covariances",
     "aux": "it adds variables; delete it for the model without them",
 }
@@ -67,7 +66,7 @@ _SWITCHES = tuple(field.name for field in fields(Options) if field.type is bool)
 _ESTIMATION = """
     estimator missing mimic se test information likelihood sampling_weights std_ov bounds ridge
     baseline_type h1_information observed_information optim_bounds optim_var_transform
-    sample_cov_rescale sample_cov_robust se_def se_delta_second_order standard_test
+    sample_cov_rescale sample_cov_robust se_def se_delta_second_order standard_test cluster
 """
 _IMPLYING = ("sample_mean", "model_type", "conditional_x")
 _GROUPING = ("groups", "group", "group_label", "sample_nobs")
@@ -94,6 +93,10 @@ _EQUAL = (
     *("loadings", "intercepts", "means", "regressions", "residuals", "residual.covariances"),
     *("lv.variances", "lv.covariances", "composite.loadings", "composite.weights", "thresholds"),
 )
+_CODED = ("loadings", "intercepts")
+_CODINGS = (*_CODED, "mg.lv.variances")
+# lavaan takes these too. The first is for exploratory factors, and it acts on none of the others.
+_IDLE_CODINGS = ("mg.lv.efa.variances", "mg.lv.means", "mg.lv.intercepts", "")
 FULL_INFORMATION = ("ml", "fiml", "direct", "ml.x", "fiml.x", "direct.x")
 _TWO_STAGE = re.compile(r"(robust\.)?two\.?(stage|step)(\.robust)?")
 _COMPLETE_CASES = ("default", "listwise", "pairwise", "available.cases", "doubly.robust")
@@ -206,8 +209,8 @@ def call_text(function: str, options: Options) -> str:
     for name in _SHAPING:
         if (value := getattr(options, name)) == getattr(FUNCTIONS[function], name):
             continue
-        if name == "effect_coding":
-            value = True if len(value) == 2 else value[0]
+        if name == "effect_coding" and value == _CODED:
+            value = True
         parts.append(f"{name.replace('_', '.')} = {'...' if name == 'constraints' else _r(value)}")
     parts += [f"{name.replace('_', '.')} = {value}" for name, value in options.estimation]
     return f"{function}({', '.join([*parts, 'fixed.x = FALSE'])})"
@@ -283,6 +286,7 @@ def _implies_means(arguments: Mapping[str, object], asked: bool | None) -> bool:
         (missing in FULL_INFORMATION and not (is_ml and robust.intersection(_ROBUST)))
         or (asked is None and mimic == "mplus")
         or "sample_mean" in arguments
+        or "cluster" in arguments
         or not {"intercepts", "means"}.isdisjoint(_group_equal(arguments, asked))
     )
 
@@ -313,12 +317,11 @@ def _word(arguments: Mapping[str, object], name: str, *choices: str) -> str:
 
 
 def _effect_coding(arguments: Mapping[str, object]) -> tuple[str, ...]:
-    both = "loadings", "intercepts"
     if isinstance(value := arguments.get("effect_coding", False), bool):
-        return both * value
-    parts = {part.lower() for part in _strings(arguments, "effect_coding")} - {""}
-    if not parts.issubset(both):
+        return _CODED * value
+    parts = {part.lower() for part in _strings(arguments, "effect_coding")}
+    if not parts.issubset(_CODINGS + _IDLE_CODINGS):
         raise ModelError(
-            f'effect_coding must be True, False, "loadings" or "intercepts", not {value!r:.40}'
+            f"effect_coding must be True, False or any of {listing(_CODINGS)}, not {value!r:.40}"
         )
-    return tuple(part for part in both if part in parts)
+    return tuple(part for part in _CODINGS if part in parts)

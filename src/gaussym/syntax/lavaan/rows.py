@@ -64,6 +64,10 @@ class Row:
         return f"{self.lhs} ~ 1" if self.op == "~1" else f"{self.lhs} {self.op} {self.rhs}"
 
 
+WEIGHT = Row("group", "%", "w")
+"""The row for the log of a group's sample size. It has no place in the group's equations."""
+
+
 def written_rows(
     relations: Iterable[Relation], pi_is_label: bool = False, group: int = 0
 ) -> Iterator[Row]:
@@ -109,6 +113,8 @@ def _row(lhs: str, op: str, term: Node, pi_is_label: bool, group: int) -> Row:
     if not pi_is_label:
         modifiers = list(map(with_pi, modifiers))
     row = _modified(Row(lhs, op, rhs, term.position), modifiers)
+    if op == WEIGHT.op and row.key != WEIGHT.key:
+        raise located(term.position, "% only labels the groups' weights, as in group % c(a, b)*w")
     if rhs == lhs and op != "~~" and row.fixed != ZERO:
         role = "an indicator" if op == "=~" else "a predictor"
         raise located(last.position, f"{lhs} cannot be {role} of itself; delete this term")

@@ -39,7 +39,6 @@ _OUT_OF_SCOPE = {
     r"<-(?! *[0-9.])": "<- is no lavaan operator; write y ~ x for a regression",
     r"~ *\* *~": "scaling factors (~*~) are not supported, as all variables are continuous",
     r"\|": "thresholds (|) are not supported, as all variables are continuous",
-    r"%": "group weights (%) are not supported, as sample sizes are fixed; delete this statement",
     rf"{_START}(?i:group) *:(?! *=)": "this group has no name; write one, as in group: 1",
     rf"{_START}(?i:block|class) *:(?! *=)": (
         "blocks and classes are not supported; for groups that are observed, write group:"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gaussym.errors import ModelError, TooLargeError
 from gaussym.expressions.tree import located
 from gaussym.syntax.lavaan.options import Options
-from gaussym.syntax.lavaan.rows import ONE, ZERO, Row
+from gaussym.syntax.lavaan.rows import ONE, WEIGHT, ZERO, Row
 
 MAX_ROWS = 100_000
 
@@ -33,7 +33,7 @@ def complete_tables(
     ['y ~ x', 'y ~~ y', 'x ~~ x']
     """
     groups = [_without_composites(rows, options) for rows in written]
-    if not all(groups):
+    if not all(any(row.op != WEIGHT.op for row in rows) for rows in groups):
         raise ModelError("the lavaan text has no variables; write a statement such as y ~ x")
     if any(_left(rows, "~1") for rows in groups):
         options = replace(options, meanstructure=True)
@@ -152,6 +152,8 @@ def _defaults(table: Table, options: Options) -> Iterator[Row]:
     if options.meanstructure:
         for names, is_free in ((observed, options.int_ov_free), (latent, options.int_lv_free)):
             yield from (Row(name, "~1", "", fixed=None if is_free else ZERO) for name in names)
+    if options.group_w_free:
+        yield WEIGHT
 
 
 def _without_error(rows: Sequence[Row], options: Options) -> set[str]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
-from gaussym.expressions.tree import CallNode, Node, Number, Symbol, located
+from gaussym.expressions.tree import CallNode, Node, Number, Symbol, children, located, rewritten
 from gaussym.syntax.lavaan.grammar import Quoted, Relation, factors
 from gaussym.syntax.lavaan.source import MAX_GROUPS
 
@@ -36,7 +37,18 @@ def entries(modifier: Node) -> list[Node]:
             modifier.position,
             f"rep() takes an entry and a count from 1 to {MAX_GROUPS:,}, as in rep(a, 2)",
         )
-    return [modifier]
+    # R's arithmetic acts on each entry, as in c(1, 2)/10.
+    parts = {id(part): entries(part) for part in children(modifier)}
+    if (length := max(map(len, parts.values()), default=1)) == 1:
+        return [modifier]
+    if any(len(found) not in (1, length) for found in parts.values()):
+        raise located(modifier.position, "these vectors differ in length; give each group an entry")
+    return [rewritten(modifier, partial(_picked, parts, k)) for k in range(length)]
+
+
+def _picked(parts: dict[int, list[Node]], group: int, part: Node) -> Node:
+    found = parts[id(part)]
+    return found[group % len(found)]
 
 
 def entry(modifier: Node, group: int) -> Node:
