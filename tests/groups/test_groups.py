@@ -85,13 +85,60 @@ def test_bad_groups_are_refused(arguments, words):
 
 def test_the_text_has_each_group_and_then_what_is_common():
     assert str(slopes()).split("\n") == [
-        *("# group boys, n = 40", "y = a*x + N(0, v)", "x = N(0, 1)", ""),
-        *("# group girls, n = 60", "y = b*x + N(0, v)", "x = N(0, 1)", ""),
+        *("group: boys, n = 40", "y = a*x + N(0, v)", "x = N(0, 1)", ""),
+        *("group: girls, n = 60", "y = b*x + N(0, v)", "x = N(0, 1)", ""),
         *("gap := a - b", "twice := 2*a", "# Shared: v."),
         "# Read as lavaan's sem(fixed.x = FALSE).",
     ]
     many = gs.Groups.from_lavaan("y ~ x", groups=9)
-    assert ("group 9" in str(many), "group 9" in many.text(full=True)) == (False, True)
+    assert ("group: 9" in str(many), "group: 9" in many.text(full=True)) == (False, True)
+
+
+@pytest.mark.parametrize("names", [["boys", "girls"], ["age < 40, `or so` # 1", "n = 3"]])
+def test_printed_groups_parse_back(names):
+    groups = gs.Groups.from_lavaan(SLOPES, groups=names, sample_nobs=[40, "2*k"])
+    parsed = gs.Groups.parse(str(groups))
+    assert (list(parsed), parsed.sizes, parsed.defined) == (names, groups.sizes, groups.defined)
+    for name, model in groups.items():
+        assert parsed[name].covariance() == model.covariance()
+        assert parsed[name].defined == model.defined
+
+
+def test_the_lines_above_the_first_group_hold_in_all():
+    text = """
+        p[i] = N(m[i], a + e)  for i in 1..k
+        h := a/(a + e)
+        group: mz  # identical twins
+        cov(p[1], p[2]) = a
+        r := a
+        group: dz
+        cov(p[1], p[2]) = a/2
+        z[j] = N(w[j], 1)  for j in 1..J
+        r := a/2
+    """
+    twins = gs.Groups.parse(text, {"k": 2, "J": 1})
+    assert [str(model.cov("p1", "p2")) for model in twins.values()] == ["a", "a/2"]
+    assert (set(twins.defined), twins.has_sizes) == ({"h", "r_mz", "r_dz"}, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("y = N(0, v)", "no groups"),
+        ("group:\ny = N(0, v)", "line 1, column 1: start a group"),
+        ("group: a; y = N(0, v)", "a line of its own"),
+        ("y = N(0, v)\ngroup: a, n = 4 5", "line 2, column 1: n is a number"),
+        ("y = N(0, v)\ngroup: a, n = 4\ngroup: b", "no sample size is given for b"),
+        ("y = N(0, v)\ngroup: a\ngroup: a", "twice"),
+        ("group: a\ngroup: b\ny = N(0, v)", "in the group a, the text has no equations"),
+        ("group: a\ny = N(0, v)\ngroup: b\ny = N(0, v) +* 2", "line 4, column"),
+        ("group: a\ny = N(0, v)\nd := 2*w", "unknown parameter 'w'"),
+        ("group: a\ny ~ x", "lavaan"),
+    ],
+)
+def test_bad_texts_are_refused(text, words):
+    with pytest.raises(gs.ModelError, match=words):
+        gs.Groups.parse(text)
 
 
 def test_names_stay_text_in_latex_and_dot():

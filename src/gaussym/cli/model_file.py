@@ -53,17 +53,17 @@ class ModelFile(Source):
 
     @property
     def reading(self) -> Reading | None:
-        return None if self.language == "equations" else self._parsed.reading
+        return None if self._is_one_model else self._parsed.reading
 
     @property
     def groups(self) -> Groups[Any] | None:
-        if self.language == "equations" or self.in_group is not None:
+        if self._is_one_model or self.in_group is not None:
             return None
         return None if isinstance(self._parsed, Gaussian) else self._parsed
 
     @property
     def has_size(self) -> bool:
-        if self.language != "equations":
+        if not self._is_one_model:
             return False
         return any(size not in self.sizes for size in self._open_sizes)
 
@@ -95,10 +95,9 @@ class ModelFile(Source):
     def _at_size(self) -> Gaussian:
         if self.stationary:
             return self._unrolled()
-        sizes = self.sizes if self.n is None else self.sizes | {"n": self.n}
-        if self.language == "equations":
-            return Model.parse(self._text, sizes, self.backend)
-        if sizes:
+        if self._is_one_model:
+            return Model.parse(self._text, self._all_sizes, self.backend)
+        if self._all_sizes and self.language != "equations":
             raise ModelError(f"a {self.language} model has no size; leave out -n and --size")
         if isinstance(parsed := self._parsed, Gaussian):
             return parsed
@@ -110,14 +109,13 @@ class ModelFile(Source):
         """Equations with a lag are a time series, and so are any others that only it can take."""
         if not self.has_size or self.stationary:
             return None
-        sizes = self.sizes if self.n is None else self.sizes | {"n": self.n}
-        if set(self._open_sizes) <= sizes.keys():
+        if set(self._open_sizes) <= self._all_sizes.keys():
             return None
         from gaussym.multilevel.errors import LagError, NeedsSizesError
         from gaussym.multilevel.multilevel import Multilevel
 
         try:
-            model = Multilevel.parse(self._text, sizes, self.backend)
+            model = Multilevel.parse(self._text, self._all_sizes, self.backend)
         except LagError:
             return None
         try:
@@ -129,11 +127,22 @@ class ModelFile(Source):
         return model
 
     def _for_every_n(self) -> Process:
-        if self.language != "equations":
+        if not self._is_one_model:
             return super()._for_every_n()
         from gaussym.timeseries.process import Process
 
         return Process.parse(self._text, sizes=self.sizes, backend=self.backend)
+
+    @property
+    def _all_sizes(self) -> dict[str, int]:
+        return self.sizes if self.n is None else self.sizes | {"n": self.n}
+
+    @cached_property
+    def _is_one_model(self) -> bool:
+        """Whether the text holds the equations of one model, whose sizes may stay open."""
+        from gaussym.groups.equations import has_groups
+
+        return self.language == "equations" and not has_groups(self._text)
 
     @cached_property
     def _open_sizes(self) -> tuple[str, ...]:
@@ -153,7 +162,7 @@ class ModelFile(Source):
 
     @cached_property
     def _parsed(self) -> Gaussian | Groups[Any]:
-        """The contents of a file that has no size."""
+        """The contents of a file that leaves no size open."""
         parsed = self._read()
         # Groups get their unit variances together, since they may share the freed loadings.
         if self.unit_variances and not isinstance(parsed, Gaussian):
@@ -168,6 +177,8 @@ class ModelFile(Source):
                 if self.lavaan.keys().isdisjoint(GROUP_LISTS):
                     return Model.from_lavaan(self._text, self.backend, **self.lavaan)
             return gaussym.Groups.from_lavaan(self._text, self.backend, **self.lavaan)
+        if self.language == "equations":
+            return gaussym.Groups.parse(self._text, self._all_sizes, self.backend)
         if self.language == "dagitty":
             return Model.from_dagitty(self._text, self.backend)
         if _SAVED_GROUPS.search(self._text):

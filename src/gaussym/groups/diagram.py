@@ -1,27 +1,23 @@
 """The groups' path diagrams, side by side."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gaussym.errors import ModelError
 from gaussym.groups.display import heading
 from gaussym.groups.members import within
+from gaussym.groups.named import NamedModels
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.output.diagram import Diagram, blank_diagram, draw, escaped
 from gaussym.output.undirected_diagram import draw_undirected
 from gaussym.resources.budget import derivation
 
-if TYPE_CHECKING:
-    from gaussym.groups.groups import Groups
-
 # Arcs rise above their cluster, so it has no border, and its name stands below it.
 _FRAME = {"fontname": "Helvetica", "labelloc": "b", "peripheries": "0", "margin": "16"}
 
 
 @derivation
-def groups_diagram(groups: Groups[Any], variances: bool, intercepts: bool) -> Diagram:
+def groups_diagram(groups: NamedModels[Any], variances: bool, intercepts: bool) -> Diagram:
     """The node of x in the second group is called "2 x"."""
     diagram = blank_diagram()
     for k, (name, member) in enumerate(groups.items(), start=1):

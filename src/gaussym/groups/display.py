@@ -1,12 +1,12 @@
 """Groups as text and as LaTeX: each model under its name, then what belongs to all."""
 
-from __future__ import annotations
-
 from collections import Counter
 from copy import copy
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gaussym.groups.equations import header
+from gaussym.groups.named import NamedModels
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
 from gaussym.printing.latex import Latex
@@ -16,28 +16,31 @@ from gaussym.printing.tables import latex_table
 from gaussym.printing.text import MAX_TERMS, formula_text, line_width, wrapped
 from gaussym.resources.budget import derivation
 
-if TYPE_CHECKING:
-    from gaussym.groups.groups import Groups
-
 MAX_GROUPS_SHOWN = 6
 
 
-def heading(groups: Groups[Any], name: str) -> str:
+def heading(groups: NamedModels[Any], name: str) -> str:
     """A group's name, with its sample size if one was given."""
-    size = f", n = {formula_text(groups.sizes[name])}" if groups.has_sizes else ""
-    return printable(f"group {name}{size}")
+    return printable(f"group {name}{_size(groups, name)}")
 
 
-def heading_latex(groups: Groups[Any], name: str) -> str:
+def _size(groups: NamedModels[Any], name: str) -> str:
+    return f", n = {formula_text(groups.sizes[name])}" if groups.has_sizes else ""
+
+
+def heading_latex(groups: NamedModels[Any], name: str) -> str:
     size = rf",\ n = {groups.sizes[name].latex()}" if groups.has_sizes else ""
     shown = name if name.isascii() and name.isdigit() else Latex([name], None).name(name)
     return rf"\text{{group }} {shown}{size}"
 
 
 @derivation
-def groups_text(groups: Groups[Any], full: bool) -> str:
+def groups_text(groups: NamedModels[Any], full: bool) -> str:
     shown = list(islice(groups, None if full else MAX_GROUPS_SHOWN))
-    parts = [f"# {heading(groups, name)}\n{_alone(groups[name]).text(full=full)}" for name in shown]
+    parts = [
+        f"{printable(header(name) + _size(groups, name))}\n{_alone(groups[name]).text(full=full)}"
+        for name in shown
+    ]
     width, notation = line_width(None), Notation(None if full else MAX_TERMS)
     lines = []
     for name, value in groups.defined_scalars.items():
@@ -50,7 +53,7 @@ def groups_text(groups: Groups[Any], full: bool) -> str:
 
 
 @derivation
-def groups_latex(groups: Groups[Any]) -> str:
+def groups_latex(groups: NamedModels[Any]) -> str:
     used = [name for x in groups.defined_scalars.values() for name in x.parameters]
     notation = Latex([*groups.defined_scalars, *groups.parameters, *used], None)
     rows = []
@@ -71,6 +74,6 @@ def _alone(member: Gaussian) -> Gaussian:
     return bare
 
 
-def _shared(groups: Groups[Any]) -> list[str]:
+def _shared(groups: NamedModels[Any]) -> list[str]:
     uses = Counter(name for model in groups.values() for name in model.parameters)
     return [name for name in groups.parameters if uses[name] > 1]

@@ -37,12 +37,12 @@ def fit_groups(
     for name in names:
         with within(name):
             require_proper(groups[name])
-    pooled = groups._pooled()
+    pooled = groups.pooled()
     # An intercept is part of the model even if its known value is 0.
     has_means = pooled.has_means
     if known is not None:
         groups = groups.subs(known)
-        pooled = groups._pooled()
+        pooled = groups.pooled()
     require_fittable(pooled)
     labels = names
     if column is not None and data is not None:

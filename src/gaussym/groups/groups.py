@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
-from gaussym.algebra import Backend, BackendLike, Matrix, Scalar, Value, accepting, substituted
+from gaussym.algebra import BackendLike, Matrix, Scalar, Value, accepting, substituted
 from gaussym.arguments import by_name
-from gaussym.errors import unknown
-from gaussym.expressions.arrays import spread
-from gaussym.expressions.formula import natural
 from gaussym.groups import questions
 from gaussym.groups.display import MAX_GROUPS_SHOWN, groups_latex, groups_text
+from gaussym.groups.equations import parse_groups
 from gaussym.groups.members import (
     Member,
-    UnknownGroupError,
     followed_definitions,
-    joined_definitions,
-    read_definitions,
     read_members,
     within,
 )
-from gaussym.groups.pooled import Pooled
+from gaussym.groups.named import NamedModels
 from gaussym.groups.scaling import members_with_variances
-from gaussym.groups.sizes import Sizes, read_sizes, symbolic_sizes
+from gaussym.groups.sizes import Sizes
 from gaussym.model.declarations import read_parameters
 from gaussym.model.definitions import values_without_definitions
 from gaussym.model.gaussian import Gaussian
@@ -43,7 +37,7 @@ if TYPE_CHECKING:
     from gaussym.output.diagram import Diagram
 
 
-class Groups(Displayed, Mapping[str, Member], Generic[Member]):
+class Groups(NamedModels[Member], Displayed):
     """Models of independent samples, by name. Parameters of one name are shared.
 
     >>> treated, control = Model.parse("y = m + d + N(0, v)"), Model.parse("y = m + N(0, v)")
@@ -56,27 +50,21 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
     was given. `defined_scalars` is `defined` with a `Scalar` for each value.
     """
 
+    @staticmethod
     @derivation
-    def __init__(
-        self,
-        models: Mapping[Any, Member],
-        sizes: Sizes | None = None,
-        definitions: Mapping[Any, Value] | None = None,
-    ) -> None:
-        """`sizes` come by name or in order. `definitions` name functions of any parameters."""
-        self._members = read_members(models)
-        self.reading: Reading | None = None
-        if isinstance(models, Groups):
-            own, self.reading = models.defined_scalars, models.reading
-            sizes = models.sizes if sizes is None and models.has_sizes else sizes
-        else:
-            own = joined_definitions(self._members)
-        more = {} if definitions is None else definitions
-        self.defined_scalars = read_definitions(more, own, self._members)
-        self.has_sizes = sizes is not None
-        taken = {*self._accepted, *self.defined_scalars}
-        self.sizes = symbolic_sizes(list(self), taken, self.backend)
-        self.sizes = self._sizes(sizes)
+    def parse(
+        text: str, sizes: Mapping[str, int] | None = None, backend: BackendLike = None
+    ) -> Groups[Model]:
+        """The groups in a text of equations, as they are printed. `sizes` is as for `Model.parse`.
+
+        A line such as `group: mz` or `group: mz, n = 400` starts each, and the lines above the
+        first hold in all. A definition may use the parameters of any.
+
+        >>> trial = Groups.parse("group: t\\ny = N(p, v)\\ngroup: c\\ny = N(q, v)\\nd := p - q")
+        >>> trial.delta_variance("d", n=["k", "k"])
+        2*v/k
+        """
+        return Groups(*parse_groups(text, sizes, backend))
 
     @staticmethod
     def from_lavaan(
@@ -99,10 +87,11 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> schools["2"].cov("x", "y"), schools.identify().degrees_of_freedom
         (lambda_y*v_f_g2, 2)
         """
-        from gaussym.syntax.lavaan import parse_groups
+        from gaussym.syntax import lavaan
 
         options |= {"groups": groups, "group_equal": group_equal, "group_partial": group_partial}
-        return Groups._of(*parse_groups(text, backend, function=function, fit=fit, **options))
+        parsed = lavaan.parse_groups(text, backend, function=function, fit=fit, **options)
+        return Groups._of(*parsed)
 
     @staticmethod
     def from_json(text: str, backend: BackendLike = None) -> Groups[Any]:
@@ -115,59 +104,6 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         from gaussym.groups.json import groups_from_json
 
         return Groups._of(*groups_from_json(text, backend))
-
-    def __getitem__(self, name: object) -> Member:
-        """A group by its name. Those that have none are called 1, 2, …, as in lavaan."""
-        if str(name) not in self._members:
-            raise UnknownGroupError(unknown("group", name, list(self)))
-        return self._members[str(name)]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._members)
-
-    def __len__(self) -> int:
-        return len(self._members)
-
-    @property
-    def backend(self) -> Backend[Any]:
-        """The engine that does the arithmetic."""
-        return next(iter(self.values())).backend
-
-    @cached_property
-    def parameters(self) -> tuple[str, ...]:
-        """The names in the equations of any group.
-
-        >>> Groups.from_lavaan("y ~ c(a, a)*x; y ~~ v*y", meanstructure=False).parameters
-        ('a', 'v', 'v_x_g1', 'v_x_g2')
-        """
-        return tuple(sorted({x for model in self.values() for x in model.parameters}, key=natural))
-
-    @property
-    def known(self) -> tuple[str, ...]:
-        """The constants of the design, in any group.
-
-        >>> Groups({"a": Model.parse("y = N(m, v/k); known k")}).known
-        ('k',)
-        """
-        return tuple(sorted({x for model in self.values() for x in model.known}, key=natural))
-
-    @property
-    def positive(self) -> tuple[str, ...]:
-        """The parameters that any group declares to be above 0.
-
-        >>> Groups({"a": Model.parse("y = N(0, s^2); positive s")}).positive
-        ('s',)
-        """
-        return tuple(sorted({x for model in self.values() for x in model.positive}, key=natural))
-
-    @property
-    def defined(self) -> dict[str, Expr]:
-        """The functions of the parameters that `:=` has named, in one group or across them.
-
-        >>> Groups.from_lavaan("y ~ c(a, b)*x; gap := a - b").defined
-        {'gap': a - b}
-        """
-        return {name: value.to_sympy() for name, value in self.defined_scalars.items()}
 
     @derivation
     def subs(self, values: Mapping[Any, Value]) -> Groups[Any]:
@@ -246,7 +182,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> Groups.from_lavaan("y ~ c(a, b)*x").jacobian()["cov(y, x) in 2", "b"]
         v_x_g2
         """
-        return questions.jacobian(self._pooled())
+        return questions.jacobian(self.pooled())
 
     def identify(self, expressions: Value | Iterable[Value] = (), seed: int = 0) -> Identification:
         """What the moments of all groups together determine. Those between groups do not count.
@@ -255,7 +191,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> found.moments, found.degrees_of_freedom
         (10, 1)
         """
-        return questions.identify(self._pooled(), expressions, seed)
+        return questions.identify(self.pooled(), expressions, seed)
 
     def estimand(self, expression: Value | Iterable[Value] | None = None) -> Any:
         """As `Gaussian.estimand`, in the moments of all groups. Each variable names its group.
@@ -266,7 +202,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         """
         from gaussym.estimands.questions import estimand
 
-        return estimand(self._pooled(), expression)
+        return estimand(self.pooled(), expression)
 
     def evaluate(self, formula: Value) -> Expr:
         """As `Gaussian.evaluate`, at the moments of all groups.
@@ -283,7 +219,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> Groups({"t": Model.parse("y = N(0, s^2)")}).evaluate_scalar("var(y, t)")
         s^2
         """
-        return questions.evaluated(self._pooled(), formula)
+        return questions.evaluated(self.pooled(), formula)
 
     def fisher_information(
         self, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
@@ -296,7 +232,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> groups.fisher_information()["m", "m"], groups.fisher_information(n=[10, 20])["m", "m"]
         (n_a + n_b/2, 20)
         """
-        return questions.fisher_information(self._pooled(), self._spread(at), self._sizes(n))
+        return questions.fisher_information(self.pooled(), self.spread(at), self.sizes_of(n))
 
     def delta_variance(
         self, expression: Value, at: Mapping[Any, Value] | None = None, n: Sizes | None = None
@@ -320,7 +256,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         2*v/k
         """
         return questions.delta_variance(
-            self._pooled(), expression, self._spread(at), self._sizes(n)
+            self.pooled(), expression, self.spread(at), self.sizes_of(n)
         )
 
     def standard_errors(
@@ -335,7 +271,7 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         >>> round(groups.standard_errors({"m": 0}, n={"a": 8, "b": 16})["m"], 6)
         0.25
         """
-        return questions.standard_errors(self._pooled(), self._spread(at) or {}, self._sizes(n), of)
+        return questions.standard_errors(self.pooled(), self.spread(at) or {}, self.sizes_of(n), of)
 
     def fit(
         self,
@@ -401,21 +337,6 @@ class Groups(Displayed, Mapping[str, Member], Generic[Member]):
         groups.reading = reading
         return groups
 
-    @cached_property
-    def _accepted(self) -> frozenset[str]:
-        """What `subs` takes."""
-        return frozenset(name for model in self.values() for name in model._accepted)
-
     def _with(self, models: Mapping[str, Any], definitions: Mapping[str, Scalar]) -> Groups[Any]:
         """Other models and definitions, with the same sizes."""
         return Groups._of(models, definitions, self.sizes if self.has_sizes else None, self.reading)
-
-    def _spread(self, at: Mapping[Any, Value] | None) -> Mapping[str, Value] | None:
-        """An array runs through a family's members in all groups, of which one may have fewer."""
-        return None if at is None else spread(by_name(at), self._accepted)
-
-    def _pooled(self) -> Pooled:
-        return Pooled(self, self.defined_scalars, self.reading)
-
-    def _sizes(self, n: Sizes | None) -> dict[str, Scalar]:
-        return self.sizes if n is None else read_sizes(n, list(self), self.backend)

@@ -1,11 +1,10 @@
 """Groups as JSON: each group's own document, and what belongs to all of them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gaussym.algebra import BackendLike, Scalar, get_backend
 from gaussym.arguments import group_names
+from gaussym.groups.named import NamedModels
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.reading import Reading
 from gaussym.output.documents import GROUPS, check_header, damaged, field, loads, read_reading
@@ -15,12 +14,9 @@ from gaussym.printing.json import Document, header, in_version_2, scalar_texts
 from gaussym.printing.reading import reading_to_dict
 from gaussym.resources.budget import derivation
 
-if TYPE_CHECKING:
-    from gaussym.groups.groups import Groups
-
 
 @derivation
-def groups_to_dict(groups: Groups[Any]) -> Document:
+def groups_to_dict(groups: NamedModels[Any]) -> Document:
     members = [{"name": name, "model": model.to_dict()} for name, model in groups.items()]
     return {
         **header("groups"),

@@ -1,16 +1,15 @@
 """`Groups.steps`: the questions about all groups together, put to the domain of steps."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gaussym.algebra import DomainMatrix, Value
 from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.restricted import require_moments
 from gaussym.groups.members import within
+from gaussym.groups.named import NamedModels
 from gaussym.groups.pooled import Pooled
 from gaussym.groups.sizes import Sizes
 from gaussym.resources.budget import derivation
@@ -18,9 +17,6 @@ from gaussym.steps.queries import Information, StepQueries, putting_in
 from gaussym.steps.reading import Reader
 from gaussym.steps.result import Steps
 from gaussym.steps.sensitivity import Sensitivity
-
-if TYPE_CHECKING:
-    from gaussym.groups.groups import Groups
 
 
 class GroupSteps:
@@ -31,7 +27,7 @@ class GroupSteps:
     (10, 10)
     """
 
-    def __init__(self, groups: Groups[Any]) -> None:
+    def __init__(self, groups: NamedModels[Any]) -> None:
         self._groups = groups
 
     def __repr__(self) -> str:
@@ -48,7 +44,7 @@ class GroupSteps:
         for name, model in self._groups.items():
             with within(name):
                 require_moments(model, "moments to differentiate")
-        pooled = self._groups._pooled()
+        pooled = self._groups.pooled()
         queries, names = StepQueries(pooled.gaussian), pooled.own_parameters
         with queries._reading() as reader:
             parts = [Sensitivity(reader, x, x.variables, names) for x in pooled.members.values()]
@@ -65,7 +61,7 @@ class GroupSteps:
         >>> gs.Groups({"a": gs.Model.parse("y = N(m, 1)")}).steps.fisher_information()
         I[m,m] = n_a
         """
-        pooled, at = self._groups._pooled(), self._groups._spread(at)
+        pooled, at = self._groups.pooled(), self._groups.spread(at)
         return StepQueries(pooled.gaussian)._own_information(
             pooled, exact_relations(pooled), self._information(pooled, at, n)
         )
@@ -80,7 +76,7 @@ class GroupSteps:
         >>> gs.Groups({"a": gs.Model.parse("y = N(m, 1)")}).steps.delta_variance("m")
         variance = 1/n_a
         """
-        pooled, at = self._groups._pooled(), self._groups._spread(at)
+        pooled, at = self._groups.pooled(), self._groups.spread(at)
         return StepQueries(pooled.gaussian)._variance(
             pooled, exact_relations(pooled), self._information(pooled, at, n), expression, at
         )
@@ -88,7 +84,7 @@ class GroupSteps:
     def _information(
         self, pooled: Pooled, at: Mapping[Any, Value] | None, n: Sizes | None
     ) -> Information:
-        sizes = self._groups._sizes(n)
+        sizes = self._groups.sizes_of(n)
         pooled.check_apart(sizes)
 
         def weighted(reader: Reader, group: str, names: Sequence[str]) -> DomainMatrix[int]:

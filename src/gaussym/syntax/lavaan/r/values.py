@@ -180,5 +180,5 @@ _FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "-": _minus,
     "!": _not,
     "length": _length,
-    "character": lambda length=(0.0,): ("",) * _whole(length),
+    "character": lambda length: ("",) * _whole(length),
 }
