@@ -63,6 +63,13 @@ def test_a_call_or_a_saved_file_needs_no_options():
         assert "a 0.4 b 0.2" in run("information --at a=1,b=2,v=4", text, f"--syntax {syntax}")
 
 
+def test_equations_may_state_groups():
+    text = (
+        "group: t, n = 8\ny[i] = N(p, 1) for i in 1..n\ngroup: c, n = 16\ny = N(q, 1)\nd := p - q"
+    )
+    assert "d 0.353553" in run("information --at p=0,q=0 -n 2", text, "")
+
+
 def test_set_reaches_saved_groups_that_lack_the_parameter():
     models = {k: gs.Model.parse(f"y = N(0, {k})") for k in ("u", "v")}
     output = run("derive --show V --set u=7", gs.Groups(models).to_json(), "--syntax json")

@@ -104,10 +104,29 @@ def test_printed_groups_parse_back(names):
         assert parsed[name].defined == model.defined
 
 
+@pytest.mark.parametrize(
+    ("text", "defined"),
+    [
+        ("y ~ c(x, b)*x; y := x - b", {"y_def": "x_par - b"}),
+        ("y ~ c(a, b)*x; group % c(u, w)*w; d := a*u + b*w", {"d": "a*u + b*w"}),
+    ],
+)
+def test_definitions_across_groups_parse_back(text, defined):
+    parsed = gs.Groups.parse(str(gs.Groups.from_lavaan(text)))
+    assert parsed.defined_scalars == {name: gs.Scalar(x) for name, x in defined.items()}
+    assert parsed.identify()
+
+
+def test_abbreviated_groups_do_not_pass_for_all():
+    with pytest.raises(gs.ModelError):
+        gs.Groups.parse(str(gs.Groups.from_lavaan("y ~ x", groups=9)))
+
+
 def test_the_lines_above_the_first_group_hold_in_all():
     text = """
         p[i] = N(m[i], a + e)  for i in 1..k
         h := a/(a + e)
+        known w
         group: mz  # identical twins
         cov(p[1], p[2]) = a
         r := a
@@ -118,6 +137,7 @@ def test_the_lines_above_the_first_group_hold_in_all():
     """
     twins = gs.Groups.parse(text, {"k": 2, "J": 1})
     assert [str(model.cov("p1", "p2")) for model in twins.values()] == ["a", "a/2"]
+    assert twins.known == ("w1",)
     assert (set(twins.defined), twins.has_sizes) == ({"h", "r_mz", "r_dz"}, False)
 
 

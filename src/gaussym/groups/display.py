@@ -5,15 +5,20 @@ from copy import copy
 from itertools import islice
 from typing import Any
 
+from gaussym.algebra import substituted
+from gaussym.expressions.formula import fresh_name
+from gaussym.expressions.tree import Symbol
 from gaussym.groups.equations import header
 from gaussym.groups.named import NamedModels
+from gaussym.model.declarations import Declarations
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.model import Model
+from gaussym.model.system import System
 from gaussym.printing.latex import Latex
-from gaussym.printing.notation import Notation, printable
+from gaussym.printing.notation import printable
 from gaussym.printing.reading import reading_lines, reading_rows
 from gaussym.printing.tables import latex_table
-from gaussym.printing.text import MAX_TERMS, formula_text, line_width, wrapped
+from gaussym.printing.text import formula_text, line_width, wrapped
 from gaussym.resources.budget import derivation
 
 MAX_GROUPS_SHOWN = 6
@@ -36,19 +41,22 @@ def heading_latex(groups: NamedModels[Any], name: str) -> str:
 
 @derivation
 def groups_text(groups: NamedModels[Any], full: bool) -> str:
-    shown = list(islice(groups, None if full else MAX_GROUPS_SHOWN))
-    parts = [
-        f"{printable(header(name) + _size(groups, name))}\n{_alone(groups[name]).text(full=full)}"
-        for name in shown
-    ]
-    width, notation = line_width(None), Notation(None if full else MAX_TERMS)
-    lines = []
-    for name, value in groups.defined_scalars.items():
-        lines += wrapped(f"{notation.name(name)} := {notation.scalar(value).text}", width)
-    notes = [f"Shared: {', '.join(_shared(groups)) or 'no parameter'}."]
+    """Text that `Groups.parse` reads back, unless it is abbreviated."""
+    aliases, shown = _aliases(groups), list(islice(groups, None if full else MAX_GROUPS_SHOWN))
+    parts = []
+    for name in shown:
+        member = _alone(groups[name])
+        if own := {x: Symbol(aliases[x]) for x in member.parameters if x in aliases}:
+            member = _alone(member.subs(own))
+        parts.append(f"{printable(header(name) + _size(groups, name))}\n{member.text(full=full)}")
+    notes = [f"{alias} stands for {name}, whose name is taken." for name, alias in aliases.items()]
+    notes.append(f"Shared: {', '.join(_shared(groups)) or 'no parameter'}.")
     if len(shown) < len(groups):
+        parts.append("...")
         notes.append(f"{len(groups):,} groups, abbreviated; text(full=True) shows everything.")
-    lines += [f"# {line}" for note in notes for line in wrapped(printable(note), width - 2)]
+    lines = [_definitions(groups, aliases).text(full=full)] if groups.defined_scalars else []
+    width = line_width(None) - 2
+    lines += [f"# {line}" for note in notes for line in wrapped(printable(note), width)]
     return "\n\n".join([*parts, "\n".join(lines + reading_lines(groups.reading, "# "))])
 
 
@@ -63,6 +71,27 @@ def groups_latex(groups: NamedModels[Any]) -> str:
         rows.append(f"{notation.name(name)} := {notation.scalar(value).text}")
     rows += [rf"{label}\ {text}" for label, text in reading_rows(groups.reading)]
     return latex_table([row] for row in rows)
+
+
+def _aliases(groups: NamedModels[Any]) -> dict[str, str]:
+    """Names, the same in all groups, for the parameters and definitions named as variables."""
+    variables = {name for member in groups.values() for name in member.variables}
+    endings = dict.fromkeys(groups.defined_scalars, "_def")
+    endings |= dict.fromkeys(groups.parameters, "_par")
+    taken = {*variables, *endings}
+    return {x: fresh_name(x, taken, ending) for x, ending in endings.items() if x in variables}
+
+
+def _definitions(groups: NamedModels[Any], aliases: dict[str, str]) -> Model:
+    """A model without variables, which prints the definitions and the constants of those alone."""
+    symbols = {name: Symbol(alias) for name, alias in aliases.items()}
+    defined = {
+        aliases.get(k, k): substituted(x, symbols) for k, x in groups.defined_scalars.items()
+    }
+    known = {name for member in groups.values() for name in member.system.declarations.known}
+    declarations = Declarations(known=frozenset(known.difference(groups.parameters)))
+    system = System.from_cells((), {}, {}, {}, groups.backend)
+    return Model(system.declaring(declarations), [], defined)
 
 
 def _alone(member: Gaussian) -> Gaussian:

@@ -2,19 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from gaussym.algebra import BackendLike, Scalar
-from gaussym.arguments import group_names
+from gaussym.arguments import by_name, group_names
 from gaussym.errors import ModelError
 from gaussym.expressions.grammar import cleaned
 from gaussym.expressions.tree import Indexed, Node, Position, located, symbols, walk
-from gaussym.groups.members import within
+from gaussym.groups.members import accepting_all, within
 from gaussym.model.model import Model
 from gaussym.printing.notation import quoted
 from gaussym.syntax.equations import build_model, open_sizes
-from gaussym.syntax.statements import Definition, Statement, all_expressions, parse_statements
+from gaussym.syntax.statements import (
+    Declaration,
+    Definition,
+    Statement,
+    all_expressions,
+    parse_statements,
+)
 
 _START = re.compile(r"^\ufeff?[^\S\n]*+(?i:group)[^\S\n]*+:(?!=).*", re.MULTILINE)
 _BARE_NAME = r"[^\s,;#=~`](?:[^,;#=~`]*[^\s,;#=~`])?"
@@ -55,24 +62,21 @@ def parse_groups(
     names = group_names(block.name for block in blocks)
     parsed = [parse_statements(block.text) for block in blocks]
     definitions = {x.position: x for own in parsed for x in own if isinstance(x, Definition)}
-    needed = [open_sizes(block.text) if sizes else () for block in blocks]
-    models, spanning = {}, dict(definitions)
-    for name, statements, own_sizes in zip(names, parsed, needed, strict=True):
-        own = _own_definitions(statements, list(definitions.values()))
-        rest = [x for x in statements if not isinstance(x, Definition)]
-        # A size that no group needs goes to each, which refuses it.
-        given = {
-            key: value
-            for key, value in (sizes or {}).items()
-            if key in own_sizes or not any(key in other for other in needed)
-        }
+    everywhere = _names(x for own in parsed for x in own if not isinstance(x, Declaration))
+    shares = [_share(statements, everywhere, list(definitions.values())) for statements in parsed]
+    models: dict[str, Any] = {}
+    for name, share, own_sizes in zip(names, shares, _sizes_of_each(blocks, sizes), strict=True):
         with within(name):
-            models[name] = build_model([*rest, *own], given, backend)
-        for definition in own:
-            spanning.pop(definition.position, None)
+            models[name] = build_model(share, own_sizes, backend)
+    placed = {x.position for share in shares for x in share if isinstance(x, Definition)}
+    spanning = {x.name: x.value for x in definitions.values() if x.position not in placed}
+    # A constant of the design may stand in those definitions alone.
+    known = _names(x for own in parsed for x in own if _declares(x, "known"))
+    if constants := known.intersection(symbols(*spanning.values())):
+        models = {k: accepting_all(x, constants).with_known(constants) for k, x in models.items()}
     samples = {block.name: block.size for block in blocks}
     has_samples = any(size is not None for size in samples.values())
-    return models, samples if has_samples else None, {x.name: x.value for x in spanning.values()}
+    return models, samples if has_samples else None, spanning
 
 
 def _blocks(text: str, backend: BackendLike) -> Iterator[_Block]:
@@ -98,15 +102,42 @@ def _blocks(text: str, backend: BackendLike) -> Iterator[_Block]:
         yield _Block(name, size, common + skipped + text[start.end() : end])
 
 
-def _own_definitions(statements: Sequence[Statement], every: list[Definition]) -> list[Definition]:
-    """The definitions, of any block, that use only this group's names. Its own come first."""
-    used = _names(*all_expressions(x for x in statements if not isinstance(x, Definition)))
-    written = [x for x in statements if isinstance(x, Definition)]
-    taken = {*used, *(x.name for x in written)}
-    offered = Counter(x.name for x in every)
-    others = [x for x in every if x.name not in taken and offered[x.name] == 1]
-    return [x for x in (*written, *others) if _names(x.value) <= used]
+def _sizes_of_each(blocks: list[_Block], sizes: Mapping[str, int] | None) -> list[dict[str, int]]:
+    """The sizes that each group needs. One that none needs goes to each, which refuses it."""
+    needed = [open_sizes(block.text) for block in blocks]
+    of_any = {name for own in needed for name in own}
+    given = by_name(sizes or {})
+    return [{k: x for k, x in given.items() if k in own or k not in of_any} for own in needed]
 
 
-def _names(*nodes: Node) -> set[str]:
+def _share(
+    own: Sequence[Statement], everywhere: set[str], definitions: list[Definition]
+) -> list[Statement]:
+    """A group's statements, less what they declare or define of other groups' names.
+
+    It gains the definitions of other blocks that use only its names, unless blocks differ on one.
+    """
+    stating = [x for x in own if not isinstance(x, Definition)]
+    used = _names(x for x in stating if not isinstance(x, Declaration))
+    declared = _names(x for x in stating if _declares(x, "known"))
+    written = [x for x in own if isinstance(x, Definition)]
+    taken, offered = used | {x.name for x in written}, Counter(x.name for x in definitions)
+    written += [x for x in definitions if x.name not in taken and offered[x.name] == 1]
+    defining = [x for x in written if _names([x]) <= used | declared]
+    foreign = everywhere - used - _names(defining)
+    kept = (
+        replace(x, targets=tuple(target for target in x.targets if target.name not in foreign))
+        if isinstance(x, Declaration)
+        else x
+        for x in stating
+    )
+    return [*kept, *defining]
+
+
+def _declares(statement: Statement, word: str) -> bool:
+    return isinstance(statement, Declaration) and statement.word == word
+
+
+def _names(statements: Iterable[Statement]) -> set[str]:
+    nodes = all_expressions(statements)
     return {*symbols(*nodes), *(x.name for x in walk(*nodes) if isinstance(x, Indexed))}
