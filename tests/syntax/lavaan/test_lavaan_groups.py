@@ -119,6 +119,11 @@ def test_clusters_bring_means_and_a_note():
     assert ("m_x" in model.parameters, "clusters are ignored" in str(model.reading)) == (True, True)
 
 
+def test_an_unknown_value_that_changes_only_a_fit_is_no_obstacle():
+    groups = read(M + "cfa(m, d, group = g, sampling.weights = w, likelihood = l)", groups=2)
+    assert "likelihood = ..., sampling.weights = ..." in groups.reading.call
+
+
 def test_blocks_go_to_the_groups_in_order():
     blocks = "m <- 'group: a; y ~ x; group: b; y ~ z'\n"
     groups = read(blocks + "sem(m, d, group = 'g', group.label = c('b', 'a'))")

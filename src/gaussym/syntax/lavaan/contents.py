@@ -116,7 +116,7 @@ def _contents(asked: Request, backend: BackendLike, wanted: str) -> Contents:
         table_notes(tables, options),
         (f"{name} is left out: {reason}." for name, reason in left_out.items()),
         ["The bounds on estimates are ignored."] if any(map(is_bound, statements)) else (),
-        [_CLUSTERS] if "cluster" in asked.arguments else (),
+        [_CLUSTERS] if "cluster" in dict(options.estimation) else (),
     )
     has_means = any(row.op == "~1" for row in rows)
     reading = Reading(call_text(function, options), tuple(dict.fromkeys(notes)), has_means)

@@ -20,6 +20,7 @@ _R_CODE = re.compile(
     | (?<![\w.])(?:library|require|sem|cfa|growth|lavaan)\ *\(""",
     re.VERBOSE,
 )
+_IMPLYING = ("estimator", "missing", "mimic", "se", "test")
 _POSITIONAL = ("model", "data", "ordered")
 
 
@@ -144,8 +145,10 @@ def _arguments(values: dict[str, Value], keywords: dict[str, object]) -> dict[st
             continue  # these describe the samples, and change no group's model
         if isinstance(value, tuple):
             arguments[name] = value[0] if len(value) == 1 else value
-        elif name in options.REFUSED or name in ("sample_mean", "group", "cluster"):
+        elif name in options.REFUSED or name in ("sample_mean", "group"):
             arguments[name] = True  # only that it is there matters
+        elif name in options.ESTIMATION.split() and name not in _IMPLYING:
+            arguments[name] = value  # whatever it is, it changes only what a fit reports
         elif _may_matter(name, values | keywords):
             raise ModelError(
                 f"the value of {name.replace('_', '.')} is not known without running the script; "

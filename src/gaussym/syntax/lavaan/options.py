@@ -63,7 +63,7 @@ REFUSED = {
 """What the arguments that change a model beyond this library's scope are refused with."""
 
 _SWITCHES = tuple(field.name for field in fields(Options) if field.type is bool)
-_ESTIMATION = """
+ESTIMATION = """
     estimator missing mimic se test information likelihood sampling_weights std_ov bounds ridge
     baseline_type h1_information observed_information optim_bounds optim_var_transform
     sample_cov_rescale sample_cov_robust se_def se_delta_second_order standard_test cluster
@@ -71,7 +71,7 @@ _ESTIMATION = """
 _IMPLYING = ("sample_mean", "model_type", "conditional_x")
 _GROUPING = ("groups", "group", "group_label", "sample_nobs")
 _SHAPING = tuple(field.name for field in fields(Options) if field.name != "estimation")
-RELEVANT = (*_SHAPING, *_ESTIMATION.split(), *_IMPLYING, *_GROUPING, *REFUSED)
+RELEVANT = (*_SHAPING, *ESTIMATION.split(), *_IMPLYING, *_GROUPING, *REFUSED)
 
 # The arguments of lavaan 0.6 and 0.7 that concern only the data, the search or what is refused.
 # fixed.x is among them because the predictors' moments are always parameters here.
@@ -223,12 +223,12 @@ def estimation_arguments(call: str) -> dict[str, str]:
     {'estimator': 'GLS'}
     """
     named = {name.replace(".", "_"): x for name, x in re.findall(r'([\w.]+) = "?([\w.]+)', call)}
-    return {name: named[name] for name in _ESTIMATION.split() if name in named}
+    return {name: named[name] for name in ESTIMATION.split() if name in named}
 
 
 def _estimation(arguments: Mapping[str, object]) -> Iterator[tuple[str, str]]:
     """Those that are not at their defaults. A value that is more than one word is shown as dots."""
-    for name in _ESTIMATION.split():
+    for name in ESTIMATION.split():
         value = arguments.get(name, "default")
         if name == "missing" and "has_moments" in arguments:
             continue  # lavaan ignores it without raw data
@@ -286,7 +286,7 @@ def _implies_means(arguments: Mapping[str, object], asked: bool | None) -> bool:
         (missing in FULL_INFORMATION and not (is_ml and robust.intersection(_ROBUST)))
         or (asked is None and mimic == "mplus")
         or "sample_mean" in arguments
-        or "cluster" in arguments
+        or "cluster" in dict(_estimation(arguments))
         or not {"intercepts", "means"}.isdisjoint(_group_equal(arguments, asked))
     )
 

@@ -155,6 +155,10 @@ def _length(vector: Vector) -> Vector:
     return (float(len(vector)),)
 
 
+def _character(length: Vector = (0.0,)) -> Vector:
+    return ("",) * _whole(length)
+
+
 def _not(x: Vector) -> Vector:
     return (not _whole(x),)
 
@@ -180,5 +184,5 @@ _FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "-": _minus,
     "!": _not,
     "length": _length,
-    "character": lambda length: ("",) * _whole(length),
+    "character": _character,
 }
