@@ -41,3 +41,9 @@ def test_a_denominator_that_cannot_be_listed_is_refused():
     long = gs.Scalar("1 + " + "*".join(f"({x})" for x in sums))
     with gs.budget(0.1), pytest.raises(gs.TooLargeError, match="memory budget"):
         1 / long
+
+
+def test_long_products_are_refused_although_their_result_would_fit():
+    long = gs.Matrix([["(1 + a + b + c + d + e + f + g)^10"]])  # 19,448 terms
+    with gs.budget(0.5), pytest.raises(gs.TooLargeError, match=r"250,000,000 products.*steps"):
+        long @ long

@@ -28,7 +28,10 @@ _LEAST_BYTES = 1_000_000  # however little is left, a small result is worth tryi
 _WORKING_COPIES = 8
 _LEAST_PART_BYTES = 128_000_000
 
-_PRODUCTS_PER_GIGABYTE = 50_000_000  # a few seconds
+# An elimination that multiplies long formulas only to cancel most of the product can run for hours
+# before it fills the memory. So the budget bounds the products of terms too.
+_PRODUCTS_PER_GIGABYTE = 500_000_000  # about five seconds on FLINT
+_LIMITED_SHARE = 0.1
 
 _RAISE_THE_BUDGET = "raise the budget with gs.budget(gigabytes), --budget or GAUSSYM_BUDGET"
 _ASK_FOR_LESS = (
@@ -39,15 +42,17 @@ _ASK_FOR_LESS = (
 
 
 @dataclass
-class _Meter:
-    baseline: int | None = None
-    weight: float = 1
-    """How many bytes of the budget each byte stands for."""
+class _Work:
+    products: float = 0
+    share: float = 1
+    """Of the products that the budget allows."""
 
 
 @dataclass
-class _Work:
-    products: float = 0
+class _Meter(_Work):
+    baseline: int | None = None
+    weight: float = 1
+    """How many bytes of the budget each byte stands for."""
 
 
 _gigabytes: ContextVar[float | None] = ContextVar("gigabytes", default=None)
@@ -58,7 +63,7 @@ _work: ContextVar[_Work | None] = ContextVar("work", default=None)
 
 @contextmanager
 def budget(gigabytes: float) -> Iterator[None]:
-    """Let each derivation in this block take so much memory.
+    """Let each derivation in this block take so much memory, and work in proportion.
 
     Outside such a block the budget is `GAUSSYM_BUDGET` gigabytes, else 2. It is never more than
     the process can get.
@@ -117,12 +122,8 @@ def one_of(copies: float) -> Iterator[None]:
 
 @contextmanager
 def limited_work() -> Iterator[None]:
-    """Let the budget also bound the products of terms in this block.
-
-    It is for eliminations that multiply long formulas only to cancel most of the product, and so
-    would run for hours before they fill the memory.
-    """
-    token = _work.set(_Work())
+    """Allow this block less work: it is for formulas that are either quick or out of reach."""
+    token = _work.set(_Work(share=_LIMITED_SHARE))
     try:
         yield
     finally:
@@ -130,10 +131,10 @@ def limited_work() -> Iterator[None]:
 
 
 def spend(products: int) -> None:
-    """Refuse to go on if work is limited, and so many more products of terms pass the limit."""
-    if work := _work.get():
+    """Refuse to go on if so many more products of terms pass the running derivation's limit."""
+    if work := _work.get() or _meter.get():
         work.products += products
-        if work.products > (most := setting() * _PRODUCTS_PER_GIGABYTE):
+        if work.products > (most := setting() * _PRODUCTS_PER_GIGABYTE * work.share):
             raise TooLargeError(
                 f"the formula would take more than the {most:,.0f} products of terms that a "
                 f"budget of {setting():g} GB allows. {_ASK_FOR_LESS}, or {_RAISE_THE_BUDGET}"
