@@ -37,7 +37,7 @@ from gaussym.arguments import as_list
 from gaussym.errors import ModelError, SingularMatrixError, UndecidableError, listing
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import ALL
-from gaussym.resources.budget import derivation
+from gaussym.resources.budget import derivation, limited_work
 
 
 @derivation
@@ -52,7 +52,7 @@ def delta_variance(
         return Scalar(Fraction(variance), observation.backend) / size
     basis, gradient = estimand_gradient(observation, expression)
     relations = exact_relations(observation)
-    with advising_values():
+    with advising_values(), limited_work():
         formulas = InformationFormulas(observation, relations.free, basis)
         return variance_formula(observation, formulas, gradient, relations) / size
 

@@ -8,22 +8,33 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
 
-from gaussym.algebra import BackendLike, Matrix, Value, block, inverse_congruence, zeros
+from gaussym.algebra import (
+    BackendLike,
+    Matrix,
+    Scalar,
+    Value,
+    block,
+    diagonal,
+    inverse_congruence,
+    zeros,
+)
 from gaussym.algebra.evaluation.decimals import Array, precision
 from gaussym.analysis.arrays import EXACT, attempts, is_small, too_few_digits
 from gaussym.analysis.estimates import Estimates
 from gaussym.analysis.exact_relations import ExactRelations, exact_relations
-from gaussym.analysis.jacobian import derivatives, half_vector, triangle
+from gaussym.analysis.jacobian import half_vector, triangle
 from gaussym.analysis.observation import Observation
 from gaussym.errors import SingularMatrixError, TooLargeError, listing
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.system import ALL
 from gaussym.resources.budget import derivation
+from gaussym.resources.progress import steps
 
 _FEW_VARIABLES = 16
 _NEGLIGIBLE = 12  # digits
@@ -111,17 +122,40 @@ class InformationFormulas:
             self.covariance, self.precision = observed.covariance(), observed.precision()
             mean = observed.mean()
         self._scaled = {name: variables.index(x) for name, x in observation.scales.items()}
-        pairs, singles = triangle(len(variables)), [(i,) for i in range(len(variables))]
-        self.covariance_slopes = self._slopes(half_vector(self.covariance), pairs, parameters)
-        self.mean_slopes = self._slopes(mean, singles, parameters)
+        self._pairs, singles = triangle(len(variables)), [(i,) for i in range(len(variables))]
+        self.covariance_slopes = self._slopes(half_vector(self.covariance), self._pairs)
+        self.mean_slopes = self._slopes(mean, singles)
 
     def rows(self, places: Sequence[int]) -> Matrix:
-        """I[places, :]. ∂K = −K ∂V K, so the trace is −½ tr(∂ₚK ∂_qV)."""
-        names = [self.parameters[k] for k in places]
-        column = half_vector(self.precision, off_diagonal=2)
-        weights = self._slopes(column, triangle(self.precision.shape[0]), names, power=-1)
+        """I[places, :]."""
         pulls = self.mean_slopes.take(ALL, places).T @ self.precision
-        return weights.T @ self.covariance_slopes / -2 + pulls @ self.mean_slopes
+        return self._traces(places) / 2 + pulls @ self.mean_slopes
+
+    def _traces(self, places: Sequence[int]) -> Matrix:
+        """tr(K ∂ₚV K ∂_qV) = tr(K ∂ₚ∂_qV) − ∂ₚ tr(K ∂_qV), for the parameters p at these places.
+
+        That needs V only where K is not 0, and no derivative of K's long entries.
+        """
+        moving = {k for _, k in self.covariance_slopes.nonzero()}
+        cells: dict[tuple[int, int], Scalar] = {}
+        for p in steps([k for k in places if k in moving], "differentiating"):
+            pairs, weights, slopes, traces = self._weighted_slopes
+            name, pending = self.parameters[p], sorted(moving)
+            slopes, traces = slopes.take(ALL, pending), traces.take(ALL, pending)
+            row = weights @ self._derivative(slopes, pairs, name) - traces.diff(name)
+            for (_, k), x in row.entries().items():
+                cells[p, pending[k]] = cells[pending[k], p] = x
+            moving.remove(p)
+        size = len(self.parameters)
+        return Matrix.from_entries((size, size), cells, self.covariance.backend).take(places)
+
+    @cached_property
+    def _weighted_slopes(self) -> tuple[list[tuple[int, int]], Matrix, Matrix, Matrix]:
+        """The pairs at which K is not 0, their weights and slopes, and each tr(K ∂_qV)."""
+        column = half_vector(self.precision, off_diagonal=2)
+        used = [k for k, _ in column.nonzero()]
+        weights, slopes = column.take(used).T, self.covariance_slopes.take(used)
+        return [self._pairs[k] for k in used], weights, slopes, weights @ slopes
 
     def covariances_spread(self) -> Matrix:
         """n times the covariance of the sample's covariances.
@@ -152,20 +186,17 @@ class InformationFormulas:
             touched = {k for _, k in parts[-1].nonzero()}
         return places, block([[part] for part in parts]).take(ALL, places)
 
-    def _slopes(
-        self, column: Matrix, cells: Sequence[tuple[int, ...]], names: Sequence[str], power: int = 1
-    ) -> Matrix:
-        """The derivatives of a column. Its entries are in these variables' units, to this power."""
-        slopes = derivatives(column, names)
-        scales = {self._scaled[name]: k for k, name in enumerate(names) if name in self._scaled}
-        if not scales:
-            return slopes
-        by_scale = {
-            (row, scales[i]): x * (power * cells[row].count(i))
-            for (row, _), x in column.entries().items()
-            for i in scales.keys() & cells[row]
-        }
-        return slopes + Matrix.from_entries(slopes.shape, by_scale, slopes.backend)
+    def _slopes(self, column: Matrix, units: Sequence[tuple[int, ...]]) -> Matrix:
+        """A column of derivatives for each parameter."""
+        names = steps(self.parameters, "differentiating")
+        columns = [self._derivative(column, units, name) for name in names]
+        return block([[zeros(len(units), 0, column.backend), *columns]])
+
+    def _derivative(self, matrix: Matrix, units: Sequence[tuple[int, ...]], name: str) -> Matrix:
+        """A row is in the units of some variables, and so grows with each one's scale."""
+        if name not in self._scaled:
+            return matrix.diff(name)
+        return diagonal([x.count(self._scaled[name]) for x in units], matrix.backend) @ matrix
 
 
 def _rounded(estimates: Estimates) -> Array:

@@ -21,7 +21,8 @@ def jacobian(gaussian: Gaussian) -> Matrix:
     column = half_vector(observed.covariance())
     if observation.has_means:
         column = block([[column], [observed.mean()]])
-    slopes = derivatives(column, observation.own_parameters)
+    columns = [column.diff(name) for name in steps(observation.own_parameters, "differentiating")]
+    slopes = block([[zeros(column.shape[0], 0, column.backend), *columns]])
     labels = moment_labels(observation.variables, observation.has_means)
     return observation.by_parameter(slopes, labels)
 
@@ -48,9 +49,3 @@ def half_vector(matrix: Matrix, off_diagonal: int = 1) -> Matrix:
         if (i, j) in cells
     }
     return Matrix.from_entries((len(places), 1), entries, matrix.backend)
-
-
-def derivatives(column: Matrix, names: Sequence[str]) -> Matrix:
-    """A column of derivatives for each name."""
-    columns = [column.diff(name) for name in steps(names, "differentiating")]
-    return block([[zeros(column.shape[0], 0, column.backend), *columns]])
