@@ -104,3 +104,12 @@ def test_a_variable_without_an_equation_cannot_be_set():
     model = gs.Model.from_matrices([[0, 1], [1, 0]], gs.identity(2))
     with pytest.raises(gs.ModelError, match="no equation of its own"):
         model.effect("x0", "x1")
+
+
+def test_the_value_of_an_intervention_is_not_estimated():
+    model = gs.Model.parse("z = N(0, u); x = a*z + N(0, w); y = b*x + c*z + N(0, v)")
+    experiment = model.do("x")
+    assert experiment.identify().identified == ("b", "c", "u", "v")
+    # The mean of n residuals estimates b·x.
+    assert experiment.delta_variance_scalar("b") == gs.Scalar("v/(n*x^2)")
+    assert model.do({"x": "c*dose"}).known == ("dose",)

@@ -139,6 +139,7 @@ def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
     """Each fixed variable keeps its row of L, Ω and c, which then says x = value.
 
     The errors stay as they are, so a stated total variance ends where the intervention reaches.
+    A new name in a value is the experimenter's choice, and so is known.
     """
     system, backend = model.system, model.backend
     fixed = read_fixed(model, values, replacing=True)
@@ -157,11 +158,13 @@ def do(model: Model, values: Variables | Mapping[Any, Value]) -> Model:
     known = accepted(*system.matrices)
     flat = [system.index[name] for name in system.flat - supplied]
     reached = dependencies(system.structure.T, [system.index[name] for name in names])
+    chosen = set(column.parameters).difference(system.parameters)
+    declarations = system.declarations.without_variances({system.names[i] for i in reached})
     try:
         changed = System.checked(
             system.names,
             *(accepting(m, known) for m in matrices),
-            declarations=system.declarations.without_variances({system.names[i] for i in reached}),
+            declarations=declarations.adding(known=chosen),
             flat=flat,
         )
     except SingularMatrixError as error:
