@@ -8,6 +8,7 @@ from gaussym.algebra.backend import Backend
 from gaussym.algebra.constructors import (
     backend_of,
     block,
+    block_diagonal,
     diagonal,
     general,
     identity,
@@ -70,6 +71,7 @@ __all__ = [
     "available_backends",
     "backend_of",
     "block",
+    "block_diagonal",
     "by_squaring",
     "check_covariance",
     "check_labels",

@@ -95,6 +95,20 @@ def block(grid: Sequence[Sequence[MatrixLike]]) -> Matrix:
     return wrap(DomainMatrix.block([[next(parts) for _ in band] for band in grid]))
 
 
+def block_diagonal(matrices: Sequence[Matrix]) -> Matrix:
+    """The matrices along the diagonal, without names.
+
+    >>> block_diagonal([Matrix([["a"]]), Matrix([["b", 1]])]) == [["a", 0, 0], [0, "b", 1]]
+    True
+    """
+    field, parts = unify(*matrices)
+    rows, width = [], 0
+    for part in parts:
+        rows += [{width + j: x for j, x in row.items()} for row in part.rows]
+        width += part.width
+    return wrap(DomainMatrix(field, rows, width))
+
+
 def backend_of(backend: BackendLike, matrices: Iterable[object]) -> BackendLike:
     """The backend asked for, else that of the first `Matrix`."""
     owners = (x.backend for x in matrices if isinstance(x, Matrix))

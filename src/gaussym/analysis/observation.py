@@ -11,6 +11,7 @@ from gaussym.algebra import (
     accepting,
     assuming_positive,
     block,
+    block_diagonal,
     diagonal,
     together,
     zeros,
@@ -177,9 +178,8 @@ def _conditioned(system: System, evidence: Evidence) -> System:
     }
     given = diagonal([int(i in values) for i in range(size)], backend)
     free = diagonal([int(i not in values) for i in range(size)], backend)
-    nothing = zeros(size, size, backend)
     structure = block([[system.structure, -system.errors], [given, free @ system.structure.T]])
-    errors = block([[system.errors, nothing], [nothing, nothing]])
+    errors = block_diagonal([system.errors, zeros(size, size, backend)])
     column = Matrix.from_entries((size, 1), {(i, 0): x for i, x in values.items()}, backend)
     names = (*system.names, *(fresh_name(f"multiplier {i}", system.index) for i in range(size)))
     structure, errors = together(structure, errors)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from gaussym.algebra import Matrix, Scalar, Value, accepting
+from gaussym.algebra import Matrix, Scalar, Value
 from gaussym.analysis.delta import sample_size
 from gaussym.analysis.effects import effect
 from gaussym.errors import ModelError, SingularMatrixError, listing
@@ -62,8 +62,7 @@ def slopes_covariance(gaussian: Gaussian, y: object, on: Variables, n: Value) ->
     query, _, _ = regression_query(wider, outcome, regressors)
     query.require_free(query.given, "the slopes are not determined")
     residual = _unexplained(wider, outcome, regressors)
-    covariance = wider.marginal(regressors).precision() * (residual / size)
-    return accepting(covariance.named(regressors, regressors), gaussian._accepted)
+    return wider.marginal(regressors).precision() * (residual / size)
 
 
 @derivation

@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import replace
 from typing import TypeVar
 
-from gaussym.algebra import Matrix, block, diagonal, row_basis, together, zeros
+from gaussym.algebra import Matrix, block, block_diagonal, diagonal, row_basis, together, zeros
 from gaussym.errors import ImproperError, listing
 from gaussym.expressions.formula import fresh_name
 from gaussym.model.flat import anchors_among, flat_directions, require_proper, seen_by
@@ -44,8 +44,8 @@ def restricted(gaussian: G, observed: Sequence[str]) -> G:
             [Matrix.from_entries((count, size), pins, backend), zeros(count, count, backend)],
         ]
     )
-    priors, gap = diagonal([int(x in given) for x in anchors], backend), zeros(size, count, backend)
-    structure, spread = together(structure, block([[system.finite_errors, gap], [gap.T, priors]]))
+    priors = diagonal([int(x in given) for x in anchors], backend)
+    structure, spread = together(structure, block_diagonal([system.finite_errors, priors]))
     unknowns = (fresh_name(f"flat error {k + 1}", system.index) for k in range(count))
     changed = replace(
         system,

@@ -8,10 +8,10 @@ from gaussym.algebra import (
     Matrix,
     Scalar,
     block,
+    block_diagonal,
     congruence,
     diagonal_blocks,
     inverse_congruence,
-    zeros,
 )
 from gaussym.algebra.least_variance import least_variance
 from gaussym.analysis.exact_relations import ExactRelations
@@ -70,12 +70,4 @@ def _share(
         return inverse_congruence(own, information).scalar(0, 0)
     cells = {(0, places[k]): x for (_, k), x in own.entries().items()}
     padded = Matrix.from_entries(gradient.shape, cells, gradient.backend)
-    return least_variance(padded, design, _apart(*(spread() for _, spread in kinds)))
-
-
-def _apart(first: Matrix, second: Matrix | None = None) -> Matrix:
-    """The covariance of one kind of moments, or of two kinds that are independent."""
-    if second is None:
-        return first
-    between = zeros(first.shape[0], second.shape[0], first.backend)
-    return block([[first, between], [between.T, second]])
+    return least_variance(padded, design, block_diagonal([spread() for _, spread in kinds]))
