@@ -1,14 +1,48 @@
-"""Powers with a formula for an exponent, put back together: a·(aᵗ)² is written a^(2t + 1)."""
+"""Generators that are powers of one base: a·(aᵗ)² is written a^(2t + 1), and v is (√v)²."""
 
-from gaussym.expressions.formula import ONE, Call, Formula, Monomial
+from collections import Counter
+
+from gaussym.expressions.formula import ONE, Call, Formula, Generator, Monomial
 
 _LARGEST_MULTIPLE = 64  # a larger one would be read back as another generator
+
+
+def in_roots(formula: Formula) -> Formula | None:
+    """The formula with (√v)² for each v whose root is in a sum, so that (1 + √v)² can be found.
+
+    None if there is no such v. The result is not in lowest terms, and is only for the search.
+    """
+    roots: dict[Generator, Call] = {}
+    for side in formula:
+        for g, count in Counter(g for monomial, _ in side for g, _ in monomial).items():
+            if count < len(side) and isinstance(g, Call) and (name := _under_root(g)):
+                roots[name] = g
+
+    def replaced(monomial: Monomial) -> Monomial:
+        powers = Counter[Generator]()
+        for g, k in monomial:
+            powers[roots.get(g, g)] += 2 * k if g in roots else k
+        return tuple(powers.items())
+
+    if not roots:
+        return None
+    result = Formula(*(tuple((replaced(m), c) for m, c in side) for side in formula))
+    return result if result != formula else None
+
+
+def _under_root(g: Call) -> str | None:
+    """The v of √v, if it is a name."""
+    name = g.arguments[0].lone_generator if g.root == 2 else None
+    return name if isinstance(name, str) else None
 
 
 def joined_exponents(powers: Monomial) -> Monomial:
     """The same product, whose exponents may be negative, with fewer powers of powers."""
     result = dict(powers)
     for g, k in powers:
+        if isinstance(g, Call) and abs(k) > 1 and (root_of := _under_root(g)):
+            whole = int(k / 2)
+            result[root_of], result[g] = result.get(root_of, 0) + whole, k - 2 * whole
         if not isinstance(g, Call) or g.function != "pow" or abs(k) > _LARGEST_MULTIPLE:
             continue
         base, exponent = g.arguments

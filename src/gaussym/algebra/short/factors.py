@@ -49,7 +49,7 @@ class Factorizer:
         """The factors of a polynomial without content."""
         if self.work.is_spent or _has_lone_variable(p):
             return Factored.of(p)
-        if polynomials.geometric_ratio(p):
+        if (len(p) > 4 or not p[-1][0]) and polynomials.series_divisor(p):
             return Factored.of(p)  # 1 + r + r² + r³ says more than (1 + r)(1 + r²)
         for divisor in self._possible_divisors(p):
             if divisor != p and (rest := polynomials.quotient(p, divisor, self.work)):

@@ -7,6 +7,7 @@ cost more than the arithmetic does.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from heapq import heapify, heappop, heappush
+from itertools import pairwise
 from math import gcd, isqrt
 from typing import TypeAlias
 
@@ -171,10 +172,11 @@ def square_root(p: Polynomial, work: Work) -> Polynomial | None:
     return tuple(root)
 
 
-def geometric_ratio(p: Polynomial) -> tuple[Packed, int] | None:
-    """The term r, if p is ±(1 + r + r² + …) and has at least three terms."""
-    if len(p) < 3 or p[-1][0] or abs(p[-1][1]) != 1 or abs(p[-2][1]) != 1:
+def series_divisor(p: Polynomial) -> Polynomial | None:
+    """a − b, if p is a multiple of aⁿ + aⁿ⁻¹b + … + bⁿ for two terms a and b, and n is above 1."""
+    if len(p) < 3:
         return None
-    step, sign = p[-2][0], p[-2][1] * p[-1][1]
-    series = tuple((k * step, p[-1][1] * sign**k) for k in reversed(range(len(p))))
-    return (step, sign) if p == series else None
+    (m, c), (n, d) = p[:2]
+    if not all(i - j == m - n and e * d == f * c for (i, e), (j, f) in pairwise(p)):
+        return None
+    return primitive(((m, c), (n, -d)))[2]

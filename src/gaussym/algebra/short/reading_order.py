@@ -15,6 +15,9 @@ from gaussym.expressions.tree import Node, Sum, product_tree
 # By custom these letters are counts, and so exceed 1: one writes n − 1, but 1 − r.
 _COUNT = re.compile(r"[kmnJKNT](_?\d+|_\w+)?")
 
+# These are data, from which a mean is subtracted: y − mu.
+_DATUM = re.compile(r"[xyz](b|bar|_?\d+|_obs)?")
+
 Powers: TypeAlias = list[tuple[Node, int]]
 
 
@@ -24,6 +27,7 @@ class _Name(NamedTuple):
     rank: int
     height: int
     is_count: bool
+    is_datum: bool
     generator: Generator
     is_below: bool
 
@@ -52,7 +56,7 @@ def tree(form: Form, variables: Monomial, write: Callable[[Monomial], Powers]) -
     """
     ranks = {g: rank for rank, g in enumerate(ordered(g for g, _ in variables))}
     names = [
-        _Name(ranks[g], k, isinstance(g, str) and bool(_COUNT.fullmatch(g)), g, False)
+        _Name(ranks[g], k, _is_named(g, _COUNT), _is_named(g, _DATUM), g, False)
         for g, k in variables
     ]
     if form.is_sum:
@@ -61,13 +65,17 @@ def tree(form: Form, variables: Monomial, write: Callable[[Monomial], Powers]) -
     return _product(_positive(_term(form, names), eager=True), write)
 
 
+def _is_named(g: Generator, pattern: re.Pattern[str]) -> bool:
+    return isinstance(g, str) and bool(pattern.fullmatch(g))
+
+
 # Order
 
 
 def _term(form: Form, variables: Sequence[_Name]) -> _Term:
     top, up, bottom, down = form.ratio
     names = sorted(
-        _Name(name.rank, name.height * k, name.is_count, name.generator, is_below)
+        _Name(name.rank, name.height * k, name.is_count, name.is_datum, name.generator, is_below)
         for monomial, is_below in ((up, False), (down, True))
         for variable, k in monomials.exponents(monomial)
         for name in [variables[variable]]
@@ -85,7 +93,18 @@ def _term(form: Form, variables: Sequence[_Name]) -> _Term:
 
 
 def _terms(bracket: Bracket, variables: Sequence[_Name]) -> list[_Term]:
-    return sorted((_term(form, variables) for form in bracket.terms), key=_term_order)
+    terms = [_term(form, variables) for form in bracket.terms]
+    if len(terms) > 2 and _is_binary_form(terms):
+        return sorted(terms, key=lambda term: (term.names[0].rank, -term.names[0].height))
+    return sorted(terms, key=_term_order)
+
+
+def _is_binary_form(terms: list[_Term]) -> bool:
+    """Whether the terms have one degree in two names, and so go as in s² + 3·s·t + t²."""
+    if any(term.sums or any(name.is_below for name in term.names) for term in terms):
+        return False
+    ranks = {name.rank for term in terms for name in term.names}
+    return len(ranks) == 2 and len({_degree(term.names) for term in terms}) == 1
 
 
 def _term_order(term: _Term) -> tuple[bool, list[_Name], int, list[_Name]]:
@@ -118,8 +137,23 @@ def _is_about_counts(terms: list[_Term]) -> bool:
     return not terms[0].inside and all(name.is_count and not name.is_below for name in names)
 
 
+def _is_count_less_others(terms: list[_Term]) -> bool:
+    """Whether this is a count less a number and plain names, such as n − p − 1, or its negative."""
+    if len(terms) < 3 or terms[0].inside or any(t.sums or _degree(t.names) > 1 for t in terms):
+        return False
+    opposed = [term.names[0] for term in terms if term.number * terms[0].number < 0]
+    is_linear = not any(name.is_below for term in terms for name in term.names)
+    return is_linear and len(opposed) == 1 and opposed[0].is_count
+
+
+def _has_fixed_sign(terms: list[_Term]) -> bool:
+    return _is_about_counts(terms) or _is_count_less_others(terms)
+
+
 def _is_reversed(terms: list[_Term]) -> bool:
     """Whether the negative of this sum is the usual way to write it."""
+    if _is_count_less_others(terms):
+        return terms[0].number > 0
     if _is_about_counts(terms):
         return terms[-1].number < 0
     if not terms[0].inside and abs(terms[0].number) == 1:
@@ -130,9 +164,10 @@ def _is_reversed(terms: list[_Term]) -> bool:
 def _simplest(terms: list[_Term]) -> _Term:
     """The term that is added if any is: y in y − b·x, and v·w in v·w − c²."""
 
-    def complexity(term: _Term) -> tuple[int, bool, Fraction, int, list[_Name]]:
-        has_square = any(k > 1 for _, k in term.sums)
-        return _degree(term.first), has_square, abs(term.number), -len(term.first), term.first
+    def complexity(term: _Term) -> tuple[int, bool, bool, Fraction, int, list[_Name]]:
+        has_square, first = any(k > 1 for _, k in term.sums), term.first
+        is_datum = len(term.inside) == 1 and term.inside[0].is_datum
+        return _degree(first), has_square, not is_datum, abs(term.number), -len(first), first
 
     return min(terms, key=complexity)
 
@@ -148,7 +183,7 @@ def _taker(term: _Term, eager: bool) -> int | None:
     """
     choices = []
     for place, (terms, k) in enumerate(term.sums):
-        if k % 2 == 0 or _is_about_counts(terms):
+        if k % 2 == 0 or _has_fixed_sign(terms):
             continue
         has_difference = eager and k > 0 and any(_taker(t, eager) is not None for t in terms)
         if abs(_balance(terms)) == len(terms) and not has_difference:
@@ -174,8 +209,8 @@ def _positive(term: _Term, eager: bool) -> _Term:
 
 
 def _sum(terms: list[_Term], write: Callable[[Monomial], Powers]) -> Node:
-    if _is_about_counts(terms):
-        terms = terms[::-1] if len(terms) == 2 else [*terms[1:], terms[0]]
+    if _has_fixed_sign(terms):
+        terms = [*terms[1:], terms[0]]
     # 1 + r·(p − 1) has one minus sign less than 1 − r·(1 − p).
     eager = len(terms) == 2 and not terms[0].inside and _has_linear_differences(terms[1])
     terms = [_positive(term, eager) for term in terms]
@@ -189,7 +224,7 @@ def _sum(terms: list[_Term], write: Callable[[Monomial], Powers]) -> Node:
 
 
 def _has_linear_differences(term: _Term) -> bool:
-    return all(_degree(t.inside) <= 1 for terms, _ in term.sums for t in terms)
+    return all(k <= 2 and _degree(t.inside) <= 1 for terms, k in term.sums for t in terms)
 
 
 def _sources(terms: list[_Term]) -> list[_Name]:

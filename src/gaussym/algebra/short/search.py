@@ -30,8 +30,11 @@ EFFORTS = range(len(_WIDTHS))
 _SMALL = 10 * NAME
 """Beyond this cost a form must save a share, and not just a name, to displace a familiar one."""
 
-_FALSE_POLE = 0.8
-"""A polynomial is written with fractions only if that costs less than this share."""
+_CLEARLY = 0.8
+"""A polynomial gets fractions, and factors give way to a power with a rest, below this share."""
+
+_CLOSED = 0.7
+"""A series is summed only if that costs less than this share, as it does from 1 + … + r⁵ on."""
 
 _CONTINUED = 0.65
 """A fraction is written as a continued one only if that costs less than this share."""
@@ -39,7 +42,6 @@ _CONTINUED = 0.65
 _FAR = 1.6
 """A form that costs this many times the best is not searched further."""
 
-_LONG_SERIES = 6
 _FEW_TERMS = 6
 _MAX_DEPTH = 40
 
@@ -101,6 +103,22 @@ class Search:
     def _searched(self, x: Factored, effort: int) -> Form:
         if effort > 1 and (found := self._form(x, effort - 1)).is_minimal():
             return found
+        powers = self._with_powers(x, effort) if effort else []
+        if powers and self._is_far_shorter(form := min(powers, key=_cost), x, _FAR**2):
+            return form
+        best = self._in_any_variables(x, effort)
+        return min([best, *(f for f in powers if f.cost < _CLEARLY * best.cost)], key=_cost)
+
+    def _with_powers(self, x: Factored, effort: int) -> list[Form]:
+        found = []
+        for cofactor, power, rest, k in self._sums.powers(x):
+            total = self._sum(Parts.of([power, rest], ONE), effort)
+            found.append(total.power(k).times(self._form(cofactor, effort)))
+            if k == 1 and cofactor.denominator != ONE:
+                found.append(self._sum(Parts.of([power, rest], cofactor), effort))
+        return found
+
+    def _in_any_variables(self, x: Factored, effort: int) -> Form:
         if not (shift := self._shifted(x)):
             return self._in_these_variables(x, effort)
         form = self._form(shift.value, effort)
@@ -133,8 +151,8 @@ class Search:
 
     def _polynomial(self, p: Polynomial, effort: int) -> Form:
         self.work.spend(6 * len(p))
-        if ratio := polynomials.geometric_ratio(p):
-            return forms.expanded(p) if len(p) < _LONG_SERIES else self._series(p, ratio)
+        if below := polynomials.series_divisor(p):
+            return self._series(p, below)
         if _is_plain(p):
             return forms.expanded(p)
         if even := changes.even_variables(p):
@@ -156,14 +174,14 @@ class Search:
             best = min([*options, forms.expanded(p)], key=_cost)
         if effort and (variables := self._usual_variables(x)):
             form = self._in_reciprocals(x, variables, effort)
-            return form if form.cost < _FALSE_POLE * best.cost else best
+            return form if form.cost < _CLEARLY * best.cost else best
         return best
 
-    def _series(self, p: Polynomial, ratio: tuple[Packed, int]) -> Form:
-        """1 + r + … + rⁿ⁻¹ as (1 − rⁿ)/(1 − r)."""
-        below = (ratio, (0, -1))
-        above = polynomials.multiply(p, below, self.work)
-        return forms.expanded(above).times(forms.expanded(below).power(-1))
+    def _series(self, p: Polynomial, below: Polynomial) -> Form:
+        """1 + r + … + rⁿ⁻¹ as (1 − rⁿ)/(1 − r), unless it is short."""
+        above, plain = polynomials.multiply(p, below, self.work), forms.expanded(p)
+        closed = forms.expanded(above).times(forms.expanded(below).power(-1))
+        return closed if closed.cost < _CLOSED * plain.cost else plain
 
     # Products
 

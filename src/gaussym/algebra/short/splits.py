@@ -209,6 +209,25 @@ def partial_fractions(p: Polynomial, below: Factored, factor: Factorizer) -> Ite
                 yield part, polynomials.add(p, part, -1)
 
 
+def at_zero(p: Polynomial, below: Factored, work: Work) -> Iterator[Split]:
+    """p/below as its value at x = 0 and a rest, for a variable x that one factor alone has.
+
+    That takes the term with x out of a sum such as Σ nᵢ/(1 + (nᵢ − 1)·r).
+    """
+    counts = sum(polynomials.present(f) for f, _ in below.sums)
+    for f, k in below.sums if len(below.sums) > 1 else ():
+        own = [v for v, _ in by_frequency(f) if monomials.degree(counts, v) == 1]
+        for variable in own[:2]:
+            work.spend(len(p))
+            (_, part), (_, f_at_zero) = by_variable(p, variable), by_variable(f, variable)
+            for _ in range(k):
+                whole = part and f_at_zero and polynomials.quotient(part, f_at_zero, work)
+                part = polynomials.multiply(whole or (), f, work)
+            if part:
+                yield part, polynomials.add(p, part, -1)
+                return
+
+
 def inner_factors(p: Polynomial, factor: Factorizer) -> list[Polynomial]:
     """The sums that divide a variable's leading coefficient in p, the most frequent first."""
     found = Counter[Polynomial]()

@@ -1,5 +1,7 @@
 """The ways to write a value as a sum of products, ranked by a rough size."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -8,6 +10,7 @@ from gaussym.algebra.short import monomials, splits
 from gaussym.algebra.short.factors import Factorizer, mergers
 from gaussym.algebra.short.monomials import Packed
 from gaussym.algebra.short.polynomials import Polynomial
+from gaussym.algebra.short.powers import PowerAndRest, powers_with_rests
 from gaussym.algebra.short.products import ONE, Factored, shared
 from gaussym.algebra.short.splits import Split
 
@@ -18,6 +21,15 @@ class Parts(NamedTuple):
     common: Factored
     terms: tuple[Factored, ...]
 
+    @classmethod
+    def of(cls, terms: Iterable[Factored], cofactor: Factored) -> Parts:
+        """The terms times the cofactor, with what they then share taken out."""
+        terms = [term.times(cofactor) for term in terms]
+        if (common := shared(terms)) != ONE:
+            inverse = common.power(-1)
+            terms = [term.times(inverse) for term in terms]
+        return cls(common, tuple(terms))
+
 
 class Sums:
     """Splits one factor of a value, factors the parts, and cancels. It remembers what it found."""
@@ -27,6 +39,7 @@ class Sums:
         self._ranked: dict[tuple[Factored, bool], list[Parts]] = {}
         self._splits: dict[tuple[Polynomial, bool], list[Split]] = {}
         self._sources: dict[tuple[Polynomial, Packed], Parts | None] = {}
+        self._powers: dict[Factored, list[PowerAndRest]] = {}
         self._sizes: dict[tuple[Polynomial, Packed], int] = {}
 
     def obvious(self, x: Factored) -> list[Parts]:
@@ -52,6 +65,12 @@ class Sums:
             split = splits.by_source(p, excluded, self.factor)
             self._sources[p, excluded] = self._parts(split, ONE) if split else None
         return self._sources[p, excluded]
+
+    def powers(self, x: Factored) -> list[PowerAndRest]:
+        """The ways to write x with a power of a sum and a rest."""
+        if x not in self._powers:
+            self._powers[x] = list(dict.fromkeys(powers_with_rests(x, self.factor)))
+        return self._powers[x]
 
     def ranked(self, x: Factored, thorough: bool) -> list[Parts]:
         """The sums from the smallest rough size up. The dearer kinds are for the `thorough`."""
@@ -94,6 +113,7 @@ class Sums:
         divisors = [product for _, _, product in mergers(below, self.work)]
         divisors += [q for q, _ in below.sums]
         by_divisor = [splits.multiples(p, divisor, self.work) for divisor in divisors]
+        by_divisor.insert(0, splits.at_zero(p, below, self.work))
         if thorough:
             by_divisor.append(splits.partial_fractions(p, below, self.factor))
         for split in dict.fromkeys(self._own(p, thorough) + self._proper(chain(*by_divisor))):
@@ -128,13 +148,8 @@ class Sums:
         return kept
 
     def _parts(self, split: Split, cofactor: Factored) -> Parts:
-        """The parts times the cofactor, with what they then share taken out."""
         self.work.spend((8 if cofactor == ONE else 20) * len(split))
-        terms = [self.factor(part).times(cofactor) for part in split]
-        if (common := shared(terms)) != ONE:
-            inverse = common.power(-1)
-            terms = [term.times(inverse) for term in terms]
-        return Parts(common, tuple(terms))
+        return Parts.of(map(self.factor, split), cofactor)
 
 
 def _splittable(x: Factored) -> list[tuple[Polynomial, Factored]]:

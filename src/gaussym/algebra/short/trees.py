@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gaussym.algebra.backend import Backend
 from gaussym.algebra.short import forms, monomials, polynomials, reading_order
-from gaussym.algebra.short.exponents import joined_exponents
+from gaussym.algebra.short.exponents import in_roots, joined_exponents
 from gaussym.algebra.short.forms import Form
 from gaussym.algebra.short.polynomials import Polynomial
 from gaussym.algebra.short.products import Ratio
@@ -66,6 +66,7 @@ class _Writer:
     def __init__(self, search: Search) -> None:
         self.search = search
         self._shapes: dict[Formula, tuple[_Shape, Monomial] | None] = {}
+        self._rooted: dict[Formula, Formula] = {}
         self._forms: dict[_Shape, Form] = {}
         self._leaves: dict[Generator, Node] = {}
         self._powers: dict[tuple[Generator, int], Node] = {}
@@ -84,6 +85,9 @@ class _Writer:
                 self._shapes[formula] = found = _shape(formula)
                 for call, _ in found[1] if found else ():
                     pending += call.arguments if isinstance(call, Call) else ()
+                if found and (rooted := in_roots(formula)):
+                    self._rooted[formula] = rooted
+                    pending.append(rooted)
         search.work.spend(-reading.left)
         shapes = dict.fromkeys(found[0] for found in self._shapes.values() if found)
         values = {x: search.factor(x.above).over(search.factor(x.below)) for x in shapes}
@@ -101,8 +105,11 @@ class _Writer:
         if not any(isinstance(g, Call) for g, _ in variables):
             return reading_order.tree(_no_longer(form, shape), variables, self._written_powers)
         # The search counts a call as one name, so only the trees can tell which is shorter.
-        short = reading_order.tree(form, variables, self._written_powers)
-        return min(short, self._plain(formula), key=size)
+        choices = [reading_order.tree(form, variables, self._written_powers)]
+        if formula in self._rooted and (found := self._shapes.get(self._rooted[formula])):
+            shape, variables = found
+            choices.append(reading_order.tree(self._forms[shape], variables, self._written_powers))
+        return min(*choices, self._plain(formula), key=size)
 
     def _plain(self, formula: Formula) -> Node:
         """The expanded formula, with the term that divides its denominator taken out."""
