@@ -1,7 +1,9 @@
-"""A power of a sum with a rest, such as 1 − (1 − r)⁶, which factoring would tear apart."""
+"""High powers that lowest terms hide: in 1 − (1 − r)⁶, and in the closed form of a series."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial, reduce
+from itertools import combinations_with_replacement
 from math import prod
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ from gaussym.algebra.short import monomials, polynomials
 from gaussym.algebra.short.factors import Factorizer
 from gaussym.algebra.short.polynomials import Polynomial
 from gaussym.algebra.short.products import Factored
+from gaussym.algebra.short.work import Work
 
 _ONE: Polynomial = ((0, 1),)
 
@@ -20,6 +23,8 @@ _MOST_END_TERMS = 12
 
 _MOST_VARIABLES = 3
 
+_LONG_SERIES = 8
+
 
 class PowerAndRest(NamedTuple):
     """A value as cofactor·(power + rest)^exponent."""
@@ -30,6 +35,22 @@ class PowerAndRest(NamedTuple):
     exponent: int
 
 
+def series_divisors(p: Polynomial, work: Work) -> list[Polynomial]:
+    """A few of x − 1 and x² − 1 that cancel most terms of a series in x, such as Σ (n − k)·xᵏ."""
+    x = polynomials.present(p)
+    if len(p) < _LONG_SERIES or monomials.count(x) > 1:
+        return []
+    best: list[Polynomial] = []
+    fewest = len(p) // 2 + 1
+    for count in 1, 2, 3:
+        for steps in combinations_with_replacement((x, 2 * x), count):
+            divisors: list[Polynomial] = [((step, 1), (0, -1)) for step in steps]
+            product = reduce(partial(polynomials.multiply, work=work), divisors, p)
+            if len(product) < fewest:
+                best, fewest = divisors, len(product)
+    return best
+
+
 def powers_with_rests(x: Factored, factor: Factorizer) -> Iterator[PowerAndRest]:
     """The ways in which the factors of x that share a variable multiply to a power and a rest."""
     for variable, k, sums in _by_variable(x, factor)[:_MOST_VARIABLES]:
@@ -38,7 +59,7 @@ def powers_with_rests(x: Factored, factor: Factorizer) -> Iterator[PowerAndRest]
             p = polynomials.multiply(p, q, factor.work)
         for base, n, multiplier, end in _guesses(p, variable, factor):
             multiple = polynomials.multiply(p, multiplier, factor.work)
-            if terms := _split(multiple, base, n, variable, end, factor):
+            if terms := _split(multiple, base, n, variable, end, len(p) // 2, factor):
                 whole = part.times(factor(multiplier))
                 yield PowerAndRest(x.over(whole.power(k)), *terms, k)
 
@@ -94,11 +115,20 @@ def _guesses(
 
 
 def _split(
-    p: Polynomial, base: Polynomial, n: int, variable: int, is_highest: bool, factor: Factorizer
+    p: Polynomial,
+    base: Polynomial,
+    n: int,
+    variable: int,
+    is_highest: bool,
+    most: int,
+    factor: Factorizer,
 ) -> tuple[Factored, Factored] | None:
-    """The multiple of baseⁿ that begins as p does, and the rest, if that has few terms."""
+    """The multiple of baseⁿ that begins as p does, and the rest, if it has at `most` so many terms."""
     work = factor.work
     work.spend(len(p))
+    # The coefficients of a power that is really there are about as long as those of p.
+    if n * (_bits(base) - 1) > 2 * _bits(p) + 8:
+        return None
     ends = (polynomials.by_degree(q, variable) for q in (p, base))
     end_of_p, end_of_base = (groups[max(groups) if is_highest else min(groups)] for groups in ends)
     weight = factor(end_of_p).over(factor(end_of_base).power(n))
@@ -113,6 +143,10 @@ def _split(
                 return None
             power = polynomials.multiply(power, q, work)
     rest = polynomials.add(polynomials.scaled(p, down, bottom), power, -1)
-    if not 0 < 2 * len(rest) <= len(p):
+    if not 0 < len(rest) <= most:
         return None
     return weight.times(factor(base).power(n)), factor(rest).over(weight.denominator)
+
+
+def _bits(p: Polynomial) -> int:
+    return max(c.bit_length() for _, c in p)

@@ -8,12 +8,13 @@ first is taken. At each higher effort more of them are tried, at the effort belo
 parts are searched again. Whenever the work runs out, the rest is written as it stands.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
 from gaussym.algebra.backend import Backend
-from gaussym.algebra.short import changes, forms, monomials, polynomials, scales, shifts
+from gaussym.algebra.short import changes, forms, monomials, polynomials, powers, scales, shifts
 from gaussym.algebra.short.factors import Factorizer, mergers
 from gaussym.algebra.short.forms import NAME, Form
 from gaussym.algebra.short.monomials import Packed
@@ -103,20 +104,18 @@ class Search:
     def _searched(self, x: Factored, effort: int) -> Form:
         if effort > 1 and (found := self._form(x, effort - 1)).is_minimal():
             return found
-        powers = self._with_powers(x, effort) if effort else []
-        if powers and self._is_far_shorter(form := min(powers, key=_cost), x, _FAR**2):
+        form = min(self._with_powers(x, effort), key=_cost, default=None) if effort else None
+        if form and self._is_far_shorter(form, x, _FAR**2):
             return form
         best = self._in_any_variables(x, effort)
-        return min([best, *(f for f in powers if f.cost < _CLEARLY * best.cost)], key=_cost)
+        return form if form and form.cost < _CLEARLY * best.cost else best
 
-    def _with_powers(self, x: Factored, effort: int) -> list[Form]:
-        found = []
+    def _with_powers(self, x: Factored, effort: int) -> Iterator[Form]:
         for cofactor, power, rest, k in self._sums.powers(x):
             total = self._sum(Parts.of([power, rest], ONE), effort)
-            found.append(total.power(k).times(self._form(cofactor, effort)))
+            yield total.power(k).times(self._form(cofactor, effort))
             if k == 1 and cofactor.denominator != ONE:
-                found.append(self._sum(Parts.of([power, rest], cofactor), effort))
-        return found
+                yield self._sum(Parts.of([power, rest], cofactor), effort)
 
     def _in_any_variables(self, x: Factored, effort: int) -> Form:
         if not (shift := self._shifted(x)):
@@ -152,7 +151,7 @@ class Search:
     def _polynomial(self, p: Polynomial, effort: int) -> Form:
         self.work.spend(6 * len(p))
         if below := polynomials.series_divisor(p):
-            return self._series(p, below)
+            return self._closed(p, [below], forms.expanded(p))
         if _is_plain(p):
             return forms.expanded(p)
         if even := changes.even_variables(p):
@@ -172,16 +171,21 @@ class Search:
         best = min(options, key=_cost, default=None)
         if best is None or best.cost > NAME * self._sums.size(p):
             best = min([*options, forms.expanded(p)], key=_cost)
+        if effort and (divisors := powers.series_divisors(p, self.work)):
+            return self._closed(p, divisors, best)
         if effort and (variables := self._usual_variables(x)):
             form = self._in_reciprocals(x, variables, effort)
             return form if form.cost < _CLEARLY * best.cost else best
         return best
 
-    def _series(self, p: Polynomial, below: Polynomial) -> Form:
-        """1 + r + … + rⁿ⁻¹ as (1 − rⁿ)/(1 − r), unless it is short."""
-        above, plain = polynomials.multiply(p, below, self.work), forms.expanded(p)
-        closed = forms.expanded(above).times(forms.expanded(below).power(-1))
-        return closed if closed.cost < _CLOSED * plain.cost else plain
+    def _closed(self, p: Polynomial, divisors: list[Polynomial], otherwise: Form) -> Form:
+        """A series in closed form, as 1 + r + … + rⁿ⁻¹ is (1 − rⁿ)/(1 − r), unless it is short."""
+        for q in divisors:
+            p = polynomials.multiply(p, q, self.work)
+        form = forms.expanded(p)
+        for q, k in Counter(divisors).items():
+            form = form.times(forms.expanded(q).power(-k))
+        return form if form.cost < _CLOSED * otherwise.cost else otherwise
 
     # Products
 

@@ -52,6 +52,8 @@ class Sums:
                 if len(split) < 2:
                     split = splits.by_variable(p, counts[0][0])
                 return [self._parts(split, ONE)]
+            for split in self._proper(splits.at_zero(p, cofactor.denominator, self.work))[:1]:
+                return [self._parts(split, cofactor)]
             for variable, _ in counts:
                 if monomials.degree(x.ratio.down, variable):
                     return [self._parts(splits.by_variable(p, variable), cofactor)]
