@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from gaussym.expressions.formula import ONE, Formula, natural
 from gaussym.printing.abbreviation import all_formulas, spelled
-from gaussym.printing.notation import Notation, is_plain, quoted
+from gaussym.printing.notation import Binding, Notation, Written, is_plain, quoted
 from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
@@ -23,11 +23,11 @@ VERSION = 2
 class Stored(Notation):
     """Writes both sides of a fraction expanded, which is quickest to read back."""
 
-    def formula(self, formula: Formula) -> str:
-        above, below = formula
-        if below == ONE:
-            return self.sum(above)
-        return self.fraction(self.polynomial(above), self.polynomial(below))
+    def expanded(self, formula: Formula) -> Written:
+        above, below = map(self.polynomial, formula)
+        if formula.denominator == ONE:
+            return above
+        return Written(self.fraction(above, below), Binding.PRODUCT)
 
     def name(self, name: str) -> str:
         return name if is_plain(name) else quoted(name)

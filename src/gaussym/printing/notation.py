@@ -131,12 +131,7 @@ class Notation:
                     (below if exponent < 0 else above).append(self._power(base, abs(exponent)))
                 case _:
                     above.append(self.written(factor))
-        result = self.product(above)
-        if below:
-            result = Written(self.fraction(result, self.product(below)), Binding.PRODUCT)
-        if is_negative:
-            result = Written("-" + self.bound(result, Binding.PRODUCT), Binding.PRODUCT)
-        return result
+        return self.quotient(above, below, is_negative)
 
     def _power(self, base: Node, exponent: Fraction) -> Written:
         if exponent == 1:
@@ -148,19 +143,24 @@ class Notation:
     # A formula in lowest terms. It may have millions of terms, so no tree is built for them.
 
     def formula(self, formula: Formula) -> str:
+        return self.expanded(formula).text
+
+    def expanded(self, formula: Formula) -> Written:
         above, below = formula
         if below == ONE:
-            return self.sum(above)
-        if all(c < 0 for _, c in above):
-            return "-" + self.formula(Formula(negated(above), below))
+            return self.polynomial(above)
+        is_negative = all(c < 0 for _, c in above)
         content, monomial, rest = split_content(below)
-        parts = [self.polynomial(((monomial, content),))] if monomial or content > 1 else []
-        if rest != ONE:
-            parts.append(self.polynomial(rest))
-        return self.fraction(self.polynomial(above), self.product(parts))
+        parts = [p for p in (((monomial, content),), rest) if p != ONE]
+        numerator = self.polynomial(negated(above) if is_negative else above)
+        return self.quotient([numerator], list(map(self.polynomial, parts)), is_negative)
 
     def polynomial(self, terms: Terms) -> Written:
-        return Written(self.sum(terms), self._binding(terms))
+        if len(terms) != 1:
+            return Written(self.sum(terms), Binding.SUM if terms else Binding.ATOM)
+        ((monomial, c),) = terms
+        number = [Written(self.integer(abs(c)))] if abs(c) != 1 else []
+        return self.quotient(number + [self.factor(*pair) for pair in monomial], [], c < 0)
 
     def sum(self, terms: Terms) -> str:
         return self._joined(reading_order(terms), self.term)
@@ -171,13 +171,13 @@ class Notation:
         if not monomial:
             return sign + self.integer(size)
         if (text := self._monomials.get(monomial)) is None:
-            text = self.times.join(self.factor(g, e) for g, e in monomial)
+            text = self.times.join(self.factor(g, e).text for g, e in monomial)
             self._monomials[monomial] = text
         return sign + text if size == 1 else sign + self.integer(size) + self.times + text
 
-    def factor(self, generator: Generator, exponent: int) -> str:
+    def factor(self, generator: Generator, exponent: int) -> Written:
         base = self.generator(generator)
-        return base.text if exponent == 1 else self.raised(base, Written(digits(exponent))).text
+        return base if exponent == 1 else self.raised(base, Written(digits(exponent)))
 
     def generator(self, generator: Generator) -> Written:
         if (written := self._generators.get(generator)) is None:
@@ -193,24 +193,7 @@ class Notation:
         arguments = [self.formula(x) for x in call.arguments[:1]]
         return Written(self.applied("sqrt" if call.root else call.function, arguments))
 
-    def expanded(self, formula: Formula) -> Written:
-        if formula.denominator == ONE:
-            return self.polynomial(formula.numerator)
-        return Written(self.formula(formula), Binding.PRODUCT)
-
-    def _binding(self, terms: Terms) -> Binding:
-        match terms:
-            case []:
-                return Binding.ATOM
-            case [([], number)] if number > 0:
-                return Binding.ATOM
-            case [([(generator, exponent)], 1)]:
-                return self.generator(generator).binding if exponent == 1 else Binding.POWER
-            case [_]:
-                return Binding.PRODUCT
-        return Binding.SUM
-
-    # What both share
+    # What both share. Brackets are decided here, and in `raised` and `fraction`.
 
     def _joined(self, terms: Sequence[T], write: Callable[[T], str]) -> str:
         """The sum of the terms, of which only the ends are written if there are too many."""
@@ -237,6 +220,16 @@ class Notation:
         texts = [self.bound(factor, Binding.PRODUCT) for factor in factors]
         texts = [self.group(text) if text[0] == "-" else text for text in texts]
         return Written(self.multiplied(texts), Binding.PRODUCT)
+
+    def quotient(
+        self, above: Sequence[Written], below: Sequence[Written], is_negative: bool
+    ) -> Written:
+        result = self.product(above)
+        if below:
+            result = Written(self.fraction(result, self.product(below)), Binding.PRODUCT)
+        if is_negative:
+            result = Written("-" + self.bound(result, Binding.PRODUCT), Binding.PRODUCT)
+        return result
 
     # The spelling
 
