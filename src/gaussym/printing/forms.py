@@ -13,6 +13,7 @@ from gaussym.printing.style import current_style
 SCREEN_TERMS = 1_500
 PAGE_FORMULAS = 60
 MAX_PAGES = 10
+READABLE_TERMS = 6 * SCREEN_TERMS
 FEW_NAMES = 8
 
 Search: TypeAlias = Callable[[list[Formula]], list[Node]]
@@ -24,8 +25,8 @@ Formed: TypeAlias = Node | Formula
 def in_form(formulas: Iterable[Formula], search: Search, most: int | None = None) -> list[Formed]:
     """The formulas, of which the `search` shortens the smallest first.
 
-    They get the work of one screen if sums are to be cut to `most` terms, and else of several
-    pages. What is left stays in lowest terms, which are quicker to write than a tree.
+    They get the work of several pages, but of one if sums are to be cut to `most` terms, or if
+    there is more than anyone would read. What is left stays in lowest terms.
     """
     formulas = list(formulas)
     if current_style().form == "expanded":
@@ -34,7 +35,9 @@ def in_form(formulas: Iterable[Formula], search: Search, most: int | None = None
     distinct = sorted({id(x): x for x in formulas}.values(), key=lambda x: x.term_count)
     pages = _pages(distinct, PAGE_FORMULAS if whole else len(distinct))
     trees: dict[int, Node] = {}
-    for page in islice(pages, MAX_PAGES if whole else 1):
+    terms = sum(x.term_count for x in distinct if x.term_count <= SCREEN_TERMS)
+    is_read = whole and terms <= READABLE_TERMS
+    for page in islice(pages, MAX_PAGES if is_read else 1):
         trees |= zip(map(id, page), search(page), strict=True)
     chosen = {id(x): briefer(trees.get(id(x)), x, most) for x in distinct}
     return [chosen[id(x)] for x in formulas]
