@@ -10,7 +10,19 @@ import sympy
 from gaussym.algebra.sympy_bridge import Expr, from_sympy
 from gaussym.expressions.formula import Name, as_positive, fresh_name
 from gaussym.expressions.functions import FUNCTIONS
-from gaussym.expressions.tree import CallNode, Node, Number, Power, Product, Sum, Symbol, children
+from gaussym.expressions.tree import (
+    Aggregate,
+    CallNode,
+    Comparison,
+    Indexed,
+    Node,
+    Number,
+    Power,
+    Product,
+    Sum,
+    Symbol,
+    children,
+)
 
 _CALLS = {getattr(sympy, f.sympy): name for name, f in FUNCTIONS.items() if len(f.derivatives) == 1}
 
@@ -21,6 +33,8 @@ _MAX_DEPTH = 40
 
 def tree_to_sympy(node: Node, parts: dict[Expr, Expr] | None = None) -> Expr:
     """The tree as a SymPy expression of the same shape, with the given `parts` replaced.
+
+    Members of a family are `Indexed`, an equality is a `KroneckerDelta`, and a mean a `Sum` over n.
 
     >>> from gaussym.expressions.grammar import parse_expression
     >>> tree_to_sympy(parse_expression("2*(a + b)"))
@@ -37,6 +51,16 @@ def tree_to_sympy(node: Node, parts: dict[Expr, Expr] | None = None) -> Expr:
             return sympy.Add(*arguments)
         case Product():
             return kept_product(arguments)
+        case Indexed(name):
+            return sympy.IndexedBase(name)[tuple(arguments)]
+        case Comparison(("==",)):
+            return sympy.KroneckerDelta(*arguments)
+        case Aggregate(function, _, ranges):
+            body, *ends = arguments
+            indices = [sympy.Symbol(span.index) for span in ranges]
+            limits = list(zip(indices, ends[::2], ends[1::2], strict=True))
+            total = (sympy.Product if function == "product" else sympy.Sum)(body, *limits[::-1])
+            return total / prod(b - a + 1 for _, a, b in limits) if function == "mean" else total
         case CallNode("sqrt"):
             (x,) = arguments  # SymPy would write √2·√(a + b) for √(2·(a + b))
             return sympy.sqrt(x, evaluate=not x.is_Mul)
