@@ -25,7 +25,9 @@ def size_of(text):
     return size(parse_expression(text))
 
 
-@pytest.mark.parametrize("part", ["REFERENCE", "TUNED_ON", "KEPT_ASIDE", "LARGE"])
+@pytest.mark.parametrize(
+    "part", ["REFERENCE", "TUNED_ON", "KEPT_ASIDE", "BY_FIELD", "BY_FIELD_ASIDE", "LARGE"]
+)
 def test_as_short_as_the_textbooks(part):
     ratios = []
     for text in getattr(textbook_forms, part):
@@ -48,6 +50,8 @@ def test_as_short_as_the_textbooks(part):
         "(1 + (n - 1)*r)^2/(n*(n - 1))",
         "-c/(v*w - c^2)",
         "(vx + vy - 2*c)/n",
+        "(n - 1)/(n - p - 1)",
+        "s^2 + 3*s*t + t^2",
         # Sums over sources, and weights times data
         "(a*b + c)^2*vx + b^2*vm + vy",
         "a^2*b^2*vx + b^2*vm + vy",
@@ -59,12 +63,24 @@ def test_as_short_as_the_textbooks(part):
         "1/(1 + l1^2/p1 + l2^2/p2 + l3^2/p3)",
         "(y1/(s1 + t) + y2/(s2 + t) + y3/(s3 + t))/(1/(s1 + t) + 1/(s2 + t) + 1/(s3 + t))",
         "s*t/(s + n*t)",
+        "n1/(1 + (n1 - 1)*r) + n2/(1 + (n2 - 1)*r) + n3/(1 + (n3 - 1)*r)",
+        "(v1/n1 + v2/n2 + v3/n3)^2"
+        "/(v1^2/(n1^2*(n1 - 1)) + v2^2/(n2^2*(n2 - 1)) + v3^2/(n3^2*(n3 - 1)))",
         # Squares and other powers with a rest
         "e + (l1 + l2 + l3)^2",
-        "(m - y1)^2 + (m - y2)^2 + (m - y3)^2",
+        "(y1 - m)^2 + (y2 - m)^2 + (y3 - m)^2",
         "5*(x1^2 + x2^2 + x3^2 + x4^2 + x5^2) - (x1 + x2 + x3 + x4 + x5)^2",
         "(1 + a + b)^4 - a*b",
+        "1 - (1 - r)^3",
+        "1 - (1 - r)^5",
+        "1 - (1 - r)^6",
+        "1 - s^4/(s + t)^4",
+        "((1 + i)^10 - 1)/i",
+        "v*(1 - (a + b)^10)/(1 - (a + b)^2)",
+        "(sqrt(v) - sqrt(w))^2",
         # Series, and calls
+        "(a^6 - b^6)/(a - b)",
+        "(11 - 12*r + r^12)/(1 - r)^2",
         "v*(1 + a^2 + a^4 + a^6)",
         "v*(1 - a^20)/(1 - a^2)",
         "v*(1 - a^(2*t + 2))/(1 - a^2)",
@@ -116,7 +132,7 @@ def test_equals_the_original_and_is_never_longer_at_any_bound():
 
 
 def test_the_same_holds_with_calls():
-    calls = ["sqrt(1 + v)", "a^t", "cos(s)", "exp(-b)"]
+    calls = ["sqrt(1 + v)", "sqrt(v)", "a^t", "cos(s)", "exp(-b)"]
     for _, x, steps in random_scalars(2, 40, calls):
         found = Notation().tree(short_trees([x.formula()], x.backend, steps)[0])
         assert gs.Scalar(found) == x
@@ -162,6 +178,24 @@ def test_entries_with_one_denominator_show_it_alike():
     inverse = gs.symmetric("s", 4).inv()
     trees = short_trees(inverse.formulas().values(), inverse.backend)
     assert len({tree.factors[-1] for tree in trees}) == 1
+
+
+def test_no_entry_hides_the_denominator_that_the_others_show():
+    smoothed = gs.dlm(3).given(["y1", "y2", "y3"]).covariance()
+    trees = short_trees(smoothed.formulas().values(), smoothed.backend)
+    assert len({tree.factors[-1] for tree in trees}) == 1
+
+
+def test_text_comes_back_no_longer_than_it_was_typed():
+    text = "k*(1 - 2/(9*k) + z*sqrt(2/(9*k)))^3"
+    found = gs.shorten(text)
+    assert found.subs({"k": 2, "z": 3}) == 2 * Fraction(17, 9) ** 3
+    assert size_of(str(found)) <= size_of(text) + 3  # SymPy takes √2/3 out of the root
+
+
+def test_what_is_no_formula_is_refused_by_its_kind():
+    with pytest.raises(gs.ModelError, match="a formula or a matrix, not a Gaussian"):
+        gs.shorten(gs.ar1(2).given("x0"))
 
 
 @pytest.mark.parametrize(

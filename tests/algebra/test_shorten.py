@@ -73,7 +73,7 @@ def test_a_log_density_and_a_formula_in_the_time_keep_their_values():
 def test_a_sum_too_large_to_expand_is_shortened_term_by_term():
     pairs = list(zip(sympy.symbols("s:40"), sympy.symbols("x:40"), strict=True))
     total = sum(expand((a - x) ** 2) / (s + v) + log(s * a + s * b) for s, x in pairs)
-    assert gs.shorten(total) == sum((a - x) ** 2 / (s + v) + log(s * (a + b)) for s, x in pairs)
+    assert gs.shorten(total) == sum((x - a) ** 2 / (s + v) + log(s * (a + b)) for s, x in pairs)
 
 
 def test_symbols_are_the_users_own():

@@ -99,9 +99,9 @@ def free_letter(taken: Iterable[str], skip: int = 0) -> str:
 
 def _is_compactable(layout: Layout[Shown]) -> TypeGuard[Layout[Node]]:
     """Whether the entries are trees, and few enough to compare at once."""
-    trees = [x for x in layout.cells.values() if isinstance(x, Node)]
-    is_large = next(islice(walk(*trees), MAX_NODES, None), None) is not None
-    return len(trees) == len(layout.cells) and not is_large
+    trees = {id(x): x for x in layout.cells.values() if isinstance(x, Node)}
+    is_large = next(islice(walk(*trees.values()), MAX_NODES, None), None) is not None
+    return all(isinstance(x, Node) for x in layout.cells.values()) and not is_large
 
 
 def _narrower(plain: Layout[Node], shape: tuple[int, int], letter: str) -> Iterator[Layout[Node]]:
@@ -215,7 +215,13 @@ def _marked(node: Node, part: Node, group: Powers, mark: Symbol) -> Node:
 def _renamed(node: Node, names: Mapping[Symbol, str]) -> Node:
     if isinstance(node, Symbol):
         return Symbol(names[node]) if node in names else node
-    return rewritten(node, lambda child: _renamed(child, names))
+    node = rewritten(node, lambda child: _renamed(child, names))
+    if not isinstance(node, Product):
+        return node
+    # The names among the factors change places with each other, to read s1·s2 and not s2·s1.
+    order = {Symbol(name): k for k, name in enumerate(names.values())}
+    named = iter(sorted((x for x in node.factors if x in order), key=order.__getitem__))
+    return Product(tuple(next(named) if x in order else x for x in node.factors))
 
 
 def _powers(node: Node) -> Powers:

@@ -77,7 +77,7 @@ def _by_variable(x: Factored, factor: Factorizer) -> list[tuple[int, int, list[P
         (*key, groups[key])
         for key in sorted(groups, key=lambda key: -heights[key])
         if 2 < heights[key] <= polynomials.MAX_DEGREE
-        and 2 < prod(map(len, groups[key]))
+        and prod(map(len, groups[key])) > 2
         and sum(map(len, groups[key])) <= _MOST_TERMS
         and factor.work.left > min(prod(map(len, groups[key])), _MOST_TERMS**2 // 4)
     ]
@@ -107,7 +107,12 @@ def _guesses(
                     continue
                 yield u, n, _ONE, is_highest
                 if n == d and is_highest:
-                    yield u, d + 2, polynomials.add(polynomials.multiply(u, u, work), _ONE, -1), True
+                    yield (
+                        u,
+                        d + 2,
+                        polynomials.add(polynomials.multiply(u, u, work), _ONE, -1),
+                        True,
+                    )
                     for sign in 1, -1:
                         shifted = polynomials.add(u, _ONE, sign)
                         if base := polynomials.quotient(shifted, ((0, d),), work):
@@ -123,7 +128,7 @@ def _split(
     most: int,
     factor: Factorizer,
 ) -> tuple[Factored, Factored] | None:
-    """The multiple of baseⁿ that begins as p does, and the rest, if it has at `most` so many terms."""
+    """The multiple of baseⁿ that begins as p does, and a rest of at `most` so many terms."""
     work = factor.work
     work.spend(len(p))
     # The coefficients of a power that is really there are about as long as those of p.

@@ -79,6 +79,19 @@ class Search:
         margin = NAME + (max(best.cost - _SMALL, 0) // 3 if collects else 0)
         return form if form.cost <= best.cost + margin else best
 
+    def alike(self, values: list[Factored], found: list[Form], effort: int) -> list[Form]:
+        """The forms of values with one denominator, which all show it if most of them do."""
+        bars = [frozenset(pair for pair in form.brackets if pair[1] < 0) for form in found]
+        ((usual, count),) = Counter(bars).most_common(1)
+        if not usual or 2 * count <= len(found):
+            return found
+        result = []
+        for x, form, bar in zip(values, found, bars, strict=True):
+            plain = form if bar == usual else self._factor_by_factor(x, effort)
+            is_usual = usual <= set(plain.brackets) and _CONTINUED * plain.cost <= form.cost
+            result.append(plain if is_usual else form)
+        return result
+
     def _form(self, x: Factored, effort: int) -> Form:
         self.work.spend(6)
         if not x.sums:

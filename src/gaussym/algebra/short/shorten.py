@@ -1,6 +1,6 @@
 """`shorten`: the short form as a SymPy expression, of anything that gaussym returns."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -25,13 +25,17 @@ from gaussym.algebra.sympy_bridge import Expr
 from gaussym.arguments import is_matrix, is_sequence, name_of
 from gaussym.errors import GaussymError, ModelError, unknown
 from gaussym.expressions.formula import Formula
-from gaussym.expressions.tree import Node
+from gaussym.expressions.functions import FUNCTIONS
+from gaussym.expressions.grammar import parse_expression
+from gaussym.expressions.tree import CallNode, Node, Number, Power, Product, Sum, Symbol, walk
+from gaussym.printing.display import Displayed
 from gaussym.resources.budget import derivation
 
 REQUEST_WORK = 10 * SCREEN_WORK
 """The work for what the user has asked to have shortened."""
 
 _LEAST_WORK = SCREEN_WORK // 8
+_ARITHMETIC = Number, Symbol, Sum, Product, Power
 
 
 @derivation
@@ -63,10 +67,29 @@ def shorten(x: Any, positive: Any = ()) -> Any:
         cells = assuming_positive(matrix, names).formulas()
         trees = short_trees(cells.values(), matrix.backend, REQUEST_WORK)
         return trees_to_matrix(matrix.shape, dict(zip(cells, trees, strict=True)))
+    if isinstance(x, Displayed | Mapping) and not isinstance(x, Scalar):
+        raise ModelError(
+            f"shorten takes a formula or a matrix, not a {type(x).__name__}; "
+            "give it one of the results, such as a variance"
+        )
     scalar = Scalar(x)
     _check_names(names, scalar.accepted_parameters)
     formula = assuming_positive(scalar, names).formula()
-    return tree_to_sympy(short_trees([formula], scalar.backend, REQUEST_WORK)[0])
+    (tree,) = short_trees([formula], scalar.backend, REQUEST_WORK)
+    if isinstance(x, str) and _is_shorter_as_typed(typed := parse_expression(x), tree):
+        return shortened_expressions([tree_to_sympy(typed)], names)[0]
+    return tree_to_sympy(tree)
+
+
+def _is_shorter_as_typed(typed: Node, found: Node) -> bool:
+    """Whether text beats the search. Indices and sums over ranges are always written out."""
+    is_plain = all(
+        x.function in (*FUNCTIONS, "sqrt")
+        if isinstance(x, CallNode)
+        else isinstance(x, _ARITHMETIC)
+        for x in walk(typed)
+    )
+    return is_plain and size(typed) < size(found)
 
 
 def trees_to_matrix(shape: tuple[int, int], cells: dict[tuple[int, int], Node]) -> Any:

@@ -1,5 +1,6 @@
 """The short forms of several formulas, found under one bound on the work."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import gcd
@@ -95,6 +96,14 @@ class _Writer:
             self._forms = {shape: search.whole(value, effort) for shape, value in values.items()}
             if search.work.is_spent:
                 break
+        groups: defaultdict[Polynomial, list[_Shape]] = defaultdict(list)
+        for shape in shapes:
+            groups[shape.below].append(shape)
+        for group in groups.values():
+            alike = search.alike(
+                [values[x] for x in group], [self._forms[x] for x in group], effort
+            )
+            self._forms |= zip(group, alike, strict=True)
         return list(map(self._tree, formulas))
 
     def _tree(self, formula: Formula) -> Node:
