@@ -130,15 +130,18 @@ def test_likelihood(measure, quick, case, points, who):
 
 
 @pytest.mark.parametrize("who", ["gaussym", "statsmodels"])
+@pytest.mark.cases("points", [1, 20], [1, 2])
 @pytest.mark.parametrize("case", MODELS)
-def test_filter(measure, quick, case, who):
-    work = Workload(case, 300 if quick else 10_000, 1)
-    reference, task = work.reference(), "all steps' moments and likelihoods"
-    ours, (theirs,) = timed(
+def test_filter(measure, quick, case, points, who):
+    work = Workload(case, 300 if quick else 10_000, points)
+    reference, task = work.reference(), f"every step at {points} point{'s' * (points > 1)}"
+    ours, theirs = timed(
         measure, who, case, task, lambda: work.ours(work.compiled), lambda: reference("filter")
     )
-    np.testing.assert_allclose(ours.mean, theirs.filtered_state.T, rtol=1e-5, atol=1e-4)
-    np.testing.assert_allclose(ours.log_likelihood[1:], theirs.llf_obs[1:], rtol=1e-3)
+    last = -1 if points > 1 else ...
+    mean, likelihoods = ours.mean[last], ours.log_likelihood[last]
+    np.testing.assert_allclose(mean, theirs[-1].filtered_state.T, rtol=1e-5, atol=1e-4)
+    np.testing.assert_allclose(likelihoods[1:], theirs[-1].llf_obs[1:], rtol=1e-3)
 
 
 @pytest.mark.parametrize("who", ["gaussym", "statsmodels"])

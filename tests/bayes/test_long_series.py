@@ -6,6 +6,7 @@ import tracemalloc
 import mpmath
 import numpy as np
 import pytest
+from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother
 
 import gaussym as gs
 from gaussym.bayes.kalman import compiled as module
@@ -72,6 +73,43 @@ def test_ordinary_likelihoods_need_no_filtering(start, count, share, monkeypatch
     expected = kalman(*arguments).log_likelihood.sum(axis=1)
     monkeypatch.delattr(module, "estimates")
     assert kalman.log_likelihood(*arguments) == pytest.approx(expected, rel=1e-11)
+
+
+@pytest.mark.parametrize(("count", "share"), [(1, 0), (9, 0.3), (701, 0), (701, 0.1)])
+@pytest.mark.parametrize("size", [1, 2, 9])
+def test_ordinary_moments_come_from_the_scan(size, count, share, monkeypatch):
+    rng = np.random.default_rng(count)
+    f, h = rng.uniform(-0.4, 0.4, (size, size)).round(2), rng.normal(size=(2, size)).round(2)
+    f[0], q = np.eye(size)[0], np.array([1e-6, 0.5])
+    data = np.where(rng.random((count, 2)) < share, np.nan, rng.normal(size=(count, 2)))
+    kalman = gs.KalmanFilter(
+        f, h, gs.identity(size) * "q", UNIT + 1, observation_intercept=[2, 3]
+    ).compile()
+    monkeypatch.delattr(module, "estimates")
+    arguments = np.ones(size), np.eye(size), data, {"q": q}
+    filtered, smoothed = kalman(*arguments), kalman.smooth(*arguments)
+    for k, noise in enumerate(q[:, None, None] * np.eye(size)):
+        model = KalmanSmoother(2, size, design=h, transition=f, obs_cov=UNIT + 1, tolerance=0)
+        model["selection"], model["state_cov"] = np.eye(size), noise
+        model.bind(data - [2, 3])
+        model.initialize_known(f.sum(axis=1), f @ f.T + noise)
+        expected = model.smooth()
+        for found, theirs in [
+            (filtered.mean, expected.filtered_state),
+            (filtered.covariance, expected.filtered_state_cov),
+            (filtered.log_likelihood, expected.llf_obs),
+            (smoothed.mean, expected.smoothed_state),
+            (smoothed.covariance, expected.smoothed_state_cov),
+        ]:
+            np.testing.assert_allclose(found[k], theirs.T, rtol=1e-8, atol=1e-11)
+
+
+def test_shocks_that_cancel_from_a_series_leave_it_singular():
+    shock = [[0.3], [-0.1]]
+    kalman = gs.KalmanFilter(0 * UNIT, [[0.1, 0.3]], 7, 0, selection=shock).compile()
+    for method in kalman, kalman.smooth, kalman.log_likelihood:
+        with pytest.raises(gs.SingularMatrixError):
+            method(None, UNIT, [0, 0])
 
 
 def test_a_variance_below_floats():

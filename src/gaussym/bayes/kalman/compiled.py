@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 from gaussym.algebra import Matrix, MatrixLike
 from gaussym.algebra.evaluation.decimals import Array
 from gaussym.arguments import by_name
-from gaussym.bayes.kalman.doubling import Roots, log_likelihoods, points_at_once
 from gaussym.bayes.kalman.observations import observation_array, series_labels
 from gaussym.bayes.kalman.one_point import estimates
-from gaussym.bayes.kalman.passes import Estimates
-from gaussym.bayes.kalman.points import InFloats, Points, RootInFloats
+from gaussym.bayes.kalman.points import FilterInFloats, InFloats, Points, RootInFloats
+from gaussym.bayes.kalman.scan.likelihood import log_likelihoods
+from gaussym.bayes.kalman.scan.moments import scanned
+from gaussym.bayes.kalman.scan.spans import points_at_once
+from gaussym.bayes.kalman.square_root import Estimates, SquareRootFilter
 from gaussym.bayes.kalman.state_space import Start, StateSpace, read_state
 from gaussym.bayes.operands import explicit
 from gaussym.bayes.reader import Reader
@@ -128,7 +130,10 @@ class CompiledFilter:
         [-10.878, -5.774, -6.621]
         """
         call = self._read(mean, covariance, observations, values, named)
-        totals = self._by_doubling(call)
+        totals = np.full(call.points.count, np.nan)
+        with np.errstate(all="ignore"):
+            for some, recursion, starts in self._batches(call, keeping=False):
+                totals[some] = log_likelihoods(recursion, starts, call.start.flat, call.series)
         for k in steps(np.flatnonzero(np.isnan(totals)).tolist(), "filtering"):
             totals[k] = self._at(call, k, smoothed=False).log_likelihood.sum()
         return totals.reshape(call.points.shape) if call.points.shape else float(totals[0])
@@ -156,7 +161,8 @@ class CompiledFilter:
     def _at_each_point(self, call: _Call, smoothed: bool) -> Estimates:
         points, size = call.points, self._model.transition.shape[0]
         if not points.shape:
-            return self._at(call, 0, smoothed)
+            reserve(8 * len(call.series) * (size + 2) ** 2 * (3 if smoothed else 1))
+            return dict(self._scanned(call, smoothed)).get(0) or self._at(call, 0, smoothed)
         shapes = [(len(call.series), *[size] * axes) for axes in (1, 2, 0)]
         try:
             reserve(8 * points.count * len(call.series) * (size**2 + size + 1))
@@ -165,13 +171,21 @@ class CompiledFilter:
                 f"{len(call.series):,} steps at {points.count:,} points would not fit in memory; "
                 "give fewer points at a time, or use log_likelihood, which keeps no steps"
             ) from None
-        found = Estimates(*(np.empty((*points.shape, *shape)) for shape in shapes))
-        for k in steps(range(points.count), "filtering"):
-            for array, part in zip(found, self._at(call, k, smoothed), strict=True):
-                array[np.unravel_index(k, points.shape)] = part
-        return found
+        found = Estimates(*(np.empty((points.count, *shape)) for shape in shapes))
+        is_left = np.ones(points.count, bool)
+
+        def keep(k: int, one: Estimates) -> None:
+            found.mean[k], found.covariance[k], found.log_likelihood[k] = one
+            is_left[k] = False
+
+        for k, quick in self._scanned(call, smoothed):
+            keep(k, quick)
+        for k in steps(np.flatnonzero(is_left).tolist(), "filtering"):
+            keep(k, self._at(call, k, smoothed))
+        return Estimates(*(x.reshape(*points.shape, *x.shape[1:]) for x in found))
 
     def _at(self, call: _Call, k: int, smoothed: bool) -> Estimates:
+        """One point, from its exact matrices. This mends or refuses what the scan leaves."""
         (mean, covariance, flat), series, points = call
         reserve(8 * len(series) * (mean.shape[0] + 2) ** 2 * (3 if smoothed else 1))
         try:
@@ -182,22 +196,29 @@ class CompiledFilter:
                 raise type(error)(f"{points.describe(k)}: {error}") from None
             raise
 
-    def _by_doubling(self, call: _Call) -> Array:
-        """The log likelihood at each point. NaN leaves a point to the filter, to mend or refuse."""
-        (mean, covariance, flat), series, points = call
-        totals = np.full(points.count, np.nan)
-        length = points_at_once(mean.shape[0], series)
-        with suppress(ModelError), np.errstate(all="ignore"):
-            functions = [*self._in_floats, InFloats(mean), RootInFloats(covariance)]
-            for first in steps(range(0, points.count if length else 0, length or 1), "filtering"):
-                some = slice(first, first + length)
-                roots = (function(points[some], len(totals[some])) for function in functions)
-                totals[some] = log_likelihoods(Roots(*roots), flat, series)
-        return totals
+    def _scanned(self, call: _Call, smoothed: bool) -> Iterator[tuple[int, Estimates]]:
+        """The points that floats can vouch for. A flat start needs more digits at first."""
+        for some, recursion, starts in () if call.start.flat else self._batches(call, keeping=True):
+            with np.errstate(all="ignore"):
+                results = list(scanned(recursion, starts, call.series, smoothed))
+            yield from ((k, x.estimates) for k, x in enumerate(results, some.start) if x)
+
+    def _batches(
+        self, call: _Call, keeping: bool
+    ) -> Iterator[tuple[slice, SquareRootFilter, Array]]:
+        """Some points at a time, with the filter and the start [m | S] at each, in floats."""
+        (mean, covariance, _), series, points = call
+        if not (length := points_at_once(mean.shape[0], series, keeping)):
+            return
+        with suppress(ModelError):
+            parts = InFloats(mean), RootInFloats(covariance)
+            for first in steps(range(0, points.count, length), "filtering"):
+                some = slice(first, min(first + length, points.count))
+                at = points[some], some.stop - first
+                with np.errstate(all="ignore"):
+                    batch = some, self._in_floats(*at), np.dstack([part(*at) for part in parts])
+                yield batch
 
     @cached_property
-    def _in_floats(self) -> list[InFloats]:
-        return [
-            RootInFloats(x) if name.endswith("covariance") else InFloats(x)
-            for name, x in self._model._asdict().items()
-        ]
+    def _in_floats(self) -> FilterInFloats:
+        return FilterInFloats(self._model)

@@ -5,19 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from gaussym.algebra import Matrix, block, check_covariance, matrix_ldl
+from gaussym.algebra import Matrix, check_covariance, matrix_ldl
 from gaussym.algebra.evaluation.decimals import (
     DECIMAL_DIGITS,
     Array,
     decimal,
     decimals,
     precision,
-    sparse_product,
 )
 from gaussym.bayes.contrasts import diffuse_part
-from gaussym.bayes.kalman.passes import Estimates, Passes
-from gaussym.bayes.kalman.square_root import SquareRootFilter
-from gaussym.bayes.kalman.state_space import Start, StateSpace
+from gaussym.bayes.kalman.passes import Passes
+from gaussym.bayes.kalman.square_root import Estimates, square_root_filter
+from gaussym.bayes.kalman.state_space import Start, StateSpace, joint_step
 from gaussym.bayes.kalman.support import require_regular_innovations
 from gaussym.bayes.kalman.vague import in_the_limit
 from gaussym.errors import TooLargeError
@@ -45,10 +44,13 @@ def _run(
     model: StateSpace[Matrix], mean: Matrix, covariance: Matrix, series: Array, smoothed: bool
 ) -> Estimates:
     """The same from a finite start."""
+    step = joint_step(model)
     for digits in DECIMAL_DIGITS:
         with precision(digits), np.errstate(all="ignore"):
             state = np.hstack([decimals(mean), _root(covariance)])
-            if found := Passes(_square_root_filter(model, digits), state, series, smoothed).run():
+            roots = _root(model.state_covariance), _root(model.observation_covariance)
+            recursion = square_root_filter(decimals(step), decimals(model.design), *roots, digits)
+            if found := Passes(recursion, state, series, smoothed).run():
                 return found
     raise TooLargeError(
         f"the variances are too far apart for {DECIMAL_DIGITS[-1]:,} digits; leave out "
@@ -72,31 +74,3 @@ def _root(covariance: Matrix) -> Array:
     loadings, variances = matrix_ldl(covariance)
     kept = [k for k, variance in enumerate(variances) if variance]
     return decimals(loadings.take(slice(None), kept)) * [decimal(variances[k]).sqrt() for k in kept]
-
-
-def _square_root_filter(model: StateSpace[Matrix], digits: int) -> SquareRootFilter:
-    """The joint step of yₜ = H xₜ + d + N(0, R) and xₜ = F xₜ₋₁ + c + N(0, Q), in decimals."""
-    f, h, c = model.transition, model.design, model.state_intercept
-    intercepts = decimals(block([[h @ c + model.observation_intercept], [c]]))
-    shocks = _root(model.state_covariance)
-    errors = _root(model.observation_covariance)
-    none = np.full((len(shocks), errors.shape[1]), Decimal(0))
-    loadings = np.block([[sparse_product(decimals(h), shocks), errors], [shocks, none]])
-    transition = decimals(block([[h @ f], [f]]))
-    floor = np.zeros(len(shocks), dtype=object)
-    if errors.shape[1] < len(errors):
-        # A series without noise can leave a variance of 0, against which no error is small.
-        floor = _first_variances(transition[len(errors) :], shocks)
-    return SquareRootFilter(transition, np.hstack([intercepts, loadings]), floor, digits)
-
-
-def _first_variances(transition: Array, shocks: Array) -> Array:
-    """The variance that each state gets from one step's noise, when that first reaches it."""
-    variances: Array = (shocks**2).sum(axis=1)
-    for _ in range(len(variances)):
-        reached = sparse_product(transition**2, variances[:, None])[:, 0]
-        new = (variances == 0) & (reached != 0)
-        if not new.any():
-            break
-        variances[new] = reached[new]
-    return variances

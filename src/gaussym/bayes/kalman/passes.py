@@ -1,17 +1,18 @@
 """The passes of the compiled filter over a series: forwards, and back again to smooth.
 
 The first steps are done in decimals and the rest in floats. Rounding may show only later, so where
-floats fail, the decimals go on from the last step that they have done themselves.
+floats fail, the decimals go on from the last step that they have done themselves. In
+floats, a few steps are taken one by one, and the scan takes all the others if it can.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from gaussym.algebra.evaluation.decimals import Array
 from gaussym.bayes.kalman.backward import Link, link
-from gaussym.bayes.kalman.converged import has_converged, steady_steps
+from gaussym.bayes.kalman.scan.moments import scanned
+from gaussym.bayes.kalman.scan.spans import points_at_once
 from gaussym.bayes.kalman.square_root import (
+    Estimates,
     SquareRootFilter,
     covariances_of,
     like,
@@ -20,17 +21,8 @@ from gaussym.bayes.kalman.square_root import (
 )
 from gaussym.errors import ModelError
 
-_CALM_STEPS = 32
-"""So many steps must leave the covariance as it is, for it to count as converged."""
-_FEWEST_STEADY_STEPS = 128
-
-
-class Estimates(NamedTuple):
-    """The moments of xₜ, and log p(yₜ | y₁, …, yₜ₋₁), for t = 1..n along the first axis."""
-
-    mean: Array
-    covariance: Array
-    log_likelihood: Array
+_FEWEST_SCANNED = 200
+"""Fewer steps than these are quicker one by one."""
 
 
 class Passes:
@@ -45,8 +37,8 @@ class Passes:
         self._found = Estimates(
             np.empty((count, size)), np.empty((count, size, size)), np.empty(count)
         )
-        self._innovation_variances = np.empty(series.shape)
-        self._gaps = np.append(np.flatnonzero(np.isnan(series).any(axis=1)), count)
+        self._scan_from = size + 1 if points_at_once(size, series, keeping=True) else count
+        self._sources: Array | None = None
         self._links: list[Link] = []
 
     def run(self) -> Estimates | None:
@@ -82,22 +74,22 @@ class Passes:
     ) -> tuple[Array, int]:
         """The state and the time at `end`, or before the first block that fails."""
         self._links = [x for x in self._links if x.steps.stop <= t]
-        found, may_skip = self._found, recursion is self._quick and not self._smoothed
+        found, self._sources = self._found, None
         while t < end:
-            if may_skip and (steps := self._steady_stretch(t)):
-                if steady := steady_steps(recursion, state, self._series[steps]):
-                    found.mean[steps], found.log_likelihood[steps] = steady
-                    found.covariance[steps] = found.covariance[t - 1]
-                    state, t = np.hstack([steady[0][-1:].T, state[:, 1:]]), steps.stop
+            stop = min(end, t + recursion.block_length)
+            if recursion is self._quick and end - max(t, self._scan_from) >= _FEWEST_SCANNED:
+                if t < self._scan_from:
+                    stop = min(stop, self._scan_from)
+                elif self._scan(state, t):
+                    return state, end
+                else:
                     continue
-                may_skip = False
-            steps = slice(t, min(end, t + recursion.block_length))
+            steps = slice(t, stop)
             if not (block := recursion.advance(state, self._series[steps], not self._smoothed)):
                 break
             found.mean[steps] = block.filtered[:, :, 0]
             found.covariance[steps] = covariances_of(block.filtered[:, :, 1:])
             found.log_likelihood[steps] = log_densities(block.innovations[:, :, 0], block.variances)
-            self._innovation_variances[steps] = block.variances
             if self._smoothed:
                 latest, root = link(recursion, steps, block, state.shape[1] - 1)
                 self._links.append(latest)
@@ -106,17 +98,16 @@ class Passes:
             state, t = np.hstack([block.filtered[-1, :, :1], root]), steps.stop
         return state, t
 
-    def _steady_stretch(self, t: int) -> slice | None:
-        """The steps from t up to the next missing value, if the covariance has converged."""
-        if t < _CALM_STEPS:
-            return None
-        calm = slice(t - _CALM_STEPS, t)
-        end = int(self._gaps[self._gaps.searchsorted(calm.start)])
-        if end - t >= _FEWEST_STEADY_STEPS and has_converged(
-            self._found.covariance[calm], self._innovation_variances[calm], self._quick.floor
-        ):
-            return slice(t, end)
-        return None
+    def _scan(self, state: Array, t: int) -> bool:
+        """Do all the steps from t on. If that fails, it is tried again from a much later state."""
+        (rest,) = scanned(self._quick.at(None), state[None], self._series[t:], self._smoothed)
+        if not rest:
+            self._scan_from = 16 * t
+            return False
+        for array, part in zip(self._found, rest.estimates, strict=True):
+            array[t:] = part
+        self._sources = rest.sources
+        return True
 
     def _backward(self) -> int:
         """Smooth the linked blocks. Gives 0, or how many steps need decimals if a block fails."""
@@ -125,6 +116,8 @@ class Passes:
         last = self._links[-1]
         width, digits = last.slopes.shape[1], last.recursion.digits
         sources = like(last.slopes, np.eye(width, width + 1, k=1))
+        if self._sources is not None:
+            sources, digits = self._sources, self._quick.digits
         for each in reversed(self._links):
             if not (block := each.smoothed(sources, digits)):
                 return int(each.steps.stop) + 1

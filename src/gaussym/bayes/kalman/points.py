@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from gaussym.algebra import Matrix, row_basis, substituted
-from gaussym.algebra.evaluation.decimals import Array, decimals, precision
+from gaussym.algebra.evaluation.decimals import FLOAT_DIGITS, Array, decimal, precision
 from gaussym.arguments import is_sequence
+from gaussym.bayes.kalman.square_root import SquareRootFilter, square_root_filter, variances_of
+from gaussym.bayes.kalman.state_space import StateSpace, joint_step
 from gaussym.errors import ModelError, listing
 
 _LEAST_PIVOT = 1e-6
@@ -70,12 +72,11 @@ class InFloats:
     def __init__(self, matrix: Matrix) -> None:
         self._matrix = matrix
         self._function = matrix.compile() if matrix.parameters else None
-        self._constant = np.empty(0)
-        if not self._function:
-            with precision(20):
-                numbers = decimals(matrix)
-            self._constant = numbers.astype(float)
-            self._constant[(numbers != 0) & (abs(self._constant) < _SMALLEST)] = np.nan
+        self._constant = np.zeros(matrix.shape)
+        with precision(20):
+            for cell, x in () if self._function else matrix.entries().items():
+                value = float(number := decimal(x))
+                self._constant[cell] = np.nan if number and abs(value) < _SMALLEST else value
 
     def __call__(self, values: Mapping[str, Any], count: int) -> Array:
         matrices = self._function(values) if self._function else self._constant
@@ -107,3 +108,22 @@ class RootInFloats(InFloats):
             rest -= column[:, :, None] * column[:, None, :]
             rest[:, j, :] = rest[:, :, j] = 0
         return root
+
+
+class FilterInFloats:
+    """The same for a model, as a filter whose arrays have the points along their first axis."""
+
+    def __init__(self, model: StateSpace[Matrix]) -> None:
+        self._parts = (
+            *map(InFloats, (joint_step(model), model.design)),
+            *map(RootInFloats, (model.state_covariance, model.observation_covariance)),
+        )
+
+    def __call__(self, values: Mapping[str, Any], count: int) -> SquareRootFilter:
+        step, design, shocks, errors = (part(values, count) for part in self._parts)
+        recursion = square_root_filter(step, design, shocks, errors, FLOAT_DIGITS)
+        # Where the shocks cancel from a series, what is left of its noise may be mere rounding.
+        of_series = recursion.noise[:, : design.shape[1]]
+        terms = design**2 @ (shocks**2).sum(axis=2, keepdims=True)
+        of_series[variances_of(of_series) < _LEAST_PIVOT**2 * terms[..., 0]] = np.nan
+        return recursion

@@ -24,6 +24,14 @@ _FEW_SERIES = 6
 LOG_2PI = math.log(2 * math.pi)
 
 
+class Estimates(NamedTuple):
+    """The moments of xₜ, and log p(yₜ | y₁, …, yₜ₋₁), for t = 1..n along the first axis."""
+
+    mean: Array
+    covariance: Array
+    log_likelihood: Array
+
+
 class Block(NamedTuple):
     """Some steps of the filter, on the same sources."""
 
@@ -45,6 +53,11 @@ class SquareRootFilter(NamedTuple):
     floor: Array
     """For each state, a variance that its rounding errors need not be small against."""
     digits: int
+
+    def at(self, which: int | None) -> "SquareRootFilter":
+        """Of a filter whose arrays have points along their first axis, one; None adds that axis."""
+        transition, noise, floor, digits = self
+        return SquareRootFilter(transition[which], noise[which], floor[which], digits)
 
     def in_floats(self) -> "SquareRootFilter":
         arrays = (x.astype(float) for x in (self.transition, self.noise, self.floor))
@@ -132,6 +145,38 @@ class SquareRootFilter(NamedTuple):
         number = Decimal if variances.dtype == object else float
         variances = variances + (self.floor + number(_NEGLIGIBLE_VARIANCE))
         return bool((variances >= for_variances).all() and (variances + squares >= for_means).all())
+
+
+def square_root_filter(
+    step: Array, design: Array, shocks: Array, errors: Array, digits: int
+) -> SquareRootFilter:
+    """The filter with the `joint_step` [b | A], the design H, and these roots of Q and R.
+
+    Floats may have points along a first axis.
+    """
+    *points, series, count = errors.shape
+    noise = np.zeros((*step.shape[:-1], 1 + count + shocks.shape[-1]), step.dtype)
+    noise[..., :1], noise[..., :series, 1 : 1 + count] = step[..., :1], errors
+    noise[..., :series, 1 + count :] = sparse_product(design, shocks)
+    noise[..., series:, 1 + count :] = shocks
+    floor = np.zeros(shocks.shape[:-1], step.dtype)
+    if count < series:
+        # A series without noise can leave a variance of 0, against which no error is small.
+        for k in np.ndindex(*points):
+            floor[k] = _first_variances(step[k][series:, 1:], shocks[k])
+    return SquareRootFilter(step[..., 1:], like(step, noise), floor, digits)
+
+
+def _first_variances(transition: Array, shocks: Array) -> Array:
+    """The variance that each state gets from one step's noise, when that first reaches it."""
+    variances: Array = (shocks**2).sum(axis=1)
+    for _ in range(len(variances)):
+        reached = sparse_product(transition**2, variances[:, None])[:, 0]
+        new = (variances == 0) & (reached != 0)
+        if not new.any():
+            break
+        variances[new] = reached[new]
+    return variances
 
 
 def least_trusted(variances: Array, squares: Array, digits: int) -> tuple[Array, Array]:

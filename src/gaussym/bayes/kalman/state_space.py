@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Generic, NamedTuple
 
-from gaussym.algebra import Matrix, MatrixLike
+from gaussym.algebra import Matrix, MatrixLike, block
 from gaussym.bayes.operands import M, Operand, alike, zeros
 from gaussym.bayes.reader import Reader, is_one_value, require_shape, require_square, with_width
 from gaussym.errors import ModelError
@@ -86,6 +86,12 @@ def read_state(
     spread, flat = read.prior(f"{prefix}covariance", covariance)
     require_shape(f"{prefix}covariance", spread, transition.shape, transition=transition)
     return m, spread, flat
+
+
+def joint_step(model: StateSpace[Matrix]) -> Matrix:
+    """The [b | A] for which (yₜ, xₜ) has the mean A xₜ₋₁ + b."""
+    f, c, _, h, d, _ = model
+    return block([[h @ c + d, h @ f], [c, f]])
 
 
 def observing(model: StateSpace[Matrix], rows: Sequence[int]) -> StateSpace[Matrix]:

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 
 from gaussym.algebra import DomainMatrix, Matrix, PrimeField
 from gaussym.algebra.evaluation.decimals import Array, decimal, precision
-from gaussym.bayes.kalman.passes import Estimates
-from gaussym.bayes.kalman.square_root import LOG_2PI
+from gaussym.bayes.kalman.square_root import LOG_2PI, Estimates
 from gaussym.bayes.kalman.state_space import StateSpace
 from gaussym.errors import TooLargeError
 

@@ -1,0 +1,1 @@
+"""The compiled filter, vectorised over time: the associative scan of its steps."""
