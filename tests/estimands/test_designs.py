@@ -24,6 +24,13 @@ SIMPLEX = """
     y[t] = s[t] + N(0, e[t]) for t in 0..3
     latent s
 """
+TWO_FACTORS = """
+    f = N(0, s); a = f + N(0, ea); b = lb*f + N(0, eb); c = lc*f + N(0, ec)
+    g = N(0, t); x = g + N(0, ex); y = ly*g + N(0, ey); z = lz*g + N(0, ez)
+    cov(f, g) = r; latent f, g
+"""
+PANEL = "u = N(0, t); y[0] = k*u + N(0, s); y[j] = r*y[j-1] + u + N(0, v[j]) for j in 1..2"
+CHAIN = "x[0] = N(0, v[0]); x[i] = b[i]*x[i-1] + N(0, v[i]) for i in 1..{}"
 
 
 def equal(formula, text):
@@ -44,6 +51,9 @@ def equal(formula, text):
         (FACTOR, "t", "cov(x, y)*cov(x, z)/cov(y, z)"),
         (FACTOR, "k", "cov(y, z)/cov(x, z)"),
         (SIMPLEX, "b2", "cov(y0, y2)/cov(y0, y1)"),
+        (TWO_FACTORS, "ly", "cov(y, z)/cov(x, z)"),
+        (CHAIN.format(3), "b3", "cov(x2, x3)/cov(x2, x2)"),
+        (PANEL + "; latent u", "r", "(cov(y0, y2) - cov(y0, y1))/(cov(y0, y1) - cov(y0, y0))"),
         (HIDDEN, "indirect", "cov(x, y)/cov(x, x)"),
         (HIDDEN, "log(a*b)", "log(cov(x, y)/cov(x, x))"),
         ("x = N(m, u); y = k + b*x + N(0, v)", "k", "mean(y) - mean(x)*cov(x, y)/cov(x, x)"),
@@ -102,7 +112,7 @@ def test_the_polynomial_of_a_loop_has_both_slopes():
         (INSTRUMENT, 1, "Globally identified"),
         (LOOP, 2, "Identified up to 2 solutions"),
         (HIDDEN, math.inf, "Not identified"),
-        ("x = N(cos(w), 1)", None, "Locally identified, and globally undecided"),
+        ("x = N(erfc(w), 1)", None, "Locally identified, and globally undecided"),
     ],
 )
 def test_verdicts(text, count, heading):
@@ -120,6 +130,41 @@ def test_each_factor_of_variance_1_can_flip():
 def test_many_factors_of_variance_1_are_within_reach():
     text = "; ".join(f"f{k} =~ x{k} + y{k} + z{k}" for k in range(10))
     assert gs.Model.from_lavaan(text, std_lv=True).identify().solutions == 2**10
+
+
+def test_a_long_chain_takes_only_the_equations_of_neighbours():
+    assert gs.Model.parse(CHAIN.format(119)).identify().text().startswith("Globally identified")
+
+
+def test_distant_variables_serve_where_the_near_ones_do_not(monkeypatch):
+    monkeypatch.setattr("gaussym.estimands.equations._FEW_VARIABLES", 0)
+    monkeypatch.setattr("gaussym.estimands.equations._NEIGHBOURS", 1)
+    model = gs.Model.parse("p = N(0, s); cov(p, x) = k; cov(p, y) = l; " + INSTRUMENT)
+    assert equal(model.estimand("b"), "cov(z, y)/cov(z, x)")
+    assert gs.Model.parse(LOOP).identify().solutions == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("x = N(cos(w), 1)", math.inf),
+        ("y[t] = N(r*cos(t*d + w), 1) for t in 0..2; known d", math.inf),
+        ("x = N(cos(w), 1); y = N(w, 1)", 1),
+        ("x = N(0, u); y = abs(b)*x + N(0, v)", 2),
+        ("x = N(0, exp(a^2))", 2),
+        ("x = N(0, exp(a) + s^2); y = N(0, exp(a))", 2),
+    ],
+)
+def test_solutions_with_calls(text, count):
+    assert gs.Model.parse(text).identify().solutions == count
+
+
+def test_an_angle_has_no_estimand_but_its_cosine_has():
+    model = gs.Model.parse("x = N(0, 1); y = cos(w)*x + N(0, v)")
+    assert list(model.estimand()) == ["v"]
+    with pytest.raises(ModelError, match="whole turns"):
+        model.estimand("w")
+    assert equal(model.estimand("cos(w)"), "cov(x, y)")
 
 
 def test_past_the_bound_nothing_is_guessed():
@@ -165,7 +210,7 @@ def run(line, text):
 def test_the_command_line():
     assert "  b = cov(z, y)/cov(z, x)\n" in run("identify --estimands", INSTRUMENT).output
     assert "s is a root of s^2 - cov(x, x)" in run("identify --estimands", "x = N(0, s^2)").output
-    assert "w is undecided" in run("identify --estimands", "x = N(cos(w), 1)").output
+    assert "w is undecided" in run("identify --estimands", "x = N(erfc(w), 1)").output
     document = json.loads(run("identify --estimands -f json -e 2*u", HIDDEN).output)
     assert document["estimands"] == {
         "u": {"formula": "cov(x, x)"},

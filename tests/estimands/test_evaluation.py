@@ -34,6 +34,31 @@ def test_roots_and_calls_have_one_value(text, asked, count, value):
     assert float(SAMPLE.evaluate(model.estimand(asked))) == pytest.approx(value)
 
 
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("x = N(a, 1); y = b*cos(a)*x + N(0, 1)", {"a": -2, "b": 3}),
+        ("x = N(0, s); y = N(0, s); cov(x, y) = s*r^d; known d", {"s": 2, "r": 0.3, "d": 2.5}),
+        ("x = N(0, s); y = N(0, s); cov(x, y) = s*2^h", {"s": 2, "h": -1.5}),
+        ("x = N(r*cos(w), 1); y = N(r*sin(w), 1); positive r", {"r": 2, "w": 4}),
+        ("x = N(s, abs(s)); y = N(k*abs(s), 1)", {"s": -2, "k": 3}),
+        ("x = N(0, log(1 + exp(a)))", {"a": -3}),
+    ],
+)
+def test_parameters_inside_calls_are_recovered(text, values):
+    model = gs.Model.parse(text)
+    truth, found = model.subs(values), model.estimand()
+    assert found.keys() == values.keys() - {"d", "w"}
+    for name, formula in found.items():
+        assert float(truth.evaluate(formula).subs(values)) == pytest.approx(values[name])
+
+
+def test_moments_that_are_equal_for_one_sign_only_stay_apart():
+    model = gs.Model.parse("x = N(s, abs(s))")
+    for s in (-2, 2):
+        assert model.subs({"s": s}).evaluate(model.estimand("s*abs(s)")) == s * abs(s)
+
+
 def test_a_nested_call_leaves_the_other_estimands_as_they_are():
     found = gs.Model.parse(PAIR + "; size := log(1 + sqrt(u))").estimand()
     values = {name: float(SAMPLE.evaluate(x)) for name, x in found.items()}

@@ -43,4 +43,5 @@ def estimands_to_dict(found: Identification) -> Document:
 
 def _estimands(found: Identification) -> dict[str, Estimand]:
     observation = found._observation
-    return estimands(observation, {x: observation.expression(x) for x in identified_texts(found)})
+    texts = identified_texts(observation, found)
+    return estimands(observation, {x: observation.expression(x) for x in texts})

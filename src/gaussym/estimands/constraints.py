@@ -26,6 +26,7 @@ from gaussym.model.gaussian import Gaussian
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
 from gaussym.printing.tables import latex_table
+from gaussym.printing.text import line_width, wrapped
 from gaussym.resources.budget import derivation
 from gaussym.steps.derivatives import gradient
 from gaussym.steps.graph import in_order
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 _WORK = WORK // 4
 _WORK_OF_A_SLOPE = 60
 _WORK_OF_A_FORMULA = _WORK // 100
+_MOST_NAMES = 2_000  # in a constraint that is listed
+_MOST_LINES = 8
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +66,7 @@ class Constraints(Displayed):
         from gaussym.printing.expressions import expression_text
 
         shown = self.formulas if full else self.formulas[:MAX_ITEMS]
-        lines = [f"  {expression_text(x)} = 0" for x in shown]
+        lines = [line for x in shown for line in _equation(expression_text(x), full)]
         more = ["  ..."] if len(shown) < len(self.formulas) else []
         heading = counted(len(self.formulas), "further constraint")
         return "\n".join([heading, *lines, *more, self._balance()])
@@ -81,6 +84,13 @@ class Constraints(Displayed):
         if self.unlisted is None:
             return f"{total}; how many are not listed is undecided."
         return f"{total}, {self.unlisted:,} of them not listed."
+
+
+def _equation(formula: str, full: bool) -> list[str]:
+    first, *rest = wrapped(f"{formula} = 0", line_width(None) - 4)
+    if len(rest) >= _MOST_LINES and not full:
+        rest = [f"... = 0 ({len(rest):,} more lines; text(full=True) or --full shows them)"]
+    return [f"  {first}", *(f"    {line}" for line in rest)]
 
 
 @derivation
@@ -165,10 +175,10 @@ def _schur_complement(matrix: DomainMatrix[int], planted: Planted) -> int:
 def _left_over(solver: Solver) -> list[int]:
     """The equations whose unknowns are all solved and that do not always hold, shortest first."""
     planted, equations, values = solver.planted, solver.equations, solver.rounds.values
-    solver.rounds.solve(range(solver.ring.size))
+    solver.solve(range(solver.ring.size))
     steps = [
         substituted(p, values, planted.recorded).get((), 0)
-        for p in (*equations.instruments, *equations.shortcuts, *equations.essential)
+        for p in (*equations.near, *(() if equations.all_are_near else equations.essential))
         if all(u in values for u in unknowns_of(p))
     ]
     return sorted(dict.fromkeys(abs(x) for x in steps if x), key=planted.length)
@@ -179,9 +189,10 @@ def _formula(planted: Planted, step: int) -> Expr | None:
     from gaussym.estimands.writing import lowest_terms, shortest_tree, to_sympy
 
     planted.spend(_WORK_OF_A_FORMULA)
+    planted.verify([step], Formula.number(0))
     if lowest := lowest_terms(planted, step):
         for factor in map(Formula, factored(lowest.numerator)[1]):
-            if planted.residue_of(to_tree(factor)) == 0:
+            if planted.equals(to_tree(factor), planted.zero):
                 return to_sympy(planted, Scalar(factor, lowest.backend).short())
-    whole = shortest_tree(planted, step)
+    whole = shortest_tree(planted, step, _MOST_NAMES)
     return None if whole is None else to_sympy(planted, whole)

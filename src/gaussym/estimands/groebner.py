@@ -1,8 +1,12 @@
 """A Gröbner basis at the planted moments, which can repeat any of its reductions in steps.
 
 Buchberger's algorithm runs on residues, where it is cheap, and each element remembers how it was
-made. Steps are recorded only for the few elements that an answer needs. A library's basis would
-tell neither how it was made nor how much work it is going to take.
+made. Steps are recorded only for the few elements that an answer needs.
+
+The libraries' routines cannot take its place. At numbers they are quick, but they do not tell how
+an element was made, so they give a count and no formula. With the moments as symbols, SymPy takes
+seconds or far longer on most graphs of four nodes, and FLINT has no such coefficients. And where a
+model has constraints, free moments have no solution at all: zeros must be decided on the model.
 """
 
 from __future__ import annotations

@@ -103,10 +103,11 @@ class Planted(Domain[int]):
         """
         if self.observation.scales:
             return {}
-        first: dict[int, str] = {}
+        first: dict[tuple[int, ...], str] = {}
         equal: dict[object, Node] = {}
         for name, moment in sorted(self.moments.items(), key=lambda item: item[1]):
-            if (earlier := first.setdefault(self.residue[self._leaves[moment]], name)) != name:
+            key = tuple(values[self._leaves[moment]] for _, values in self._fresh)
+            if (earlier := first.setdefault(key, name)) != name:
                 equal[Symbol(name)] = Symbol(earlier)
         return equal
 
@@ -134,31 +135,34 @@ class Planted(Domain[int]):
             if not domain.is_zero(total):
                 raise OutOfReachError
 
-    def residue_of(self, tree: Node) -> int | None:
-        """The value of a written formula at the planted moments; None if it has calls.
+    def equals(self, tree: Node, step: int) -> bool | None:
+        """Whether a written formula has the step's value at the fresh points; None if it has calls.
 
-        It is a `ValueError` if the formula divides by something that is 0 on the model.
+        One that divides by something that is 0 on the model has not.
         """
-        prime = self.point.prime
+        try:
+            return all(self._residue(tree, *fresh) == fresh[1][step] for fresh in self._fresh)
+        except NotImplementedError:
+            return None
+        except ValueError:
+            return False
 
+    def _residue(self, tree: Node, point: ModularPoint, values: Values[int]) -> int:
         def value(node: Node) -> int:
             match node:
                 case Number(number):
-                    return int(self.point.value(Formula.number(number)))
+                    return int(point.value(Formula.number(number)))
                 case Symbol(str(name)):
-                    return self.residue[self.recorded.name(name)]
+                    return values[self.recorded.name(name)]
                 case Sum(terms):
-                    return sum(map(value, terms)) % prime
+                    return sum(map(value, terms)) % point.prime
                 case Product(factors):
-                    return prod(map(value, factors)) % prime
+                    return prod(map(value, factors)) % point.prime
                 case Power(base, Number(exponent)) if exponent.denominator == 1:
-                    return pow(value(base), exponent.numerator, prime)
+                    return pow(value(base), exponent.numerator, point.prime)
             raise NotImplementedError
 
-        try:
-            return value(tree)
-        except NotImplementedError:
-            return None
+        return value(tree)
 
     def values(self, point: Point) -> Values[Any]:
         """The steps at the moments that the model has at this point."""
@@ -182,7 +186,7 @@ class Planted(Domain[int]):
 
     @cached_property
     def _fresh(self) -> list[tuple[ModularPoint, Values[int]]]:
-        """No formula was chosen at these points, so all can share them and their values."""
+        """Points at which no formula was chosen, one for each way that signs can fall."""
         return [self._sampler.sample(self._planted, region) for region in self._sampler.regions]
 
     def _planted(self, point: ModularPoint) -> tuple[ModularPoint, Values[int]]:

@@ -26,7 +26,7 @@ class Ring:
     """The unknowns are the estimated parameters, the calls on them, and reciprocals.
 
     Each reciprocal t of a polynomial p adds t·p − 1 to the `relations`, so that no equation has a
-    denominator. A root r of p adds r² − p, or the like.
+    denominator. A root r of p adds r² − p, or the like, and r = |p| adds r² − p².
     """
 
     def __init__(self, planted: Planted) -> None:
@@ -119,9 +119,12 @@ class Ring:
             return reduce(self.multiply, [{(): self.planted.constant(generator)}] * exponent)
         if generator not in self.unknowns:
             self.unknowns[generator] = self._new(self.planted.point.value(Formula.of(generator)))
-            if isinstance(generator, Call) and generator.root:
-                power = self._power(generator, generator.root)
-                self.relations.append(self.subtract(power, self.read(generator.arguments[0])))
+            if isinstance(generator, Call) and (generator.root or generator.function == "abs"):
+                p = self.read(generator.arguments[0])
+                power = self._power(generator, generator.root or 2)
+                self.relations.append(
+                    self.subtract(power, p if generator.root else self.multiply(p, p))
+                )
         return {(self.unknowns[generator],) * exponent: 1}
 
     def _new(self, residue: int) -> int:

@@ -13,8 +13,9 @@ from gaussym.analysis.moment_calls import with_moments
 from gaussym.analysis.observation import Observation
 from gaussym.arguments import as_list, is_sequence
 from gaussym.errors import ModelError, TooLargeError, UndecidableError, listing
+from gaussym.estimands.calls import angles, calls_of
 from gaussym.estimands.planted import WORK, OutOfReachError
-from gaussym.estimands.solver import Solver, calls_of
+from gaussym.estimands.solver import Solver
 from gaussym.expressions.formula import fresh_name
 from gaussym.model.gaussian import Gaussian
 from gaussym.resources.budget import derivation
@@ -31,16 +32,20 @@ class Estimand(NamedTuple):
 
 
 @derivation
-def solutions(observation: Observation, work: int = WORK, signed: bool = True) -> int | None:
+def solutions(
+    observation: Observation, work: int = WORK, signed: bool = True
+) -> int | float | None:
     """How many values of a locally identified model's parameters give one generic distribution.
 
     It is None if that is undecided. Unless it is `signed`, both roots of a positive square count.
     """
+    if angles(observation):
+        return inf
     try:
         count = Solver(observation, work=work, signed=signed).solutions()
     except (OutOfReachError, TooLargeError):
         return None
-    return None if count == inf else int(count)
+    return None if count == inf else count
 
 
 @derivation
@@ -52,11 +57,17 @@ def estimand_of(gaussian: Gaussian, asked: Value | Iterable[Value] | None) -> An
 def estimand(observation: Observation, asked: Value | Iterable[Value] | None) -> Any:
     """The estimand of one expression; or by name, those of several or of all identified ones."""
     found = identification(observation, () if asked is None else asked)
-    texts = identified_texts(found) if asked is None else as_list(asked)
+    texts = identified_texts(observation, found) if asked is None else as_list(asked)
     targets = {str(x): observation.expression(x) for x in texts}
+    periodic = angles(observation)
     for text, value in targets.items():
         if found.expressions.get(text) is False:
             raise _unidentified(text, value, found)
+        if text in periodic:
+            raise ModelError(
+                f"{text} is an angle, and values that are whole turns apart give the same moments; "
+                "ask for a cosine or a sine as it stands in the model"
+            )
     formulas = {text: x.formula for text, x in estimands(observation, targets).items()}
     if undecided := [text for text, formula in formulas.items() if formula is None]:
         raise UndecidableError(
@@ -75,9 +86,11 @@ def evaluated_at(gaussian: Gaussian, formula: Value) -> Scalar:
     )
 
 
-def identified_texts(found: Identification) -> list[str]:
-    """The parameters, defined names and expressions that are locally identified."""
-    return [*found.identified, *(text for text, verdict in found.expressions.items() if verdict)]
+def identified_texts(observation: Observation, found: Identification) -> list[str]:
+    """The parameters, defined names and expressions that are locally identified, but for angles."""
+    periodic = angles(observation)
+    names = [name for name in found.identified if name not in periodic]
+    return [*names, *(text for text, verdict in found.expressions.items() if verdict)]
 
 
 @derivation

@@ -11,16 +11,15 @@ from typing import NamedTuple
 from gaussym.estimands.echelon import Echelon
 from gaussym.estimands.planted import WORK_OF_A_TERM
 from gaussym.estimands.polynomials import (
+    Monomial,
     Polynomial,
     Ring,
     primitive,
     substituted,
     unknowns_of,
 )
-from gaussym.expressions.formula import Call
 
 _SLACK = 1.5  # a round takes what is at most so many times as long as its shortest formula
-_INVERSES = {"exp": "log", "log": "exp", "tanh": "atanh"}
 
 
 class _Equation(NamedTuple):
@@ -31,6 +30,10 @@ class _Equation(NamedTuple):
     length: int
     unknowns: set[int]
 
+    @property
+    def is_linear(self) -> bool:
+        return max(map(len, self.open), default=0) == 1
+
 
 class Rounds:
     """The `values` of the unknowns that are solved so far, as steps."""
@@ -39,7 +42,6 @@ class Rounds:
         self._ring, self._planted = ring, ring.planted
         self.values: dict[int, int] = {}
         self._residues: dict[int, int] = {}
-        self._calls = {u: g for g, u in ring.unknowns.items() if isinstance(g, Call)}
         self._equations: list[_Equation] = []
         self.add(equations)
 
@@ -57,12 +59,26 @@ class Rounds:
                 for x in self._equations
             )
             self._equations = [x for x in updated if x.open]
-            for unknown in sorted(solved.intersection(self._calls)):
-                self._invert(unknown)
 
     def add(self, equations: Iterable[Polynomial]) -> None:
         """Take further equations into the next rounds."""
         self._equations += [x for x in map(self._examined, equations) if x.open]
+
+    def add_differences(self) -> bool:
+        """Add the linear differences of equations that share their products. Were any new?
+
+        That is how a random intercept drops out of a panel.
+        """
+        first: dict[frozenset[tuple[Monomial, int]], _Equation] = {}
+        known = {frozenset(x.open.items()) for x in self._equations if x.is_linear}
+        count = len(self._equations)
+        for equation in sorted(self._equations, key=lambda x: x.length):
+            products = frozenset((m, x) for m, x in equation.open.items() if len(m) > 1)
+            if products and (other := first.setdefault(products, equation)) is not equation:
+                new = self._examined(self._ring.subtract(equation.steps, other.steps))
+                if new.is_linear and frozenset(new.open.items()) not in known:
+                    self._equations.append(new)
+        return len(self._equations) > count
 
     def remaining(self, p: Polynomial) -> Polynomial:
         """The polynomial in the open unknowns."""
@@ -70,7 +86,7 @@ class Rounds:
 
     def _shortest_sets(self) -> list[tuple[int, list[_Equation]]]:
         """For the unknowns with the shortest formulas, the equations that give those."""
-        linear = [x for x in self._equations if max(map(len, x.open)) == 1]
+        linear = [x for x in self._equations if x.is_linear]
         linear.sort(key=lambda x: x.length)
         found: list[tuple[int, int, list[_Equation]]] = []
         for equation in linear:
@@ -95,16 +111,6 @@ class Rounds:
             for unknown, value, _ in echelon.add(row):
                 self.values[unknown] = value
                 self._residues[unknown] = self._planted.residue[value]
-
-    def _invert(self, unknown: int) -> None:
-        """From exp(p) = value, add the equation p = log(value); and likewise for other calls."""
-        call = self._calls[unknown]
-        if inverse := _INVERSES.get(call.function):
-            (argument,) = call.arguments
-            value = self._planted.call(inverse, [self.values[unknown]], argument)
-            known = len(self._ring.relations)
-            equation = self._ring.subtract(self._ring.read(argument), {(): value})
-            self.add([equation, *self._ring.relations[known:]])
 
     def _examined(self, steps: Polynomial) -> _Equation:
         planted, values = self._planted, self.values

@@ -1,10 +1,11 @@
 """The moment equations, solved: by linear rounds, and by a Gröbner basis for what those leave."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from functools import cached_property
 
 from gaussym.algebra import DomainMatrix
 from gaussym.analysis.observation import Observation
+from gaussym.estimands.calls import Calls, calls_of
 from gaussym.estimands.equations import MomentEquations
 from gaussym.estimands.groebner import Basis
 from gaussym.estimands.monomials import Order, standard_monomials
@@ -18,7 +19,7 @@ from gaussym.estimands.polynomials import (
     unknowns_of,
 )
 from gaussym.estimands.rounds import Rounds
-from gaussym.expressions.formula import Call, Formula, Generator, ordered
+from gaussym.expressions.formula import Call, Formula, Generator
 
 _MOST_ROOTS = 64
 
@@ -36,24 +37,25 @@ class Solver:
         work: int = WORK,
         signed: bool = True,
     ) -> None:
-        arguments = [x for call in calls_of(targets) for x in call.arguments]
+        cells = observation.equations.formulas
+        arguments = [x for call in calls_of([*targets, *cells]) for x in call.arguments]
         self.planted = Planted(observation, [*targets, *arguments], work)
         self.ring = ring = Ring(self.planted)
-        self.equations = equations = MomentEquations(ring)
-        self._own_calls = {g for g in ring.unknowns if isinstance(g, Call)}
+        self.equations = MomentEquations(ring)
+        self._calls = Calls(ring, cells)
+        self._own_calls = set(self._calls.open)
         self._parameters = [ring.read(Formula.of(name)) for name in observation.own_parameters]
         positive = observation.joint.declarations.positive
         self._positive = [g for g in ring.unknowns if signed and _is_positive(g, positive)]
         self._targets = {x: ring.read(x) for x in (*targets, *arguments)}
-        self.rounds = Rounds(
-            ring,
-            [*equations.instruments, *equations.shortcuts, *equations.essential, *ring.relations],
-        )
+        self.rounds = Rounds(ring, [*self.equations.near, *ring.relations])
+        self._has_all = self.equations.all_are_near
+        self._derived: list[Polynomial] = []
 
     def solutions(self) -> int | float:
         """How many complex values of the parameters give the planted moments."""
         wanted = {u for p in self._parameters for u in unknowns_of(p)}
-        self._solve(wanted)
+        self.solve(wanted)
         if wanted.issubset(self.rounds.values):
             return 1
         self._require_all_relations()
@@ -67,34 +69,48 @@ class Solver:
         """
         p = self._targets[target]
         self._solve_calls(target)
-        self._solve(unknowns_of(p))
+        self.solve(unknowns_of(p))
         p = self.rounds.remaining(p)
         coefficients = [-p.get((), 0), 1] if is_constant(p) else self._dependence(p)
         self.planted.verify(coefficients, target)
         return coefficients
 
-    def _solve(self, wanted: set[int]) -> None:
-        """Linear rounds, which go on after each time that roots could be taken."""
-        self.rounds.solve(wanted)
-        while not wanted.issubset(self.rounds.values) and (roots := dict(self._roots())):
-            self._settle(roots)
-            self.rounds.solve(wanted)
+    def solve(self, wanted: Collection[int]) -> None:
+        """Linear rounds, which get further equations each time that they are stuck."""
+        rounds = self.rounds
+        rounds.solve(wanted)
+        while not all(u in rounds.values for u in wanted):
+            if not self._widen():
+                return
+            rounds.solve(wanted)
 
-    def _settle(self, values: dict[int, int]) -> None:
-        """Give some unknowns these values, which a basis from before does not know."""
-        self.rounds.add({(x,): 1, (): -value} for x, value in values.items())
-        self.rounds.solve(values)
-        vars(self).pop("_basis", None)
+    def _widen(self) -> bool:
+        """Give the rounds the cheapest further equations, if there are any."""
+        if self._add([*self._calls.equations(self.rounds)]) or self.rounds.add_differences():
+            return True
+        if not self._has_all:
+            self._has_all = True
+            self.rounds.add(self.equations.essential)
+            return True
+        return self._add([*self._roots()])
 
-    def _roots(self) -> Iterator[tuple[int, int]]:
-        """Each open positive unknown that obeys x² = c, and its value √c."""
+    def _add(self, equations: list[Polynomial]) -> bool:
+        """Take in equations that the polynomial ones do not imply, and that a basis lacks."""
+        if equations:
+            self._derived += equations
+            self.rounds.add(equations)
+            vars(self).pop("_basis", None)
+        return bool(equations)
+
+    def _roots(self) -> Iterator[Polynomial]:
+        """x = √c, for each open positive unknown that obeys x² = c."""
         for generator in self._positive:
             if (x := self.ring.unknowns[generator]) in self.rounds.values:
                 continue
             _, basis = self._basis
             if is_constant(square := basis.remainder({(x, x): 1})):
                 self.planted.verify([-square[()], 0, 1], Formula.of(generator))
-                yield x, self.planted.call("sqrt", [square[()]], Formula.of(generator))
+                yield {(x,): 1, (): -self.planted.call("sqrt", [square[()]], Formula.of(generator))}
 
     def _solve_calls(self, target: Formula) -> None:
         """Give the calls that only the target has their values, from those of their arguments."""
@@ -104,10 +120,9 @@ class Solver:
                 polynomials = [self.polynomial(x) for x in call.arguments]
                 if any(len(x) > 2 for x in polynomials):
                     raise OutOfReachError
-                function, arguments = call.function, [-x[0] for x in polynomials]
-                if call.root == 2:
-                    function, arguments = "sqrt", arguments[:1]
-                self._settle({unknown: self.planted.call(function, arguments, Formula.of(call))})
+                value = self._calls.value(call, [-x[0] for x in polynomials])
+                self._add([{(unknown,): 1, (): -value}])
+                self.rounds.solve([unknown])
 
     def _dependence(self, p: Polynomial) -> list[int]:
         """The first linear relation among the normal forms of 1, p, p², …."""
@@ -132,7 +147,7 @@ class Solver:
         """That of the open equations, without the solutions at which L is singular."""
         ring, rounds, equations = self.ring, self.rounds, self.equations
         rounds.solve(range(ring.size))
-        stated = (*equations.instruments, *equations.essential, *ring.relations)
+        stated = (*equations.essential, *ring.relations, *self._derived)
         left = [primitive(p) for p in map(rounds.remaining, stated) if p]
         left += self._ratios(left)
         loops = [p for p in map(rounds.remaining, equations.loops()) if not is_constant(p)]
@@ -168,8 +183,8 @@ class Solver:
         return ratios
 
     def _require_all_relations(self) -> None:
-        """Calls obey more than the equations say, so several solutions here may be one in truth."""
-        if self._own_calls:
+        """Open calls obey more than the equations say, so several solutions may be one in truth."""
+        if self._calls.open:
             raise OutOfReachError
 
 
@@ -188,10 +203,5 @@ def _eliminated_first(equations: list[Polynomial], unknowns: list[int]) -> list[
 
 def _is_positive(generator: Generator, names: Container[str]) -> bool:
     if isinstance(generator, Call):
-        return generator.root == 2 or generator.function == "exp"
+        return generator.root == 2 or generator.function in ("exp", "abs")
     return generator in names
-
-
-def calls_of(formulas: Sequence[Formula]) -> list[Call]:
-    """The outermost calls in some formulas."""
-    return [g for g in ordered(g for x in formulas for g in x.generators) if isinstance(g, Call)]

@@ -18,9 +18,7 @@ from gaussym.steps.graph import Derivation
 from gaussym.steps.listing import Listing
 from gaussym.steps.result import Steps
 
-MOST_NAMES = 2_000
-"""A formula that would repeat more moments than these stays in steps."""
-
+_MOST_NAMES = 200  # of a formula that is preferred to its steps, even if those are fewer
 _MOST_TERMS = 300
 _MOST_STEPS = 2_000  # that are tried as one formula
 
@@ -30,7 +28,7 @@ def written(planted: Planted, coefficients: Sequence[int], label: str) -> Expr |
     *lower, _ = coefficients
     trees, equal = [], planted.equal_moments()
     for step in lower if len(lower) > 1 else [-lower[0]]:
-        if (tree := shortest_tree(planted, step, equal)) is None:
+        if (tree := shortest_tree(planted, step, _MOST_NAMES, equal)) is None:
             return in_steps(planted, coefficients, label)
         trees.append(tree)
     parts = [to_sympy(planted, tree) for tree in trees]
@@ -64,23 +62,27 @@ def to_sympy(planted: Planted, tree: Node) -> Expr:
 
 
 def shortest_tree(
-    planted: Planted, step: int, equal: Mapping[object, Node] | None = None
+    planted: Planted, step: int, most: int, equal: Mapping[object, Node] | None = None
 ) -> Node | None:
     """The shorter of the short form of the lowest terms, and the steps written into each other.
 
-    The lowest terms are also tried with one name for the moments that are `equal`.
+    The lowest terms are also tried with one name for the moments that are `equal`. It is
+    None if it has more names than `most`, and than there are steps.
     """
     if (graph := _small_graph(planted, step)) is None:
         return None
     lowest = _carried_out(planted, graph)
     trees = [] if lowest is None else [lowest.short()]
-    if planted.length(step) <= MOST_NAMES:
+    most = max(most, len(graph.steps))
+    if planted.length(step) <= 2 * most:
         trees.append(_nested(graph))
     if equal and any(leaf in equal for leaf, _ in graph.steps):
         steps = [(equal.get(leaf, leaf), operands) for leaf, operands in graph.steps]
         if (merged := _carried_out(planted, replace(graph, steps=steps))) is not None:
             trees.append(merged.short())
-    return min((x for x in trees if _has_value(planted, x, step)), key=size, default=None)
+    # A short form may divide by something that is 0 on the model, though the step does not.
+    valid = (x for x in trees if size(x) <= most and planted.equals(x, step) is not False)
+    return min(valid, key=size, default=None)
 
 
 def lowest_terms(planted: Planted, step: int) -> Scalar | None:
@@ -106,14 +108,6 @@ def _carried_out(planted: Planted, graph: Derivation) -> Scalar | None:
         return expanded(graph, (1, 1), planted.observation.backend, (), _MOST_TERMS).scalar(0)
     except TooLargeError:
         return None
-
-
-def _has_value(planted: Planted, tree: Node, step: int) -> bool:
-    """A short form may divide by something that is 0 on the model, though the step does not."""
-    try:
-        return planted.residue_of(tree) in (None, planted.residue[step])
-    except ValueError:
-        return False
 
 
 def _nested(graph: Derivation) -> Node:
