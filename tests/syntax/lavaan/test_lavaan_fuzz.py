@@ -12,6 +12,7 @@ FRAGMENTS = (
     *('"y~x"', '"f=~y"', '""', '"a b"', ".p2.", "a..b.", "<~", "~*~", "group:", "model <- '"),
     *"˜‘’“”",
     *("c(a, b)*", "c(1, NA)*", "rep(", "\ngroup: 2\n", "list(", "group = ", ".g2"),
+    *("\ngroup % c(a, b)*w\n", "%", ", group.w.free = T", ", cluster = k", "c(1, 2)/"),
 )
 LABELS = ("a", "b", "v", "x", "lambda", "ind.60", "v_y", "σ")
 

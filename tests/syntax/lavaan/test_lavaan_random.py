@@ -28,7 +28,7 @@ SWITCHES = """
 """
 ARGUMENTS = {
     **dict.fromkeys(SWITCHES.split(), ("TRUE", "T", "FALSE")),
-    "effect.coding": ("TRUE", "'loadings'", "'intercepts'"),
+    "effect.coding": ("TRUE", "'loadings'", "'intercepts'", "'mg.lv.variances'"),
     "missing": ("'ml'", "'FIML'", "'listwise'", "'ml.x'", "'two.stage'", "'pairwise'"),
     "mimic": ("'Mplus'", "'EQS'"),
     "estimator": ("'MLR'", "'GLS'", "'MLM'", "'ULS'"),
