@@ -71,13 +71,10 @@ class ModelFile(Source):
         return replace(self, contents=self._text)
 
     def together(self) -> Groups[Any] | None:
-        if self.groups is None:
+        if (read := self.groups) is None:
             return None
-        from gaussym.groups.members import accepting_all
-
-        self.member(next(iter(self.groups)))._at_size()  # this refuses a size
-        names = self.groups._accepted
-        groups = self.groups.map(lambda member: self._prepared(accepting_all(member, names)))
+        self.member(next(iter(read)))._at_size()  # this refuses a size
+        groups = read.map(lambda member: self._prepared(read.accepting_all(member)))
         return groups.subs(self.values) if self.values else groups
 
     def member(self, group: str) -> Source:
@@ -101,9 +98,7 @@ class ModelFile(Source):
             raise ModelError(f"a {self.language} model has no size; leave out -n and --size")
         if isinstance(parsed := self._parsed, Gaussian):
             return parsed
-        from gaussym.groups.members import accepting_all
-
-        return accepting_all(parsed[self.in_group], parsed._accepted)
+        return parsed.accepting_all(parsed[self.in_group])
 
     def multilevel(self) -> Multilevel | None:
         """Equations with a lag are a time series, and so are any others that only it can take."""

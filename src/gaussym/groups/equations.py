@@ -11,7 +11,7 @@ from gaussym.arguments import by_name, group_names
 from gaussym.errors import ModelError
 from gaussym.expressions.grammar import cleaned
 from gaussym.expressions.tree import Indexed, Node, Position, located, symbols, walk
-from gaussym.groups.members import accepting_all, within
+from gaussym.groups.members import accepting_names, within
 from gaussym.model.model import Model
 from gaussym.printing.notation import quoted
 from gaussym.syntax.equations import build_model, open_sizes
@@ -73,7 +73,7 @@ def parse_groups(
     # A constant of the design may stand in those definitions alone.
     known = _names(x for own in parsed for x in own if _declares(x, "known"))
     if constants := known.intersection(symbols(*spanning.values())):
-        models = {k: accepting_all(x, constants).with_known(constants) for k, x in models.items()}
+        models = {k: accepting_names(x, constants).with_known(constants) for k, x in models.items()}
     samples = {block.name: block.size for block in blocks}
     has_samples = any(size is not None for size in samples.values())
     return models, samples if has_samples else None, spanning
@@ -104,7 +104,7 @@ def _blocks(text: str, backend: BackendLike) -> Iterator[_Block]:
 
 def _sizes_of_each(blocks: list[_Block], sizes: Mapping[str, int] | None) -> list[dict[str, int]]:
     """The sizes that each group needs. One that none needs goes to each, which refuses it."""
-    needed = [open_sizes(block.text) for block in blocks]
+    needed = [open_sizes(block.text) if sizes else () for block in blocks]
     of_any = {name for own in needed for name in own}
     given = by_name(sizes or {})
     return [{k: x for k, x in given.items() if k in own or k not in of_any} for own in needed]

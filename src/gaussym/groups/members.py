@@ -100,7 +100,7 @@ def read_definitions(
     return definitions
 
 
-def accepting_all(member: Gaussian, names: Collection[str]) -> Gaussian:
+def accepting_names(member: Gaussian, names: Collection[str]) -> Gaussian:
     """The same group, whose `subs` also takes these names."""
     system = member.system
     return member._over(replace(system, intercepts=accepting(system.intercepts, names)))

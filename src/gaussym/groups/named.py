@@ -14,12 +14,14 @@ from gaussym.expressions.formula import natural
 from gaussym.groups.members import (
     Member,
     UnknownGroupError,
+    accepting_names,
     joined_definitions,
     read_definitions,
     read_members,
 )
 from gaussym.groups.pooled import Pooled
 from gaussym.groups.sizes import Sizes, read_sizes, symbolic_sizes
+from gaussym.model.gaussian import Gaussian
 from gaussym.model.reading import Reading
 from gaussym.resources.budget import derivation
 
@@ -120,6 +122,10 @@ class NamedModels(Mapping[str, Member], Generic[Member]):
     def spread(self, at: Mapping[Any, Value] | None) -> Mapping[str, Value] | None:
         """For gaussym's own use: the values by name, with an array's run through all groups."""
         return None if at is None else spread(by_name(at), self._accepted)
+
+    def accepting_all(self, member: Member) -> Gaussian:
+        """For gaussym's own use: one group, whose `subs` takes the names of all."""
+        return accepting_names(member, self._accepted)
 
     @cached_property
     def _accepted(self) -> frozenset[str]:
