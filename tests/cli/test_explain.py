@@ -33,3 +33,16 @@ def test_latent_and_affected_controls_are_pointed_out(tmp_path):
     lines = explained(tmp_path, "u,w")
     assert "Note: data cannot be adjusted for the latent u." in lines
     assert "Note: x has an effect on w." in lines
+
+
+def test_the_members_of_a_family_are_pointed_out(tmp_path):
+    assert "Note: x has an effect on w." in explained(tmp_path, "observed")
+
+
+def test_a_long_slope_comes_in_steps(tmp_path):
+    text = "f =~ x + a + b + c\ng =~ y + p + q + r\nh =~ i + j + k + l"
+    (path := tmp_path / "model.lav").write_text(text)
+    result = CliRunner().invoke(cli, ["explain", str(path), "x", "y", "--given", "observed"])
+    assert "slope[x,y] = " in result.stdout
+    assert "shown in steps" in result.stderr
+    assert len(result.stdout) < 3000

@@ -24,12 +24,20 @@ if TYPE_CHECKING:
 def bias(model: Model, cause: object, outcome: object, adjust: Variables | None) -> Scalar:
     """The slope of the cause in the regression on it and on `adjust`, less the total effect."""
     total = effect(model, cause, outcome)
+    wider, x, y, controls = read_adjustment(model, cause, outcome, adjust)
+    return wider.regression(y, on=[x, *controls]).scalar(0) - total
+
+
+def read_adjustment(
+    model: Model, cause: object, outcome: object, adjust: Variables | None
+) -> tuple[Model, str, str, list[str]]:
+    """A model that has any expressions too, and the names of the cause, outcome and controls."""
     wider, (pair, listed) = with_expressions(model, [cause, outcome], _optional(adjust))
     x, y = (read_single(wider, name) for name in pair)
     if x == y:
         raise ModelError(f"{x} is both the cause and the outcome; name two different variables")
     controls = _regressors(wider, listed, apart=(x, y), argument="the variables to adjust for")
-    return wider.regression(y, on=[x, *controls]).scalar(0) - total
+    return wider, x, y, controls
 
 
 def regression_variance(gaussian: Gaussian, y: object, on: Variables, n: Value) -> Expr | Matrix:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -54,10 +55,8 @@ def in_form(
         return steps()
     if chosen_form() or options.get("style") == "json":
         return exact()
-    is_patient = options["full"] or options["gigabytes"]
-    enough = _LEAST_GIGABYTES + _GIGABYTES_PER_CELL * cells
     try:
-        with budget(setting() if is_patient else min(setting(), enough)):
+        with _budget_for(cells):
             result = exact()
     except TooLargeError:
         derived, fault = steps(), "expand"
@@ -70,6 +69,22 @@ def in_form(
         "--form short insists on the whole formula"
     )
     return derived
+
+
+def if_readable(exact: Callable[[], Scalar]) -> Scalar | None:
+    """A formula that has no steps, unless it is too large and the options do not insist on it."""
+    if chosen_form() not in (None, "steps") or click.get_current_context().params["full"]:
+        return exact()
+    with suppress(TooLargeError), _budget_for(1):
+        return result if _is_readable(result := exact()) else None
+    return None
+
+
+def _budget_for(cells: int) -> AbstractContextManager[None]:
+    options = click.get_current_context().params
+    is_patient = options["full"] or options["gigabytes"]
+    enough = _LEAST_GIGABYTES + _GIGABYTES_PER_CELL * cells
+    return budget(setting() if is_patient else min(setting(), enough))
 
 
 def _is_readable(result: Matrix | Scalar) -> bool:
