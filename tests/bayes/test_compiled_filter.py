@@ -32,7 +32,7 @@ def check(f, h, q, r, mean, covariance, observations, zero=0.0, read=exact):
     return found, expected
 
 
-@pytest.mark.parametrize("seed", [*range(40), 133, 280, 1021, 5007, 5181])
+@pytest.mark.parametrize("seed", [*range(40), 133, 280, 1021, 4090, 5007, 5181, 10594])
 def test_random_filters(seed):
     check(*random_case(seed))
 

@@ -34,9 +34,9 @@ HARD = {
 }
 
 
-def check(f, h, q, r, variance, offset, count=420):
+def check(f, h, q, r, variance, offset, count=420, gaps=(3, -20)):
     data = offset + np.random.default_rng(1).normal(size=(count, len(h))).cumsum(axis=0).round(2)
-    data[[3, count - 20], 0] = np.nan
+    data[gaps, 0] = np.nan
     rows = [[None if math.isnan(y) else y for y in row] for row in data.tolist()]
     start = [0] * len(f), variance * np.eye(len(f))
     with mpmath.workdps(120):
@@ -102,6 +102,11 @@ def test_ordinary_moments_come_from_the_scan(size, count, share, monkeypatch):
             (smoothed.covariance, expected.smoothed_state_cov),
         ]:
             np.testing.assert_allclose(found[k], theirs.T, rtol=1e-8, atol=1e-11)
+
+
+@pytest.mark.parametrize("case", ["MA that has no inverse", "a smooth trend, seen exactly"])
+def test_spans_that_cannot_be_joined(case):
+    check(*HARD[case], count=260, gaps=[3])
 
 
 def test_shocks_that_cancel_from_a_series_leave_it_singular():

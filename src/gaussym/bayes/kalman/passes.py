@@ -100,12 +100,20 @@ class Passes:
 
     def _scan(self, state: Array, t: int) -> bool:
         """Do all the steps from t on. If that fails, it is tried again from a much later state."""
-        (rest,) = scanned(self._quick.at(None), state[None], self._series[t:], self._smoothed)
+        series, steady = self._series[t:], None
+        # A known state may leave the later observations no noise, or an unstable filter, as in a
+        # moving average without an inverse. Such spans cannot be joined, but their innovations can.
+        if not (self._smoothed or np.isnan(series).any()):
+            steady = self._quick.in_innovations(state[:, 1:])
+        recursion, start = (steady, state[:, :1]) if steady else (self._quick, state)
+        (rest,) = scanned(recursion.at(None), start[None], series, self._smoothed)
         if not rest:
             self._scan_from = 16 * t
             return False
         for array, part in zip(self._found, rest.estimates, strict=True):
             array[t:] = part
+        if steady:
+            self._found.covariance[t:] = self._found.covariance[t - 1]
         self._sources = rest.sources
         return True
 

@@ -19,6 +19,7 @@ from gaussym.algebra.evaluation.decimals import FLOAT_DIGITS, Array, sparse_prod
 _SPARE_FOR_VARIANCES = 7
 _SPARE_FOR_MEANS = 6
 _NEGLIGIBLE_VARIANCE = 1e-300
+_UNCHANGED = 1e-13
 _FEW_SERIES = 6
 
 LOG_2PI = math.log(2 * math.pi)
@@ -92,10 +93,26 @@ class SquareRootFilter(NamedTuple):
             current = joint[series:]
         filtered = joints[:, series:]
         if not self.is_accurate(
-            state, filtered[:, :, 0], variances_of(filtered), innovations, seen
+            state, filtered[:, :, 0], variances_of(filtered), innovations, observations
         ):
             return None
         return Block(joints[:, :series], innovations, filtered)
+
+    def in_innovations(self, root: Array) -> "SquareRootFilter | None":
+        """If a step leaves this S as it is, the filter whose state is the mean, without variance."""
+        series = len(self.transition) - len(root)
+        lower = square(np.hstack([self.transition @ root, self.noise[:, 1:]]))
+        after = lower[series:, series:]
+        later = square(np.hstack([self.transition @ after, self.noise[:, 1:]]))
+        old, new = root @ root.T, after @ after.T
+        scale = np.sqrt(old.diagonal() + 1e-4 * self.floor)  # A variance of 0 is not exact.
+        # The innovations show a small variance between the axes, which the covariances would hide.
+        first, second = (abs(x.diagonal()[:series]) for x in (lower, later))
+        is_steady = (abs(new - old) <= _UNCHANGED * np.outer(scale, scale)).all()
+        if not (is_steady and (abs(second - first) <= _UNCHANGED * first).all()):
+            return None
+        noise = np.hstack([self.noise[:, :1], lower[:, :series]])
+        return self._replace(noise=noise, floor=self.floor + old.diagonal())
 
     def _noises(self, width: int, observations: Array) -> Array:
         """For each step, [b − (y, 0) | G] with G in the columns that belong to that step."""
@@ -111,10 +128,10 @@ class SquareRootFilter(NamedTuple):
         return joints
 
     def is_accurate(
-        self, state: Array, means: Array, variances: Array, innovations: Array, seen: Array
+        self, state: Array, means: Array, variances: Array, innovations: Array, observations: Array
     ) -> bool:
         """Whether the results are large enough against the terms that cancelled to leave them."""
-        series, squares = seen.shape[1], means**2
+        series, seen, squares = observations.shape[1], ~np.isnan(observations), means**2
         if state.dtype != object and not (
             np.isfinite(variances + squares).all()
             and (innovations[seen] > _NEGLIGIBLE_VARIANCE).all()
@@ -127,11 +144,10 @@ class SquareRootFilter(NamedTuple):
             sums: Array = sparse_product(self.transition**2, before.T).T + added
             return sums
 
-        for_variances, for_means = least_trusted(
-            terms(variances_of(state), variances, variances_of(self.noise)),
-            terms(state[:, 0] ** 2, squares, self.noise[:, 0] ** 2),
-            self.digits,
-        )
+        of_means = terms(state[:, 0] ** 2, squares, self.noise[:, 0] ** 2)
+        of_means[:, :series] += like(state, np.where(seen, observations, 0)) ** 2
+        of_variances = terms(variances_of(state), variances, variances_of(self.noise))
+        for_variances, for_means = least_trusted(of_variances, of_means, self.digits)
         # A mean may shrink over several steps, while the rounding of its early size stays.
         for_means = np.maximum.accumulate(for_means)
         return bool(

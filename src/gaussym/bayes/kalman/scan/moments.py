@@ -24,8 +24,8 @@ from gaussym.bayes.kalman.square_root import (
 _ROUNDS = 3
 _STEPS = 2**_ROUNDS
 """The length of the short spans."""
-_FORGOTTEN, _UNCHANGED = 1e-17, 1e-13
-_MEANS_AGREE, _COVARIANCES_AGREE = 1e-7, 1e-10
+_FORGOTTEN, _UNCHANGED, _MOST_REACH = 1e-17, 1e-13, 1e9
+_MEANS_AGREE, _COVARIANCES_AGREE, _ROUNDING = 1e-7, 1e-10, 2e-15
 
 
 class Scanned(NamedTuple):
@@ -58,7 +58,7 @@ def scanned(
         one, variances = recursion.at(k), deviations[k, :count] ** 2 * seen
         mean, covariance, is_right = _moments(filtered, k, count, one.floor)
         spreads = covariance.diagonal(axis1=1, axis2=2)
-        is_right = is_right and one.is_accurate(start, mean, spreads, variances, seen)
+        is_right = is_right and one.is_accurate(start, mean, spreads, variances, series)
         if is_right and smoothed:
             least = least_trusted(spreads, mean**2, FLOAT_DIGITS)
             mean, covariance, is_right = _moments(both, k, count, one.floor)
@@ -125,8 +125,9 @@ def _moments(states: list[Spans], k: int, count: int, floor: Array) -> tuple[Arr
     means = np.array([x.inputs[:, k] for x in states]).transpose(2, 0, 1)
     ends, starts = covariances.take(kinds[:-1, -1], 0), covariances.take(kinds[1:, 0], 0)
     variances = ends.diagonal(axis1=1, axis2=2)
-    scale = np.sqrt(variances + _COVARIANCES_AGREE * floor)
-    meet = (abs(means[1:, 0] - means[:-1, -1]) <= _MEANS_AGREE * np.sqrt(variances + floor)).all()
+    scale = np.sqrt(variances + 1e-8 * floor)  # A variance of 0 comes out as rounding.
+    allowed = _MEANS_AGREE * np.sqrt(variances + floor) + _ROUNDING * abs(means[1:, 0])
+    meet = (abs(means[1:, 0] - means[:-1, -1]) <= allowed).all()
     meet &= (abs(starts - ends) <= _COVARIANCES_AGREE * scale[:, :, None] * scale[:, None]).all()
     covariance = covariances.take(kinds[:, 1:].ravel()[:count], axis=0)
     return means[:, 1:].reshape(-1, size)[:count], covariance, bool(meet)
@@ -163,6 +164,10 @@ def _given(states: Spans, futures: Spans) -> Spans:
     matrices = zeros(count + size, *futures.matrices.shape[1:])
     matrices[:count] = futures.matrices
     matrices[count:, count : count + size] = np.eye(size)[..., None, None]
+    # The rounding of A, times a vague state, would pass for information.
+    spread, slopes = (abs(x).max(axis=3) for x in (states.matrices[:, :size], futures.slopes))
+    reach = np.einsum("ijp,jlp->p", slopes, spread)
+    matrices[:, :, reach > _MOST_REACH] = np.nan
     return _through(states, futures._replace(matrices=matrices))
 
 
