@@ -78,6 +78,7 @@ def test_as_short_as_the_textbooks(part):
         "((1 + i)^10 - 1)/i",
         "v*(1 - (a + b)^10)/(1 - (a + b)^2)",
         "(sqrt(v) - sqrt(w))^2",
+        "r/(1 - r^2)^(3/2)",
         # Series, and calls
         "(a^6 - b^6)/(a - b)",
         "(11 - 12*r + r^12)/(1 - r)^2",

@@ -132,3 +132,7 @@ def test_it_compiles_with_amsmath_alone(tmp_path):
         gs.zeros(0, 0).latex(),
     ]
     assert_compiles(parts, tmp_path)
+
+
+def test_a_power_of_an_exponential_is_one_exponential():
+    assert gs.Scalar("1 - exp(-2*k*t)").latex() == r"1 - \exp\left(-2\,k\,t\right)"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import islice
-from typing import TYPE_CHECKING, Generic, TypeAlias, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeAlias, TypeGuard, TypeVar, cast
 
 from gaussym.errors import ModelError
 from gaussym.expressions.tree import (
@@ -98,10 +98,12 @@ def free_letter(taken: Iterable[str], skip: int = 0) -> str:
 
 
 def _is_compactable(layout: Layout[Shown]) -> TypeGuard[Layout[Node]]:
-    """Whether the entries are trees, and few enough to compare at once."""
-    trees = {id(x): x for x in layout.cells.values() if isinstance(x, Node)}
-    is_large = next(islice(walk(*trees.values()), MAX_NODES, None), None) is not None
-    return all(isinstance(x, Node) for x in layout.cells.values()) and not is_large
+    """Whether the entries are trees, and few enough to compare. Mirrored ones count once."""
+    cells = layout.cells
+    if not all(isinstance(x, Node) for x in cells.values()):
+        return False
+    own = (x for (i, j), x in cells.items() if i <= j or x is not cells.get((j, i)))
+    return next(islice(walk(*cast("Iterable[Node]", own)), MAX_NODES, None), None) is None
 
 
 def _narrower(plain: Layout[Node], shape: tuple[int, int], letter: str) -> Iterator[Layout[Node]]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from itertools import chain
+from math import prod
 from typing import TYPE_CHECKING
 
 from gaussym.arguments import Names
 from gaussym.expressions.functions import SPELLED
-from gaussym.expressions.tree import Aggregate, Node
+from gaussym.expressions.tree import Aggregate, CallNode, Node, Number, Product
 from gaussym.printing.abbreviation import (
     Shown,
     Window,
@@ -24,7 +26,7 @@ from gaussym.printing.compaction import Layout, layouts
 from gaussym.printing.forms import in_form
 from gaussym.printing.labels import label_tree
 from gaussym.printing.latex_names import distinct_names, latex_binding, name_latex
-from gaussym.printing.notation import Binding, Notation, Written
+from gaussym.printing.notation import Binding, Notation, Written, factors
 from gaussym.printing.style import current_style
 from gaussym.printing.tables import stacked
 from gaussym.resources.budget import derivation, reserve
@@ -77,6 +79,15 @@ class Latex(Notation):
         )
         body = self.bound(self.written(node.body), Binding.PRODUCT)
         return Written("".join(signs) + body, Binding.SUM)
+
+    def power(self, base: Node, exponent: Fraction) -> Written:
+        """exp(2x) for exp(x)², which is how lowest terms hold it."""
+        if exponent == 1 or not (isinstance(base, CallNode) and base.function == "exp"):
+            return super().power(base, exponent)
+        parts = list(factors(base.arguments[0]))
+        number = exponent * prod(x.value for x in parts if isinstance(x, Number))
+        others = (x for x in parts if not isinstance(x, Number))
+        return self.written(CallNode("exp", (Product((Number(number), *others)),)))
 
     def symbol(self, name: str) -> Written:
         text = self.names.get(name) or name_latex(name)

@@ -111,7 +111,7 @@ class Notation:
             case Power(base, exponent) if not isinstance(exponent, Number):
                 power = self.written(exponent)
                 if power == self.written(Number(HALF)):
-                    return self._power(base, HALF)
+                    return self.power(base, HALF)
                 return self.raised(self.written(base), power)
         return self._product(node)
 
@@ -128,12 +128,12 @@ class Notation:
                     if value.denominator != 1:
                         below.append(Written(self.integer(value.denominator)))
                 case Power(base, Number(exponent)):
-                    (below if exponent < 0 else above).append(self._power(base, abs(exponent)))
+                    (below if exponent < 0 else above).append(self.power(base, abs(exponent)))
                 case _:
                     above.append(self.written(factor))
         return self.quotient(above, below, is_negative)
 
-    def _power(self, base: Node, exponent: Fraction) -> Written:
+    def power(self, base: Node, exponent: Fraction) -> Written:
         if exponent == 1:
             return self.written(base)
         if exponent == HALF:

@@ -1,8 +1,10 @@
 """Generators that are powers of one base: a·(aᵗ)² is written a^(2t + 1), and v is (√v)²."""
 
 from collections import Counter
+from fractions import Fraction
 
 from gaussym.expressions.formula import ONE, Call, Formula, Generator, Monomial
+from gaussym.expressions.tree import CallNode, Node, Number, Power, Product, rewritten
 
 _LARGEST_MULTIPLE = 64  # a larger one would be read back as another generator
 
@@ -56,3 +58,24 @@ def joined_exponents(powers: Monomial) -> Monomial:
         del result[g]
         result[joined] = result.get(joined, 0) + (1 if k > 0 else -1)
     return tuple((g, k) for g, k in result.items() if k)
+
+
+def joined_roots(node: Node) -> Node:
+    """The tree with u^(k + 1/2) wherever a product has both uᵏ and √u."""
+    node = rewritten(node, joined_roots)
+    if not isinstance(node, Product):
+        return node
+    powers = dict(map(_base_and_exponent, node.factors))
+    roots = [x for x in powers if isinstance(x, CallNode) and x.function == "sqrt"]
+    roots = [x for x in roots if (u := x.arguments[0]) in powers and not isinstance(u, Number)]
+    if not roots or len(powers) < len(node.factors):
+        return node
+    for root in roots:
+        powers[root.arguments[0]] += powers.pop(root) / 2
+    return Product(tuple(x if k == 1 else Power(x, Number(k)) for x, k in powers.items()))
+
+
+def _base_and_exponent(node: Node) -> tuple[Node, Fraction]:
+    if isinstance(node, Power) and isinstance(node.exponent, Number):
+        return node.base, node.exponent.value
+    return node, Fraction(1)

@@ -20,6 +20,7 @@ from gaussym.algebra.short.work import Work
 _MAX_VARIABLES = 8
 _MAX_TERMS = 150
 _MAX_DEGREE = 64
+_MAX_MIXED_DEGREE = 32  # in several variables
 _MAX_BITS = 128
 
 _MAX_MERGED_TERMS = 20
@@ -94,7 +95,8 @@ class Factorizer:
         used.reverse()
         rows = [([monomials.degree(m, variable) for variable in used], c) for m, c in p]
         degree = max(sum(row) for row, _ in rows)
-        if degree > _MAX_DEGREE or max(c.bit_length() for _, c in p) > _MAX_BITS:
+        most = _MAX_DEGREE if len(used) == 1 else _MAX_MIXED_DEGREE
+        if degree > most or max(c.bit_length() for _, c in p) > _MAX_BITS:
             return
         if not self.work.affords(300 + len(used) ** 2 * degree * (len(p) + degree) // 4):
             return

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gaussym.algebra.backend import Backend
 from gaussym.algebra.short import forms, monomials, polynomials, reading_order
-from gaussym.algebra.short.exponents import in_roots, joined_exponents
+from gaussym.algebra.short.exponents import in_roots, joined_exponents, joined_roots
 from gaussym.algebra.short.forms import Form
 from gaussym.algebra.short.polynomials import Polynomial
 from gaussym.algebra.short.products import Ratio
@@ -118,7 +118,7 @@ class _Writer:
         if formula in self._rooted and (found := self._shapes.get(self._rooted[formula])):
             shape, variables = found
             choices.append(reading_order.tree(self._forms[shape], variables, self._written_powers))
-        return min(*choices, self._plain(formula), key=size)
+        return min(*map(joined_roots, choices), self._plain(formula), key=size)
 
     def _plain(self, formula: Formula) -> Node:
         """The expanded formula, with the term that divides its denominator taken out."""
