@@ -10,11 +10,11 @@ from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.restricted import require_moments
 from gaussym.groups.members import within
 from gaussym.groups.named import NamedModels
-from gaussym.groups.pooled import Pooled
 from gaussym.groups.sizes import Sizes
 from gaussym.resources.budget import derivation
-from gaussym.steps.queries import Information, StepQueries, putting_in
+from gaussym.steps.information import Information, putting_in
 from gaussym.steps.reading import Reader
+from gaussym.steps.recording import recording
 from gaussym.steps.result import Steps
 from gaussym.steps.sensitivity import Sensitivity
 
@@ -45,11 +45,11 @@ class GroupSteps:
             with within(name):
                 require_moments(model, "moments to differentiate")
         pooled = self._groups.pooled()
-        queries, names = StepQueries(pooled.gaussian), pooled.own_parameters
-        with queries._reading() as reader:
+        names = pooled.own_parameters
+        with recording(pooled.gaussian) as reader:
             parts = [Sensitivity(reader, x, x.variables, names) for x in pooled.members.values()]
             jacobian = DomainMatrix.block([[part.jacobian(pooled.has_means)] for part in parts])
-            return queries._result(reader, "J", jacobian, pooled.moment_labels, names)
+            return reader.result("J", jacobian, pooled.moment_labels, names)
 
     @derivation
     def fisher_information(
@@ -61,10 +61,7 @@ class GroupSteps:
         >>> gs.Groups({"a": gs.Model.parse("y = N(m, 1)")}).steps.fisher_information()
         I[m,m] = n_a
         """
-        pooled, at = self._groups.pooled(), self._groups.spread(at)
-        return StepQueries(pooled.gaussian)._own_information(
-            pooled, exact_relations(pooled), self._information(pooled, at, n)
-        )
+        return self._information(at, n).matrix()
 
     @derivation
     def delta_variance(
@@ -76,14 +73,10 @@ class GroupSteps:
         >>> gs.Groups({"a": gs.Model.parse("y = N(m, 1)")}).steps.delta_variance("m")
         variance = 1/n_a
         """
-        pooled, at = self._groups.pooled(), self._groups.spread(at)
-        return StepQueries(pooled.gaussian)._variance(
-            pooled, exact_relations(pooled), self._information(pooled, at, n), expression, at
-        )
+        return self._information(at, n).delta_variance(expression)
 
-    def _information(
-        self, pooled: Pooled, at: Mapping[Any, Value] | None, n: Sizes | None
-    ) -> Information:
+    def _information(self, at: Mapping[Any, Value] | None, n: Sizes | None) -> Information:
+        pooled, at = self._groups.pooled(), self._groups.spread(at)
         sizes = self._groups.sizes_of(n)
         pooled.check_apart(sizes)
 
@@ -94,4 +87,7 @@ class GroupSteps:
             rows = [{i: size} for i in range(len(names))]
             return DomainMatrix(reader.domain, rows, len(names)) @ own
 
-        return lambda reader, names: reduce(add, (weighted(reader, x, names) for x in sizes))
+        def about(reader: Reader, names: Sequence[str]) -> DomainMatrix[int]:
+            return reduce(add, (weighted(reader, group, names) for group in sizes))
+
+        return Information(pooled, exact_relations(pooled), at, about)

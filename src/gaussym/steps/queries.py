@@ -2,39 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gaussym.algebra import DomainMatrix, Matrix, Scalar, SingularError, Value, ldl, substituted
-from gaussym.analysis.delta import estimand_gradient, sample_size
-from gaussym.analysis.exact_relations import ExactRelations, exact_relations
-from gaussym.analysis.information import require_finite_information
+from gaussym.algebra import DomainMatrix, Value
+from gaussym.analysis.delta import sample_size
+from gaussym.analysis.exact_relations import exact_relations
 from gaussym.analysis.jacobian import moment_labels
 from gaussym.analysis.observation import Observation
 from gaussym.analysis.restricted import require_moments
-from gaussym.arguments import Names
-from gaussym.errors import SingularMatrixError
-from gaussym.model.correlation import no_scale, variance_parameters
+from gaussym.model.correlation import no_scale
 from gaussym.model.density.likelihood import score_parameters
 from gaussym.model.density.problem import density_problem
 from gaussym.model.fixed import value_symbols
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.pairs import regression_query
 from gaussym.model.query import Query
-from gaussym.model.system import ALL
 from gaussym.model.variables import Variables
 from gaussym.resources.budget import derivation
 from gaussym.steps.density import log_density
 from gaussym.steps.derivatives import gradient
-from gaussym.steps.graph import Derivation
+from gaussym.steps.information import Information, putting_in
 from gaussym.steps.moments import StepMoments
 from gaussym.steps.reading import Reader
+from gaussym.steps.recording import recording
 from gaussym.steps.result import Steps
 from gaussym.steps.sensitivity import Sensitivity
-
-Information = Callable[[Reader, Sequence[str]], DomainMatrix[int]]
-"""Derives the information about these parameters."""
 
 
 class StepQueries:
@@ -64,11 +57,11 @@ class StepQueries:
         mean[x1] = a*x0
         """
         gaussian, query = self._gaussian, self._query()
-        with self._reading() as reader:
+        with recording(self._gaussian) as reader:
             query.require_proper()
             inputs = query.matrices[2], gaussian.evidence.informative.values
             mean = StepMoments.of(reader, query).mean(*map(reader.matrix, inputs))
-            return self._result(reader, "mean", mean, gaussian.variables)
+            return reader.result("mean", mean, gaussian.variables)
 
     @derivation
     def covariance(self) -> Steps:
@@ -78,8 +71,8 @@ class StepQueries:
         >>> gs.ar1(1).given("x0").steps.covariance()
         V[x1,x1] = v2
         """
-        with self._reading() as reader:
-            return self._symmetric(reader, "V", _covariance(reader, self._query()))
+        with recording(self._gaussian) as reader:
+            return reader.symmetric("V", _covariance(reader, self._query()))
 
     @derivation
     def precision(self) -> Steps:
@@ -91,11 +84,11 @@ class StepQueries:
         """
         query = self._query()
         query.require_free([*query.kept, *query.given], "there is no precision matrix")
-        with self._reading() as reader:
+        with recording(self._gaussian) as reader:
             precision = StepMoments.of(reader, query).precision()
             if len(query.kept) + len(query.given) == len(query.system.names):
                 reader.note_stable()  # no variable is eliminated, and Ω has an L D Lᵀ
-            return self._symmetric(reader, "K", precision)
+            return reader.symmetric("K", precision)
 
     @derivation
     def correlation(self) -> Steps:
@@ -105,7 +98,7 @@ class StepQueries:
         >>> gs.ar1(1).steps.correlation().compile()(a=0.75, v2=1).round(9).tolist()
         [[1.0, 0.6], [0.6, 1.0]]
         """
-        with self._reading() as reader:
+        with recording(self._gaussian) as reader:
             domain, covariance = reader.domain, _covariance(reader, self._query())
             scales = []
             for i, variance in enumerate(_diagonal(covariance)):
@@ -116,7 +109,7 @@ class StepQueries:
                 scales.append({i: domain.reciprocal(root)})
             scaled = DomainMatrix(domain, scales, len(scales)).congruence(covariance)
             rows = [row | {i: domain.one} for i, row in enumerate(scaled.rows)]
-            return self._symmetric(reader, "corr", DomainMatrix(domain, rows, len(rows)))
+            return reader.symmetric("corr", DomainMatrix(domain, rows, len(rows)))
 
     @derivation
     def regression(self, y: Variables, on: Variables) -> Steps:
@@ -129,9 +122,9 @@ class StepQueries:
         query, outcomes, predictors = regression_query(self._gaussian, y, on)
         query.require_free(query.given, "the slopes are not determined")
         query.require_proper()
-        with self._reading() as reader:
+        with recording(self._gaussian) as reader:
             slopes = StepMoments.of(reader, query).slopes(len(predictors))
-            return self._result(reader, "slope", slopes.T, predictors, outcomes)
+            return reader.result("slope", slopes.T, predictors, outcomes)
 
     @derivation
     def log_density(self) -> Steps:
@@ -140,8 +133,8 @@ class StepQueries:
         >>> Gaussian.from_moments(["m"], [["v"]], ["x"]).steps.log_density()
         log_density = -(log(2*pi()) + log(v) + (x - m)^2/v)/2
         """
-        with self._reading() as reader:
-            return self._result(reader, "log_density", _column(reader, self._log_density(reader)))
+        with recording(self._gaussian) as reader:
+            return reader.column("log_density", [self._log_density(reader)])
 
     @derivation
     def score(self) -> Steps:
@@ -151,10 +144,9 @@ class StepQueries:
         score[m] = x - m
         """
         names = tuple(score_parameters(self._gaussian))
-        with self._reading() as reader:
+        with recording(self._gaussian) as reader:
             density = self._log_density(reader)
-            slopes = _column(reader, *gradient(reader.domain, density, names))
-            return self._result(reader, "score", slopes, names)
+            return reader.column("score", gradient(reader.domain, density, names), names)
 
     @derivation
     def jacobian(self) -> Steps:
@@ -167,11 +159,11 @@ class StepQueries:
         observation = Observation(self._gaussian)
         observation.scales = {}  # They have no columns here.
         names = observation.own_parameters
-        with self._reading() as reader:
+        with recording(self._gaussian) as reader:
             sensitivity = Sensitivity(reader, observation, observation.variables, names)
             jacobian = sensitivity.jacobian(observation.has_means)
             labels = moment_labels(observation.variables, observation.has_means)
-            return self._result(reader, "J", jacobian, tuple(labels), names)
+            return reader.result("J", jacobian, tuple(labels), names)
 
     @derivation
     def fisher_information(self, at: Mapping[Any, Value] | None = None) -> Steps:
@@ -180,10 +172,7 @@ class StepQueries:
         >>> Gaussian.from_moments(["m"], [[4]]).steps.fisher_information()
         I[m,m] = 1/4
         """
-        observation = Observation(self._gaussian)
-        relations = exact_relations(observation)
-        information = _information(observation, relations, at)
-        return self._own_information(observation, relations, information)
+        return self._information(at).matrix()
 
     @derivation
     def delta_variance(
@@ -194,49 +183,18 @@ class StepQueries:
         >>> Gaussian.from_moments(["m"], [[4]]).steps.delta_variance("m^2")
         variance = 16*m^2/n
         """
+        size = sample_size(self._gaussian, n, at is None)
+        return self._information(at).delta_variance(expression, size)
+
+    def _information(self, at: Mapping[Any, Value] | None) -> Information:
         observation = Observation(self._gaussian)
-        size, relations = sample_size(self._gaussian, n, at is None), exact_relations(observation)
-        information = _information(observation, relations, at)
-        return self._variance(observation, relations, information, expression, at, size)
+        relations = exact_relations(observation)
 
-    def _own_information(
-        self, observation: Observation, relations: ExactRelations, information_about: Information
-    ) -> Steps:
-        """What the scales leave of the information."""
-        names, scales = observation.parameters, len(observation.scales)
-        require_finite_information(relations)
-        with self._reading() as reader:
-            information = information_about(reader, names)
-            if scales:
-                information = information.schur_complement(range(scales, len(names)), range(scales))
-            return self._result(reader, "I", information, names[scales:], names[scales:])
+        def about(reader: Reader, names: Sequence[str]) -> DomainMatrix[int]:
+            sensitivity = Sensitivity(reader, observation, relations.free, names, putting_in(at))
+            return sensitivity.information()
 
-    def _variance(
-        self,
-        observation: Observation,
-        relations: ExactRelations,
-        information_about: Information,
-        expression: Value,
-        at: Mapping[Any, Value] | None,
-        size: Scalar | None = None,
-    ) -> Steps:
-        """∇gᵀ I⁻¹ ∇g, over the `size` unless the information is that of the whole sample."""
-        put_in = putting_in(at)
-        basis, slopes = estimand_gradient(observation, expression)
-        with self._reading() as reader:
-            domain, slope = reader.domain, reader.matrix(put_in(slopes))
-            information = information_about(reader, basis)
-            if relations.parameters:
-                places = [observation.parameters.index(name) for name in basis]
-                directions = reader.matrix(put_in(relations.slopes.take(ALL, places))).null_space()
-                information, slope = directions.T.congruence(information), slope @ directions
-            needed = information.dependencies(slope.filled_columns())
-            lower, pivots = ldl(information.take(needed, needed))
-            whitened = lower.solve(slope.columns(needed).T)
-            variance = whitened.T.congruence(pivots.inverse()).rows[0].get(0, 0)
-            if size is not None:
-                variance = domain.multiply(variance, domain.reciprocal(reader.value(size)))
-            return self._result(reader, "variance", _column(reader, variance))
+        return Information(observation, relations, at, about)
 
     def _deviation(self, reader: Reader, name: str, variance: int) -> int:
         """The root of a variance. That of an error alone is a formula, in which √(σ²) may be σ."""
@@ -252,45 +210,11 @@ class StepQueries:
     def _query(self) -> Query:
         return self._gaussian._query()
 
-    @contextmanager
-    def _reading(self) -> Iterator[Reader]:
-        try:
-            yield Reader(self._gaussian.backend)
-        except SingularError:
-            raise SingularMatrixError(
-                "a matrix that must be inverted is singular; check the errors' covariances, and "
-                "any values that were put in"
-            ) from None
-
     def _log_density(self, reader: Reader) -> int:
         gaussian = self._gaussian
         own = map(reader.domain.name, value_symbols(gaussian, gaussian.variables).values())
         given = (row.get(0, 0) for row in reader.matrix(gaussian.evidence.informative.values).rows)
         return log_density(reader, density_problem(gaussian), [*own, *given])
-
-    def _symmetric(self, reader: Reader, label: str, matrix: DomainMatrix[int]) -> Steps:
-        return self._result(reader, label, matrix, *[self._gaussian.variables] * 2)
-
-    def _result(
-        self,
-        reader: Reader,
-        label: str,
-        matrix: DomainMatrix[int],
-        rows: Names = None,
-        columns: Names = None,
-    ) -> Steps:
-        gaussian = self._gaussian
-        cells = {(i, j): row[j] for i, row in enumerate(matrix.rows) for j in sorted(row)}
-        return Steps(
-            Derivation.of(reader.domain.steps, cells, reader.variances, reader.stable),
-            label,
-            (matrix.height, matrix.width),
-            rows or None,
-            columns or None,
-            gaussian.backend,
-            gaussian._accepted,
-            variance_parameters(gaussian.system) if label == "corr" else frozenset(),
-        )
 
 
 def _covariance(reader: Reader, query: Query) -> DomainMatrix[int]:
@@ -300,20 +224,3 @@ def _covariance(reader: Reader, query: Query) -> DomainMatrix[int]:
 
 def _diagonal(matrix: DomainMatrix[int]) -> list[int]:
     return [row.get(i, 0) for i, row in enumerate(matrix.rows)]
-
-
-def _column(reader: Reader, *entries: int) -> DomainMatrix[int]:
-    return DomainMatrix(reader.domain, [{0: x} if x else {} for x in entries], 1)
-
-
-def _information(
-    observation: Observation, relations: ExactRelations, at: Mapping[Any, Value] | None
-) -> Information:
-    def about(reader: Reader, names: Sequence[str]) -> DomainMatrix[int]:
-        return Sensitivity(reader, observation, relations.free, names, putting_in(at)).information()
-
-    return about
-
-
-def putting_in(at: Mapping[Any, Value] | None) -> Callable[[Matrix], Matrix]:
-    return lambda matrix: matrix if at is None else substituted(matrix, at)
