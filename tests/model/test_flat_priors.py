@@ -126,6 +126,20 @@ def test_the_density_is_the_restricted_likelihood(backend):
     )
 
 
+def test_tied_covariates_are_no_pole_of_the_density():
+    text = "a = N(0, inf); b = N(0, inf); y[i] = a + b*x[i] + N(0, s) for i in 1..3"
+    model = gs.Model.parse(text)
+    point = {"x1": 0, "x2": 0, "x3": 1, "y1": 1, "y2": 4, "y3": 2, "s": 2, "a": 2, "b": 0}
+    # The line through (0, 5/2) and (1, 2) leaves the residuals ±3/2, and det XᵀX is 2.
+    restricted = -(math.log(2 * math.pi * 2) + math.log(2) + 4.5 / 2) / 2
+    posterior = -(2 * math.log(2 * math.pi * 2) - math.log(2) + 0.5 / 2) / 2
+    for view, expected in (model.marginal("y"), restricted), (model.given("y"), posterior):
+        assert float(view.log_density().subs(point)) == pytest.approx(expected)
+        matrix = view.log_density_matrix()
+        values = {name: point[name] for name in matrix.parameters}
+        assert matrix.to_numpy(values)[0, 0] == pytest.approx(expected)
+
+
 def test_differences_exist_under_a_flat_mean(backend):
     model = gs.Model.parse(COMMON_MEAN + "; d = y[1] - y[2]", backend=backend)
     assert model.marginal("d").covariance() == ["2*s"]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gaussym.algebra import (
@@ -51,20 +53,28 @@ def log_density(gaussian: Gaussian) -> Expr:
     numbers = nested.NestedNumbers(gaussian.backend)
     field, (structure, errors, intercepts) = unify(*query.matrices)
     exact = Residuals.of(structure, errors, intercepts, {}, query.flat, query.inverted)
-    try:
-        nested_equations = exact.converted(numbers, lambda x: numbers.of(reduced_scalar(field, x)))
-        found = innovations(nested_equations, query.kept, query.given, values, variances_once=True)
-        return nested.normal_log_density(numbers, *found, numbers.of(volume))
-    except nested.TooNestedError:
-        with one_of(_PARTS_OF_THE_BUDGET):
-            logarithms, distance = _terms(gaussian)
-        if distance.size > _MOST_EXPANDED_TERMS:
-            raise TooLargeError(
-                f"this density is too deep for SymPy to hold nested, and has {distance.size:,} "
-                "terms when expanded; take steps.log_density() or log_density_matrix(), or put "
-                "numbers in first with subs(...)"
-            ) from None
-        return nested.guarding_floats(logarithms.to_sympy() + distance.to_sympy())
+
+    def nested_density(is_number: Callable[[Expr], bool]) -> Expr:
+        equations = exact.converted(numbers, lambda x: numbers.of(reduced_scalar(field, x)))
+        arguments = equations, query.kept, query.given, values, is_number
+        found = innovations(*arguments, variances_once=True)
+        return nested.normal_log_density(numbers, found, numbers.of(volume))
+
+    with suppress(nested.TooNestedError):
+        return nested_density(lambda slope: slope.is_number)
+    # An estimate stands in every residual, so along a chain it is far shorter to divide by a slope.
+    if query.system.flat:
+        with suppress(nested.TooNestedError):
+            return nested_density(lambda _: True)
+    with one_of(_PARTS_OF_THE_BUDGET):
+        logarithms, distance = _terms(gaussian)
+    if distance.size > _MOST_EXPANDED_TERMS:
+        raise TooLargeError(
+            f"this density is too deep for SymPy to hold nested, and has {distance.size:,} terms "
+            "when expanded; take steps.log_density() or log_density_matrix(), or put numbers in "
+            "first with subs(...)"
+        )
+    return nested.guarding_floats(logarithms.to_sympy() + distance.to_sympy())
 
 
 @derivation
@@ -111,12 +121,15 @@ def _terms(gaussian: Gaussian) -> tuple[Scalar, Scalar]:
     origin = structure.zeros(structure.width, 1)
     centred = Residuals.of(structure, errors, origin, {}, query.flat, query.inverted)
     values = dict.fromkeys(places, field.zero)
-    residuals, volumes = innovations(centred, query.kept, query.given, values)
+    arguments = centred, query.kept, query.given, values
+    # With evidence only variances are left, and in lowest terms those have lost any divisor.
+    found = innovations(*arguments, lambda x: bool(query.given) or field.constant(x) is not None)
     # How many times each formula is a factor of (2π)ᵏ det V.
-    counts = Counter(reduced_scalar(field, variance).formula() for _, variance in residuals)
-    counts[(2 * Scalar(CallNode("pi", ()), backend)).formula()] += len(residuals)
+    factors = [*(variance for _, variance in found.residuals), *found.precisions]
+    counts = Counter(reduced_scalar(field, x).formula() for x in factors)
+    counts[(2 * Scalar(CallNode("pi", ()), backend)).formula()] += found.dimension
     counts[flat_volume.formula()] += 1
-    for volume, exponent in volumes:
+    for volume, exponent in found.volumes:
         counts[(reduced_scalar(field, volume) ** 2).formula()] -= exponent
     logarithms = [CallNode("log", (to_tree(formula),)) for formula in counts]
     total = Matrix([list(counts.values())], backend) @ Matrix(logarithms, backend)

@@ -1,6 +1,5 @@
 """SymPy expressions that stay nested as they were computed, so that floats do not cancel."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import sympy
@@ -8,6 +7,7 @@ import sympy
 from gaussym.algebra import Backend, Domain, Scalar, factored
 from gaussym.algebra.sympy_bridge import Expr, to_sympy
 from gaussym.expressions.formula import Call, Formula
+from gaussym.model.density.innovations import Innovations
 
 # SymPy walks through a shared part each time that it stands, and recurses at each level.
 _MOST_NODES = 500_000
@@ -123,16 +123,12 @@ def guarding_floats(x: Expr) -> Expr:
     return x.xreplace({symbol: exact(symbol) for symbol in x.free_symbols})
 
 
-def normal_log_density(
-    numbers: NestedNumbers,
-    residuals: Sequence[tuple[Expr, Expr]],
-    volumes: Sequence[tuple[Expr, int]],
-    flat_volume: Expr,
-) -> Expr:
-    """Σ log N(residual; 0, variance) + Σ exponent·log |volume| − ½ log flat_volume."""
-    terms = [-sympy.log(2 * sympy.pi) * len(residuals) / 2, -sympy.log(flat_volume) / 2]
-    terms += [exponent * sympy.log(volume**2) / 2 for volume, exponent in volumes]
-    for residual, variance in residuals:
+def normal_log_density(numbers: NestedNumbers, found: Innovations[Expr], flat_volume: Expr) -> Expr:
+    """The logarithm of the innovations' density, less ½ log flat_volume."""
+    terms = [-sympy.log(2 * sympy.pi) * found.dimension / 2]
+    terms += [-sympy.log(x) / 2 for x in (flat_volume, *found.precisions)]
+    terms += [exponent * sympy.log(volume**2) / 2 for volume, exponent in found.volumes]
+    for residual, variance in found.residuals:
         terms += [-sympy.log(variance) / 2, -(residual**2) / variance / 2]
     total = sympy.Add(*terms)
     numbers.check_size(total)
