@@ -70,9 +70,9 @@ def test_arrows(text, expected):
 
 def test_values(backend):
     text = """dag { x -> y -> z [beta=-.5]  w -> {x z} [beta=a]  w -> y [beta="1 - a"]
-        x <-> y [beta=1e-01]  x <-> z [beta=NA]  x [eps=2]  y [eps="s^2"]  w <-> w [beta=3] }"""
+        x <-> y [beta=-1e-01]  x <-> z [beta=NA]  x [eps=2]  y [eps="s^2"]  w <-> w [beta=3] }"""
     expected = """x = a*w + N(0, 2); y = -x/2 + (1 - a)*w + N(0, s^2); z = -y/2 + a*w + N(0, v_z)
-        w = N(0, 3); cov(x, y) = 1/10; cov(x, z) = c_x_z"""
+        w = N(0, 3); cov(x, y) = -1/10; cov(x, z) = c_x_z"""
     assert read(text, backend).covariance() == gs.Model.parse(expected).covariance()
 
 
