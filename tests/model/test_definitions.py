@@ -54,3 +54,8 @@ def test_a_value_may_use_a_defined_name():
 def test_a_definition_with_a_variables_name_is_printed_apart():
     model = gs.Model.from_lavaan("y ~ a*x; x := 2*a")
     assert parse(model.text()).defined_scalars == {"x_def": "2*a"}
+
+
+def test_a_defined_name_in_a_value_means_the_same_after_conditioning():
+    model = gs.Model.parse("x = N(0, 1); y = (a + c)*x + N(0, 1); twice := 2*a")
+    assert model.given({"x": 1}).subs({"c": "twice"}).mean().scalar("y") == "3*a"

@@ -113,11 +113,13 @@ class Groups(NamedModels[Member], Displayed):
         False
         """
         in_sizes = {name for size in self.sizes.values() for name in size.parameters}
-        given, defined = by_name(values, self._accepted | in_sizes), self.defined_scalars
+        given, defined = by_name(values, self.accepted_parameters | in_sizes), self.defined_scalars
         named = values_without_definitions(given, defined, self.backend, self.parameters)
         for model in self.values():  # an infinite variance may stand in no definition
             finite_values(named, model.system.finite_errors, *defined.values())
-        changed = self.map(lambda x: x.subs({k: named[k] for k in named.keys() & x._accepted}))
+        changed = self.map(
+            lambda x: x.subs({k: named[k] for k in named.keys() & x.accepted_parameters})
+        )
         definitions = {name: substituted(x, named) for name, x in defined.items()}
         if in_sizes.isdisjoint(named):
             return self._with(changed, definitions)
@@ -130,8 +132,8 @@ class Groups(NamedModels[Member], Displayed):
         >>> Groups({"a": Model.parse("y = N(m, v/k)")}).with_known("k").identify().identified
         ('m', 'v')
         """
-        known = set(read_parameters(names, self._accepted))
-        return self.map(lambda model: model.with_known(known & model._accepted))
+        known = set(read_parameters(names, self.accepted_parameters))
+        return self.map(lambda model: model.with_known(known & model.accepted_parameters))
 
     def with_positive(self, names: object) -> Groups[Any]:
         """The same, with these parameters above 0 in every group.
@@ -139,8 +141,8 @@ class Groups(NamedModels[Member], Displayed):
         >>> Groups({"a": Model.parse("y = N(0, s^2)")}).with_positive("s")["a"].positive
         ('s',)
         """
-        positive = set(read_parameters(names, self._accepted))
-        return self.map(lambda model: model.with_positive(positive & model._accepted))
+        positive = set(read_parameters(names, self.accepted_parameters))
+        return self.map(lambda model: model.with_positive(positive & model.accepted_parameters))
 
     @derivation
     def with_variances(self, variances: Value | Mapping[Any, Value]) -> Groups[Any]:
@@ -332,7 +334,7 @@ class Groups(NamedModels[Member], Displayed):
     ) -> Groups[Any]:
         """The groups with just these definitions, which are checked already."""
         groups = Groups(models, sizes)
-        names = groups._accepted
+        names = groups.accepted_parameters
         groups.defined_scalars = {name: accepting(x, names) for name, x in definitions.items()}
         groups.reading = reading
         return groups

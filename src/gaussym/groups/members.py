@@ -87,7 +87,7 @@ def read_definitions(
 ) -> dict[str, Scalar]:
     """The `earlier` definitions and some more, each of which may use those before it."""
     backend = next(iter(members.values())).backend
-    parameters = {name for model in members.values() for name in model._accepted}
+    parameters = {name for model in members.values() for name in model.accepted_parameters}
     definitions = dict(earlier)
     for name, text in by_name(texts).items():
         if name in parameters:
@@ -103,7 +103,7 @@ def read_definitions(
 def accepting_names(member: Gaussian, names: Collection[str]) -> Gaussian:
     """The same group, whose `subs` also takes these names."""
     system = member.system
-    return member._over(replace(system, intercepts=accepting(system.intercepts, names)))
+    return member.over(replace(system, intercepts=accepting(system.intercepts, names)))
 
 
 def in_group(name: str, group: str) -> str:

@@ -50,7 +50,7 @@ class NamedModels(Mapping[str, Member], Generic[Member]):
         more = {} if definitions is None else definitions
         self.defined_scalars = read_definitions(more, own, self._members)
         self.has_sizes = sizes is not None
-        taken = {*self._accepted, *self.defined_scalars}
+        taken = {*self.accepted_parameters, *self.defined_scalars}
         self.sizes = symbolic_sizes(list(self), taken, self.backend)
         self.sizes = self.sizes_of(sizes)
 
@@ -121,13 +121,13 @@ class NamedModels(Mapping[str, Member], Generic[Member]):
 
     def spread(self, at: Mapping[Any, Value] | None) -> Mapping[str, Value] | None:
         """For gaussym's own use: the values by name, with an array's run through all groups."""
-        return None if at is None else spread(by_name(at), self._accepted)
+        return None if at is None else spread(by_name(at), self.accepted_parameters)
 
     def accepting_all(self, member: Member) -> Gaussian:
         """For gaussym's own use: one group, whose `subs` takes the names of all."""
-        return accepting_names(member, self._accepted)
+        return accepting_names(member, self.accepted_parameters)
 
     @cached_property
-    def _accepted(self) -> frozenset[str]:
-        """What `subs` takes."""
-        return frozenset(name for model in self.values() for name in model._accepted)
+    def accepted_parameters(self) -> frozenset[str]:
+        """For gaussym's own use: the names that `subs` takes."""
+        return frozenset(name for model in self.values() for name in model.accepted_parameters)

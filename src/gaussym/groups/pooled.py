@@ -127,7 +127,7 @@ def side_by_side(members: Mapping[str, Observation]) -> Gaussian:
         block_diagonal([system.structure for system in systems]),
         block_diagonal([system.errors for system in systems]),
     )
-    accepted = {name for member in members.values() for name in member.gaussian._accepted}
+    accepted = {name for member in members.values() for name in member.gaussian.accepted_parameters}
     intercepts = accepting(stacked(system.intercepts for system in systems), accepted)
     names = [in_group(x, group) for group, member in members.items() for x in member.system.names]
     drawn = [in_group(x, group) for group, member in members.items() for x in member.variables]

@@ -153,11 +153,11 @@ class _Search:
     def result(self) -> Limits:
         model = self.model
         names = [name for name in model.parameters if name not in model.known]
-        for name, formula in model._free_definitions.items():
+        for name, formula in model.free_definitions.items():
             names.append(name)
             if name not in self.found:
                 self._define(name, formula)
-        accepted = self.truth._accepted.union(model.known)
+        accepted = self.truth.accepted_parameters.union(model.known)
         found = {
             name: accepting(x, accepted) if isinstance(x, Scalar) else x
             for name in names

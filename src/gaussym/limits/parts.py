@@ -72,7 +72,9 @@ class Part:
         backend, gap = whole.backend, zeros(count, size, whole.backend)
 
         def free(*places: int) -> Value:
-            return fresh_name("_".join(["moment", *map(str, sorted(places))]), whole._accepted)
+            return fresh_name(
+                "_".join(["moment", *map(str, sorted(places))]), whole.accepted_parameters
+            )
 
         spread = {(i, j): free(i, j) for i in range(count) for j in range(count)}
         means = {(i, 0): free(i) for i in range(count) if self.has_intercepts}

@@ -71,7 +71,7 @@ def raw_units(model: Model) -> RawUnits | None:
         return None
     spread: dict[tuple[int, int], Value] = dict(errors)
     for i in map(system.index.__getitem__, totals):
-        spread[i, i] = Symbol(fresh_name(f"error_variance_{i}", model._accepted))
+        spread[i, i] = Symbol(fresh_name(f"error_variance_{i}", model.accepted_parameters))
     free = System.checked(
         names,
         system.structure,

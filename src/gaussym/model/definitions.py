@@ -1,6 +1,6 @@
 """The names that `:=` gives to functions of the parameters."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Set
 from contextlib import suppress
 from numbers import Real
 
@@ -37,10 +37,13 @@ def values_without_definitions(
     return result
 
 
-def defined_at(definitions: Mapping[str, Scalar], values: Mapping[str, Value]) -> dict[str, Scalar]:
+def defined_at(
+    definitions: Mapping[str, Scalar], values: Mapping[str, Value], infinite: Set[str]
+) -> dict[str, Scalar]:
     """The := names at other values of the parameters, but for those that have no value there."""
     result = {}
     for name, formula in definitions.items():
-        with suppress(GaussymError):
-            result[name] = substituted(formula, values)
+        if infinite.isdisjoint(formula.parameters):
+            with suppress(GaussymError):
+                result[name] = substituted(formula, values)
     return result

@@ -15,31 +15,23 @@ from gaussym.algebra import (
     Value,
     accepted,
     accepting,
-    block,
-    check_labels,
-    identity,
     zeros,
 )
-from gaussym.arguments import by_name
 from gaussym.errors import ModelError
 from gaussym.expressions.formula import natural
-from gaussym.model import pairs
-from gaussym.model.combinations import with_expressions
+from gaussym.model import matrices, pairs, views
 from gaussym.model.correlation import correlation
 from gaussym.model.declarations import read_parameters
-from gaussym.model.definitions import defined_at
 from gaussym.model.display.distribution import (
     description_text,
     distribution_latex,
     notebook_latex,
 )
 from gaussym.model.evidence import Evidence
-from gaussym.model.fixed import read_fixed, with_given_expressions
-from gaussym.model.infinite import finite_values, read_covariance
 from gaussym.model.query import Query
 from gaussym.model.reading import Reading
 from gaussym.model.system import System
-from gaussym.model.variables import Variables, default_names, read_variables
+from gaussym.model.variables import Variables
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
 from gaussym.printing.style import Form, Symbols, styled
@@ -80,6 +72,7 @@ class Gaussian(Displayed):
         variables: tuple[str, ...] | None = None,
         evidence: Evidence | None = None,
         reading: Reading | None = None,
+        definitions: Mapping[str, Scalar] | None = None,
     ) -> None:
         """For gaussym's own use. Call `Gaussian.from_moments`."""
         if not isinstance(system, System):
@@ -90,7 +83,7 @@ class Gaussian(Displayed):
             evidence = Evidence((), zeros(0, 1, system.structure.backend))
         self.evidence = evidence.checked(system)
         self.reading = reading
-        self._definitions: Mapping[str, Scalar] = {}
+        self.definitions = definitions or {}
 
     @staticmethod
     def from_moments(
@@ -104,16 +97,10 @@ class Gaussian(Displayed):
         >>> Gaussian.from_moments([0, "m"], [[1, "r"], ["r", 1]]).variables
         ('x0', 'x1')
         """
-        errors, flat = read_covariance(covariance, backend)
-        own = errors.row_names or errors.column_names
-        labels = default_names(own if names is None else names, errors.shape[0])
-        check_labels([mean, covariance], labels)
-        structure, column = identity(len(labels), errors.backend), Matrix(mean, errors.backend)
-        return Gaussian(
-            System.checked(labels, structure, errors, column, what="the covariance", flat=flat)
-        )
+        return Gaussian(matrices.from_moments(mean, covariance, names, backend))
 
     @staticmethod
+    @derivation
     def from_precision(
         K: MatrixLike,
         names: Iterable[object] | None = None,
@@ -128,9 +115,9 @@ class Gaussian(Displayed):
         >>> walk.given("x").mean()["y"], walk.given("x").cov("y", "y")
         (x, 1/k)
         """
-        from gaussym.model.undirected_model import from_precision
+        from gaussym.model.undirected_model import UndirectedModel
 
-        return from_precision(K, names, mean, backend)
+        return UndirectedModel(matrices.from_precision(K, names, mean, backend))
 
     @staticmethod
     def from_json(text: str, backend: BackendLike = None) -> Gaussian:
@@ -193,8 +180,8 @@ class Gaussian(Displayed):
         >>> gs.ar1(2).given("x0").mean()["x2"]
         a**2*x0
         """
-        column = self._query().mean(self.evidence.informative.values)
-        return accepting(column.named(self.variables), self._accepted)
+        column = self.query().mean(self.evidence.informative.values)
+        return accepting(column.named(self.variables), self.accepted_parameters)
 
     @derivation
     def covariance(self) -> Matrix:
@@ -204,7 +191,7 @@ class Gaussian(Displayed):
         >>> gs.ar1(1).covariance()["x1", "x1"]
         a**2*v2 + v2
         """
-        return self._symmetric(self._query().covariance())
+        return self._symmetric(self.query().covariance())
 
     @derivation
     def precision(self) -> Matrix:
@@ -214,7 +201,7 @@ class Gaussian(Displayed):
         >>> gs.ar1(1).precision()["x0", "x1"]
         -a/v2
         """
-        return self._symmetric(self._query().precision())
+        return self._symmetric(self.query().precision())
 
     def var(self, x: object) -> Expr | Matrix:
         """Var(x) of a variable or a linear expression; the `Matrix` V[x, x] of a family or a list.
@@ -261,10 +248,7 @@ class Gaussian(Displayed):
         >>> gs.ar1(2).marginal(["x0", "x2"]).precision()["x2", "x2"]
         1/(a**2*v2 + v2)
         """
-        wider, (listed,) = with_expressions(self, names)
-        result = self._view(wider.system, read_variables(wider, listed, distinct=True))
-        result.evidence = self.evidence  # it is checked already
-        return result
+        return views.marginal(self, names)
 
     @derivation
     def given(self, values: Variables | Mapping[Any, Value]) -> Gaussian:
@@ -278,16 +262,7 @@ class Gaussian(Displayed):
         >>> gs.ar1(1).given({"x1": 2}).mean()["x0"]
         2*a/(a**2 + 1)
         """
-        wider, named = with_given_expressions(self, values)
-        new = read_fixed(wider, named, replacing=False)
-        evidence = Evidence(
-            self.evidence.names + new.names,
-            block([[self.evidence.values], [new.values]]),
-            self.evidence.placeholders | new.placeholders,
-        )
-        dropped = set(new.names)
-        kept = tuple(v for v in self.variables if v not in dropped)
-        return self._view(wider.system, kept, evidence)
+        return views.conditional(self, values)
 
     @derivation
     def subs(self, values: Mapping[Any, Value]) -> Gaussian:
@@ -299,12 +274,7 @@ class Gaussian(Displayed):
         >>> gs.ar1(1).given("x0").subs({"a": 0.5, "x0": 3}).mean()["x1"]
         3/2
         """
-        named = by_name(values, self._accepted)
-        finite = finite_values(named, self.system.finite_errors, self.evidence.values)
-        system, evidence = self.system.subs(named), self.evidence.subs(finite)
-        result = Gaussian(system, self.variables, evidence, self.reading)
-        result._definitions = defined_at(self._definitions, finite)
-        return result
+        return views.gaussian_at(self, values)
 
     @derivation
     def with_known(self, names: Variables) -> Self:
@@ -315,8 +285,8 @@ class Gaussian(Displayed):
         >>> Gaussian.from_moments(["m"], [["v/k"]]).with_known("k").identify().identified
         ('m', 'v')
         """
-        known = read_parameters(names, self._accepted, self.system.names)
-        return self._over(self.system.declaring(self.system.declarations.adding(known=known)))
+        known = read_parameters(names, self.accepted_parameters, self.system.names)
+        return self.over(self.system.declaring(self.system.declarations.adding(known=known)))
 
     @derivation
     def with_positive(self, names: Variables) -> Self:
@@ -326,8 +296,8 @@ class Gaussian(Displayed):
         >>> pair.with_positive(["s", "t"]).correlation()[0, 1]
         r
         """
-        positive = read_parameters(names, self._accepted, self.system.names)
-        return self._over(self.system.declaring(self.system.declarations.adding(positive=positive)))
+        positive = read_parameters(names, self.accepted_parameters, self.system.names)
+        return self.over(self.system.declaring(self.system.declarations.adding(positive=positive)))
 
     @derivation
     def correlation(self) -> Matrix:
@@ -370,7 +340,7 @@ class Gaussian(Displayed):
         """
         query, outcomes, predictors = pairs.regression_query(self, y, on)
         slopes = query.slopes(len(predictors))
-        return accepting(slopes.T.named(predictors, outcomes), self._accepted)
+        return accepting(slopes.T.named(predictors, outcomes), self.accepted_parameters)
 
     def regression_variance(self, y: object, on: Variables, n: Value = "n") -> Expr | Matrix:
         """Var(y | on) V[on, on]⁻¹ / n: the large-sample variance of the least-squares slopes.
@@ -677,26 +647,29 @@ class Gaussian(Displayed):
         return notebook_latex(self)
 
     @property
-    def _accepted(self) -> frozenset[str]:
-        """What `subs` takes: the parameters, and those that have been replaced."""
+    def accepted_parameters(self) -> frozenset[str]:
+        """For gaussym's own use: the parameters and those replaced, which `subs` takes."""
         return accepted(*self.system.matrices, self.evidence.values)
 
-    def _over(self, system: System) -> Self:
-        """The same view of another system with these variables."""
-        result = type(self)(system, self.variables, self.evidence, self.reading)
-        result._definitions = self._definitions
-        return result
+    @property
+    def free_definitions(self) -> dict[str, Scalar]:
+        """For gaussym's own use: the := names that mean nothing else."""
+        taken = self.system.parameters.union(self.system.names, self.evidence.values.parameters)
+        return {name: x for name, x in self.definitions.items() if name not in taken}
 
-    def _view(
-        self, system: System, variables: tuple[str, ...], evidence: Evidence | None = None
-    ) -> Gaussian:
-        """Some variables of a system, whose expressions may still use this one's := names."""
-        result = Gaussian(system, variables, evidence, self.reading)
-        result._definitions = self._definitions
-        return result
-
-    def _query(self) -> Query:
+    def query(self) -> Query:
+        """For gaussym's own use: the equations behind these variables and their evidence."""
         return Query.of(self.system, self.variables, self.evidence.informative.names)
 
+    def over(self, system: System) -> Self:
+        """For gaussym's own use: the same view of another system with these variables."""
+        return type(self)(system, self.variables, self.evidence, self.reading, self.definitions)
+
+    def view(
+        self, system: System, variables: tuple[str, ...], evidence: Evidence | None = None
+    ) -> Gaussian:
+        """For gaussym's own use: some variables of a system, with this one's := names."""
+        return Gaussian(system, variables, evidence, self.reading, self.definitions)
+
     def _symmetric(self, matrix: Matrix) -> Matrix:
-        return accepting(matrix.named(self.variables, self.variables), self._accepted)
+        return accepting(matrix.named(self.variables, self.variables), self.accepted_parameters)

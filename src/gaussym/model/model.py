@@ -14,24 +14,20 @@ from gaussym.algebra import (
     Value,
     accepting,
     assuming_positive,
-    backend_of,
-    substituted,
-    zeros,
 )
-from gaussym.arguments import by_name
-from gaussym.errors import ModelError
-from gaussym.model.definitions import values_without_definitions
 from gaussym.model.display.latex import model_latex
 from gaussym.model.display.text import model_text
 from gaussym.model.equations import coefficient_matrix
 from gaussym.model.gaussian import Gaussian
-from gaussym.model.infinite import finite_values, read_covariance, showing_infinite
+from gaussym.model.infinite import showing_infinite
 from gaussym.model.labels import Cell, Labels, find_labels
 from gaussym.model.markup import Markup
+from gaussym.model.matrices import from_matrices
 from gaussym.model.reading import Reading
 from gaussym.model.scaling import with_variances
 from gaussym.model.system import System
-from gaussym.model.variables import Variables, default_names, read_variables
+from gaussym.model.variables import Variables, read_variables
+from gaussym.model.views import model_at
 from gaussym.printing.style import Form, Symbols, styled
 from gaussym.resources.budget import derivation
 
@@ -75,10 +71,12 @@ class Model(Gaussian):
         self.latent = tuple(name for name in self.variables if name in hidden)
         self.observed = tuple(name for name in self.variables if name not in hidden)
         self.defined_scalars = {
-            name: assuming_positive(accepting(x, self._accepted), system.declarations.positive)
+            name: assuming_positive(
+                accepting(x, self.accepted_parameters), system.declarations.positive
+            )
             for name, x in (definitions or {}).items()
         }
-        self._definitions = self.defined_scalars
+        self.definitions = self.defined_scalars
         self.defaults = frozenset(defaults)
         self._labels = labels
 
@@ -99,15 +97,7 @@ class Model(Gaussian):
         >>> Model.from_matrices([[1, "-a"], ["-b", 1]], [[1, 0], [0, 0]]).cov("x0", "x0")
         1/(a**2*b**2 - 2*a*b + 1)
         """
-        backend = backend_of(backend, (L, error_covariance, intercepts))
-        structure = Matrix(L, backend)
-        size = structure.shape[0]
-        if size != structure.shape[1]:
-            raise ModelError("L has shape {}×{}, but it must be square".format(*structure.shape))
-        labels = default_names(structure.column_names if names is None else names, size)
-        column = zeros(size, 1, backend) if intercepts is None else Matrix(intercepts, backend)
-        errors, flat = read_covariance(error_covariance, backend)
-        return cls(System.checked(labels, structure, errors, column, flat=flat), latent)
+        return cls(from_matrices(L, error_covariance, names, intercepts, backend), latent)
 
     @staticmethod
     def parse(
@@ -190,13 +180,7 @@ class Model(Gaussian):
         """
         from gaussym.model.express import express
 
-        return express(x, self._free_definitions, self.backend)
-
-    @property
-    def _free_definitions(self) -> dict[str, Scalar]:
-        """The definitions whose names mean nothing else."""
-        taken = {*self.parameters, *self.variables}
-        return {name: x for name, x in self.defined_scalars.items() if name not in taken}
+        return express(x, self.free_definitions, self.backend)
 
     @property
     def markup(self) -> Markup:
@@ -253,12 +237,7 @@ class Model(Gaussian):
         >>> Model.parse("x = N(m, v)").subs({"m": 0.5, "v": "s^2"})
         x = 1/2 + N(0, s^2)
         """
-        named = by_name(values, self._accepted)
-        named = values_without_definitions(named, self._free_definitions, self.backend)
-        finite = finite_values(named, self.system.finite_errors, *self.defined_scalars.values())
-        definitions = {name: substituted(x, finite) for name, x in self.defined_scalars.items()}
-        system = self.system.subs(named)
-        return Model(system, self.latent, definitions, self.defaults, self.labels, self.reading)
+        return model_at(self, values)
 
     @derivation
     def with_variances(self, variances: Value | Mapping[Any, Value]) -> Model:
@@ -412,11 +391,12 @@ class Model(Gaussian):
     def _notebook_latex(self) -> str:
         return model_latex(self, full=False)
 
-    def _over(self, system: System) -> Self:
+    def over(self, system: System) -> Self:
+        """For gaussym's own use: the same model with other equations in these variables."""
         definitions = self.defined_scalars
         return type(self)(
             system, self.latent, definitions, self.defaults, self.labels, self.reading
         )
 
     def _labelled(self, matrix: Matrix, columns: tuple[str, ...] | None) -> Matrix:
-        return accepting(matrix.named(self.variables, columns), self._accepted)
+        return accepting(matrix.named(self.variables, columns), self.accepted_parameters)

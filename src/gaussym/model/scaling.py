@@ -30,7 +30,7 @@ def with_variances(
     Among several groups, `markers` has those of all, each with an ending for its parameter's name.
     """
     named = _by_variable(model, variances)
-    values = values_without_definitions(named, model._free_definitions, model.backend)
+    values = values_without_definitions(named, model.free_definitions, model.backend)
     column = Matrix([[read_total(x)] for x in values.values()], model.backend)
     totals = {name: column.scalar(k) for k, name in enumerate(values)}
     if markers is None:

@@ -2,27 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from gaussym.algebra import (
-    BackendLike,
-    Matrix,
-    MatrixLike,
-    Value,
-    backend_of,
-    check_labels,
-    zeros,
-)
-from gaussym.arguments import is_sequence
+from gaussym.algebra import Value
 from gaussym.errors import ModelError
 from gaussym.model.display.undirected import undirected_latex, undirected_text
 from gaussym.model.gaussian import Gaussian
-from gaussym.model.rounded_precision import without_rounding
-from gaussym.model.system import System
-from gaussym.model.variables import default_names
 from gaussym.printing.style import Form, Symbols, styled
-from gaussym.resources.budget import derivation
 
 if TYPE_CHECKING:
     from gaussym.output.diagram import Diagram
@@ -101,30 +88,3 @@ class UndirectedModel(Gaussian):
     do = effect = effect_scalar = effects = bias = bias_scalar = _refuse
     treks = standardized = with_variances = _refuse
     structure = coefficients = error_covariance = intercepts = _refuse
-
-
-@derivation
-def from_precision(
-    given: MatrixLike, names: Iterable[object] | None, mean: MatrixLike | None, backend: BackendLike
-) -> UndirectedModel:
-    """The names default to K's own, and the mean to 0. One value is the mean of every variable."""
-    backend = backend_of(backend, (given, mean))
-    precision = without_rounding(_read_matrix(given, backend))
-    size = precision.shape[0]
-    own = precision.row_names or precision.column_names
-    labels = default_names(own if names is None else names, size)
-    check_labels([mean, given], labels)
-    column = zeros(size, 1, backend) if mean is None else Matrix(mean, backend)
-    if mean is not None and not is_sequence(mean) and getattr(mean, "shape", ()) == ():
-        column = column.take([0] * size)
-    return UndirectedModel(System.from_precision(labels, precision, column))
-
-
-def _read_matrix(given: Any, backend: BackendLike) -> Matrix:
-    """A precision is mostly zeros, so it may also be one of SciPy's sparse matrices."""
-    if not hasattr(type(given), "tocoo"):
-        return Matrix(given, backend)
-    sparse = given.tocoo(copy=True)
-    sparse.sum_duplicates()
-    places = zip(sparse.row.tolist(), sparse.col.tolist(), strict=True)
-    return Matrix.from_entries(sparse.shape, dict(zip(places, sparse.data, strict=True)), backend)

@@ -101,7 +101,7 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
         "variables": list(gaussian.variables),
         "given": {x: scalar_text(evidence.values.scalar(i)) for i, x in enumerate(evidence.names)},
         "placeholders": sorted(evidence.placeholders),
-        **({"definitions": scalar_texts(gaussian._definitions)} if gaussian._definitions else {}),
+        **({"definitions": scalar_texts(gaussian.definitions)} if gaussian.definitions else {}),
     }
 
 
@@ -154,10 +154,8 @@ def gaussian_from_dict(document: Any, backend: BackendLike = None) -> Gaussian:
     evidence = Evidence(tuple(given), values, placeholders)
     if system.undirected and variables == system.names and not system.declarations.expressions:
         return UndirectedModel(system)
-    gaussian = Gaussian(system, variables, evidence, read_reading(document))
-    if "definitions" in document:
-        gaussian._definitions = read.scalars(document, "definitions")
-    return gaussian
+    definitions = read.scalars(document, "definitions") if "definitions" in document else {}
+    return Gaussian(system, variables, evidence, read_reading(document), definitions)
 
 
 def _cell(cell: Any, key: str, system: System) -> Cell:

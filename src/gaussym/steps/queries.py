@@ -208,7 +208,7 @@ class StepQueries:
         return domain.call("sqrt", variance)
 
     def _query(self) -> Query:
-        return self._gaussian._query()
+        return self._gaussian.query()
 
     def _log_density(self, reader: Reader) -> int:
         gaussian = self._gaussian

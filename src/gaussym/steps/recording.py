@@ -32,7 +32,7 @@ class Recording(Reader):
             rows or None,
             columns or None,
             gaussian.backend,
-            gaussian._accepted,
+            gaussian.accepted_parameters,
             variance_parameters(gaussian.system) if label == "corr" else frozenset(),
         )
 

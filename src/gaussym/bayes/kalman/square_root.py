@@ -99,7 +99,7 @@ class SquareRootFilter(NamedTuple):
         return Block(joints[:, :series], innovations, filtered)
 
     def in_innovations(self, root: Array) -> "SquareRootFilter | None":
-        """If a step leaves this S as it is, the filter whose state is the mean, without variance."""
+        """If a step leaves this S as it is, the filter whose state is the mean alone."""
         series = len(self.transition) - len(root)
         lower = square(np.hstack([self.transition @ root, self.noise[:, 1:]]))
         after = lower[series:, series:]
