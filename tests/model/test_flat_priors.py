@@ -138,6 +138,7 @@ def test_tied_covariates_are_no_pole_of_the_density():
         matrix = view.log_density_matrix()
         values = {name: point[name] for name in matrix.parameters}
         assert matrix.to_numpy(values)[0, 0] == pytest.approx(expected)
+        assert view.steps.log_density().compile()(values) == pytest.approx(expected)
 
 
 def test_differences_exist_under_a_flat_mean(backend):

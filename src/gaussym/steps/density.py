@@ -20,7 +20,7 @@ def log_density(reader: Reader, problem: DensityProblem, point: Sequence[int]) -
     errors = reader.covariance(query.matrices[1])
     equations = Residuals.of(structure, errors, intercepts, known, query.flat, query.inverted)
     reader.variances.update(residual.variance for residual in equations.rows.values())
-    residuals, volumes = innovations(equations, query.kept, query.given, values)
+    found = innovations(equations, query.kept, query.given, values, domain.is_number)
 
     def logarithm(x: int, times: int) -> int:
         return (
@@ -28,11 +28,12 @@ def log_density(reader: Reader, problem: DensityProblem, point: Sequence[int]) -
         )
 
     squares: defaultdict[int, list[int]] = defaultdict(list)
-    for residual, variance in residuals:
+    for residual, variance in found.residuals:
         squares[variance].append(domain.multiply(residual, residual))
-    terms = [logarithm(domain.multiply(domain.number(2), domain.call("pi")), len(residuals))]
+    terms = [logarithm(domain.multiply(domain.number(2), domain.call("pi")), found.dimension)]
     terms.append(logarithm(reader.value(flat_volume), 1))
-    terms += [logarithm(domain.multiply(x, x), -exponent) for x, exponent in volumes]
+    terms += [logarithm(domain.multiply(x, x), -exponent) for x, exponent in found.volumes]
+    terms += [logarithm(x, 1) for x in found.precisions]
     for variance, own in squares.items():
         distance = domain.multiply(fold_in_pairs(domain.add, own), domain.reciprocal(variance))
         terms.append(domain.add(logarithm(variance, len(own)), distance))

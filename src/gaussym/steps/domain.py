@@ -124,7 +124,10 @@ class StepDomain(Domain[int]):
 
     def size(self, x: int) -> int:
         """A number is the better pivot, since it cannot vanish."""
-        return 0 if not x else 1 if abs(x) in self._numbers else 2
+        return 0 if not x else 1 if self.is_number(x) else 2
+
+    def is_number(self, x: int) -> bool:
+        return abs(x) in self._numbers
 
     def equal(self, x: int, y: int) -> bool:
         return x == y

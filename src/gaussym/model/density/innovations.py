@@ -11,10 +11,10 @@ a variable comes last, and its least-squares estimate is put into the residuals.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
-from typing import Any, Generic
+from typing import Generic
 
 from gaussym.algebra import Domain, E
 from gaussym.model.density.residuals import REST, Residual, Residuals, put_in
@@ -35,16 +35,13 @@ class Innovations(Generic[E]):
         """How many factors 1/√(2π) the density has."""
         return len(self.residuals) - len(self.precisions)
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.residuals, self.volumes))
-
 
 def innovations(
     equations: Residuals[E],
     kept: Sequence[int],
     given: Sequence[int],
     values: Mapping[int, E],
-    is_number: Callable[[E], bool] = lambda _: True,
+    is_number: Callable[[E], bool],
     variances_once: bool = False,
 ) -> Innovations[E]:
     """The density of x[kept] given x[given], which no exact relation ties, at xⱼ = values[j].
