@@ -207,3 +207,17 @@ def test_a_state_space_model_has_statsmodels_likelihood():
 def test_errors_name_the_matrix(build, message):
     with pytest.raises(gs.ModelError, match=message):
         build()
+
+
+def test_a_damped_cycle_has_the_variance_of_an_autoregression():
+    """A rotation keeps lengths, so the angle drops out."""
+    cycle = gs.Process.parse("""c[0] = N(0, 1); d[0] = N(0, 1)
+        c[t] = a*cos(w)*c[t-1] + a*sin(w)*d[t-1] + N(0, v) for t in 1..n
+        d[t] = a*cos(w)*d[t-1] - a*sin(w)*c[t-1] + N(0, v) for t in 1..n""")
+    variance, covariance = cycle.var("c"), cycle.autocovariance("c")
+    assert str(variance) == "v/(1 - a**2)"
+    values = {"a": 0.5, "w": 1, "v": 1, "k": 2}
+    assert covariance.subs(values) == pytest.approx(0.5**2 * np.cos(2) / 0.75)
+    for damping in 1, 2:
+        assert variance.subs(values | {"a": damping}) is sympy.nan
+        assert covariance.subs(values | {"a": damping}) is sympy.nan

@@ -9,6 +9,7 @@ from gaussym.errors import listing
 from gaussym.expressions.formula import Formula, Terms, collect, fresh_name
 from gaussym.expressions.tree import Symbol
 from gaussym.timeseries.closed_form.basis import Basis, Mode
+from gaussym.timeseries.closed_form.circular import without_sine_squares
 from gaussym.timeseries.closed_form.seasons import Season, SeasonalWriter, find_season
 from gaussym.timeseries.dynamics import Dynamics
 from gaussym.timeseries.errors import POWER_REMEDY, NoClosedFormError
@@ -117,7 +118,7 @@ class Characteristic:
         )
         while earlier and not earlier[-1]:
             earlier.pop()
-        return Mode(tuple(-x / own for x in earlier))
+        return Mode(tuple(without_sine_squares(-x / own) for x in earlier))
 
     def _shared(self, mode: Mode) -> Mode:
         for known in self._known:

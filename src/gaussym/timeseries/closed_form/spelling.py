@@ -11,6 +11,7 @@ import sympy
 from gaussym.algebra import Scalar, factored
 from gaussym.algebra.sympy_bridge import Expr, to_sympy
 from gaussym.expressions.formula import ONE, Formula, Terms, fresh_name, negated
+from gaussym.timeseries.closed_form.circular import without_sine_squares
 from gaussym.timeseries.closed_form.signs import never_all_positive
 
 # A longer numerator is no easier to read in factors, and may take seconds to factor.
@@ -78,7 +79,7 @@ class Speller:
         """The sum of some terms, with the factors that their coefficients share taken out."""
         numbers, above, below, sequences = [], [], [], []
         for coefficient, solutions in terms:
-            number, powers = factored(coefficient, _MOST_TERMS)
+            number, powers = factored(without_sine_squares(coefficient), _MOST_TERMS)
             self.divisors |= dict.fromkeys(p for p, power in powers.items() if power < 0)
             number *= self._count_upwards(powers)
             sequences.append(sympy.Mul(*(self._solution(s, powers) for s in solutions)))
@@ -123,14 +124,14 @@ class Speller:
 
         For roots r·e^(±iθ) that is rʲ⁻¹ sin(jθ)/sin θ, and for a double root it is j λʲ⁻¹.
         """
-        discriminant = trace**2 + 4 * last
+        discriminant = without_sine_squares(trace**2 + 4 * last)
         j = sympy.Symbol(fresh_name("j", trace.parameters + last.parameters))
         p, q, d = (x.to_sympy() for x in (trace, last, discriminant))
         gap, width = sympy.sqrt(d), sympy.sqrt(-d)
         powers = (((p + gap) / 2) ** j - ((p - gap) / 2) ** j) / gap
         # The angle and the divisor share one root, so its rounding error cancels when d is tiny.
         sines = 2 * (-q) ** (j / 2) * sympy.sin(j * sympy.atan2(width, p)) / width
-        radius = _square_root(sympy.trigsimp(-q) if q.has(sympy.sin) else -q)
+        radius = _square_root(-q)
         cosine = sympy.factor(p) / (2 * radius)
         if isinstance(-cosine, sympy.cos):
             radius, cosine = -radius, -cosine

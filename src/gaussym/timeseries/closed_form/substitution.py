@@ -113,6 +113,9 @@ def _is_unstable(weights: Sequence[Expr]) -> bool:
     """Whether a recurrence is known not to die out. An infinite weight is a root at infinity."""
     if any(w.has(sympy.zoo, sympy.nan) for w in weights):
         return True
+    # The last weight is the product of the roots, so it may decide while others have no value.
+    if any(last.is_number and last.is_real and abs(last) >= 1 for last in weights[-1:]):
+        return True
     return all(w.is_number and w.is_real for w in weights) and not is_stable(weights)
 
 
