@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple
 
 from gaussym.algebra import DomainMatrix, E, others, places
+from gaussym.model.exact_sums import SolvedSums, solved_sums
 
 _LITTLE_EVIDENCE = 2
 
@@ -57,6 +58,11 @@ class Moments(Generic[E]):
             return self.structure.solve(intercepts).take(self.kept)
         if self._has_covariances and self._suits_covariances:
             return self.mean_by_covariances(intercepts, values)
+        if sums := self._solved_sums(self.given):
+            (smaller, weights), offsets = self._without(sums), sums.shift @ intercepts
+            rest = (intercepts - self.structure @ offsets).take(sums.equations)
+            fixed = sums.basis.take(self.kept, smaller.given) @ values + offsets.take(self.kept)
+            return weights @ smaller.mean_by_precisions(rest, values) + fixed
         return self.mean_by_precisions(intercepts, values)
 
     def covariance(self) -> DomainMatrix[E]:
@@ -64,6 +70,9 @@ class Moments(Generic[E]):
             return self.structure.sandwich(self.errors, self.kept)
         if self._has_covariances and self._suits_covariances:
             return self.covariance_by_covariances()
+        if sums := self._solved_sums(self.given):
+            smaller, weights = self._without(sums)
+            return weights.congruence(smaller.covariance_by_precisions())
         return self.covariance_by_precisions()
 
     def precision(self) -> DomainMatrix[E]:
@@ -76,6 +85,12 @@ class Moments(Generic[E]):
         is_tiny = size > 4 * len(among) and len(among) <= 2
         if self._has_covariances and (is_tiny or (len(among) < size and self._has_dense_numbers)):
             return self.covariance().inverse()
+        if sums := self._solved_sums(among):
+            return self._without(sums)[0]._precision_by_elimination()
+        return self._precision_by_elimination()
+
+    def _precision_by_elimination(self) -> DomainMatrix[E]:
+        among, size = [*self.kept, *self.given], self.structure.width
         extended = self._extended_precision(invert_blocks=len(among) == size).matrix
         return extended.schur_complement(self.kept, others(extended.width, among))
 
@@ -130,6 +145,25 @@ class Moments(Generic[E]):
     def _has_dense_numbers(self) -> bool:
         """Whether all is numbers and Ω is dense, so that K is as full as V and longer."""
         return self.errors.is_dense() and self.errors.is_numeric() and self.structure.is_numeric()
+
+    def _solved_sums(self, seen: Sequence[int]) -> SolvedSums[E] | None:
+        """With numbers alone no formula grows, so nothing is gained."""
+        if self.inverted or (self.errors.is_numeric() and self.structure.is_numeric()):
+            return None
+        rows = others(self.structure.width, self.flat)
+        return solved_sums(self.structure, [i for i in rows if not self.errors.rows[i]], set(seen))
+
+    def _without(self, sums: SolvedSums[E]) -> tuple["Moments[E]", DomainMatrix[E]]:
+        """The question in the remaining variables, and their weights in the kept ones.
+
+        Its equations are no longer their variables' own, so it suits only the precision route.
+        """
+        given, rows = places(self.given, sums.variables), sums.equations
+        weights = sums.basis.take(self.kept)
+        kept = list(dict.fromkeys(j for row in weights.rows for j in row if j not in given))
+        structure, errors = self.structure.take(rows) @ sums.basis, self.errors.take(rows, rows)
+        smaller = Moments(structure, errors, kept, given, places(self.flat, rows))
+        return smaller, weights.columns(kept)
 
     def _joint(self) -> tuple[DomainMatrix[E], range, range]:
         """V of the kept and the given variables, and the places of each kind in it."""
