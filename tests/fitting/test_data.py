@@ -115,6 +115,16 @@ REMEDIES = {
     "too large for a float": (
         lambda: LINE.fit({"x": [1, 10**400], "y": [1, 2]}), lambda: LINE.fit(DATA)
     ),
+    "variance of y is .*e.200; check its values, or rescale": (
+        lambda: LINE.fit(FRAME.assign(y=FRAME["y"] * 1e100)), lambda: LINE.fit(FRAME)
+    ),
+    "as those of a covariance are": (
+        lambda: CENTERED.fit(FRAME.cov()), lambda: CENTERED.fit(covariance=FRAME.cov(), n=5)
+    ),
+    "differ in length; give both triangles": (
+        lambda: CENTERED.fit(covariance=[[2], [1, 3]], n=5),
+        lambda: CENTERED.fit(covariance=COVARIANCE, n=5),
+    ),
     "not both": (lambda: LINE.fit(DATA, n=5), lambda: LINE.fit(DATA)),
     "number of rows n=": (
         lambda: CENTERED.fit(covariance=COVARIANCE),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.stats import multivariate_normal
+from statsmodels.tools.numdiff import approx_hess
 
 import gaussym as gs
 
@@ -88,6 +89,36 @@ def test_a_path_whose_square_would_be_negative_ends_at_zero():
     moments = [[[0.725, 0.589], [0.589, 0.792]], [[0.779, 0.246], [0.246, 0.837]]]
     fit, without = twins.fit(covariance=moments), twins.subs({"c": 0}).fit(covariance=moments)
     assert fit.estimates == pytest.approx(without.estimates | {"c": 0}, abs=1e-5)
+
+
+def test_a_path_does_not_stay_at_a_saddle_at_zero():
+    """The groups' own moments suggest c² < 0, but together they give c² > 0."""
+    text = "p = N(0, a^2 + c^2 + e^2); q = N(0, a^2 + c^2 + e^2); cov(p, q) = r*a^2 + c^2"
+    found = []
+    for pair in gs.Model.parse(text), gs.Model.parse(text.replace("^2", "")):
+        twins = gs.Groups({"mz": pair.subs({"r": 1}), "dz": pair.subs({"r": 0.5})})
+        moments = [[[1.5, 1.2], [1.2, 1.5]], [[0.9, 0.5], [0.5, 0.9]]]
+        found.append(twins.fit(covariance=moments, n=[40, 400]).estimates)
+    assert {name: x**2 for name, x in found[0].items()} == pytest.approx(found[1], rel=1e-5)
+
+
+@pytest.mark.parametrize("slope", ["a*b", "sqrt(2)*b", "sqrt(2)"])
+def test_the_observed_information_is_the_curvature_of_the_log_likelihood(slope):
+    model = gs.Model.parse(f"x = N(exp(a), s^2); y = c + {slope}*x + N(0, v)")
+    x, y = 3 + np.random.default_rng(4).normal(size=(2, 30)).cumsum(axis=0)
+    x[:8] = np.nan
+    fit = model.fit({"x": x, "y": y})
+    mean, covariance = model.mean().compile(), model.covariance().compile()
+
+    def log_likelihood(values):
+        at = dict(zip(fit.parameters, values, strict=True))
+        m, v = mean(at).ravel(), covariance(at)
+        both = multivariate_normal(m, v).logpdf(np.c_[x, y][8:]).sum()
+        return both + multivariate_normal(m[1], v[1, 1]).logpdf(y[:8]).sum()
+
+    hessian = approx_hess(np.array(list(fit.estimates.values())), log_likelihood)
+    expected = np.sqrt(np.linalg.inv(-hessian).diagonal())
+    assert list(fit.standard_errors.values()) == pytest.approx(expected, rel=1e-4)
 
 
 def test_the_likelihood_of_incomplete_rows_is_that_of_what_they_have():

@@ -16,7 +16,8 @@ from gaussym.algebra import Matrix
 from gaussym.analysis.observation import Observation
 from gaussym.errors import ModelError, listing, unknown
 from gaussym.fitting.method import Method
-from gaussym.fitting.sample import Floats, Sample
+from gaussym.fitting.patterns import Floats
+from gaussym.fitting.sample import Sample
 
 
 class Data(NamedTuple):
@@ -40,6 +41,11 @@ class Columns:
         # Narwhals would refuse a name that stands twice, even if the model has no use for it.
         if is_pandas_like_dataframe(data):
             keys = data.columns.tolist()
+            if len(data) == len(keys) > 1 and data.index.tolist() == keys:
+                raise ModelError(
+                    "the data's rows are named like their columns, as those of a covariance are; "
+                    "give one as covariance=, with n="
+                )
         elif (frame := _frame(data)) is not None:
             self._table, keys = frame.to_native(), frame.columns
         elif isinstance(data, Mapping):
@@ -109,8 +115,10 @@ def read_data(
         )
     if covariance is None or n is None:
         raise ModelError("a fit needs the data, or their covariance= and their number of rows n=")
-    if not isinstance(n, Real) or not 1 < float(n) < np.inf:
-        raise ModelError(f"n counts the rows, so it must be a number above 1, and not {n!r}")
+    if not isinstance(n, Real) or n <= 1 or not n < 1e30:
+        raise ModelError(
+            f"n counts the rows, so it must be a number between 1 and 1e30, and not {n!r}"
+        )
     if mean is None and has_means:
         raise ModelError(
             "the model has a mean structure, so give the sample's mean= too; or take the "
@@ -196,7 +204,10 @@ def _entries(moments: Any, what: str) -> Floats:
         moments = [
             [x.get(k) for k in moments] if hasattr(x, "keys") else x for x in moments.values()
         ]
-    numbers = _numbers(_array(moments), what)
+    values = _array(moments)
+    if values.dtype.kind == "O" and any(map(np.ndim, values.flat)):
+        raise ModelError(f"the rows of {what} differ in length; give both triangles")
+    numbers = _numbers(values, what)
     if np.isnan(numbers).any():
         raise ModelError(f"{what} has a missing entry; fill it in, or give the data themselves")
     return numbers

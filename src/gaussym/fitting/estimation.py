@@ -18,9 +18,9 @@ from gaussym.fitting.formulas import Formulas
 from gaussym.fitting.likelihood import Point
 from gaussym.fitting.measures import baseline, predictors, srmr
 from gaussym.fitting.method import Method
+from gaussym.fitting.patterns import Floats
 from gaussym.fitting.problem import Problem
 from gaussym.fitting.result import Fit, Fitted
-from gaussym.fitting.sample import Floats
 from gaussym.model.gaussian import Gaussian
 from gaussym.resources.budget import derivation, reserve
 
@@ -84,11 +84,11 @@ def estimate(
         along = gradients @ point.directions
         errors = np.sqrt(((along @ covariance) * along).sum(axis=1))
     samples = [term.sample for term in point.terms]
-    log_likelihood = sum(term.sample.log_likelihood(term.normal) for term in point.terms)
+    log_likelihood = sum(sample.constant for sample in samples) - point.loss
     saturated = sum(x.log_likelihood(x.saturated) if x.has_saturated else nan for x in samples)
     baselines = list(map(baseline, samples, map(predictors, members.values())))
     moments = sum(int(x.covered.sum()) + len(x.names) * problem.has_means for x in samples)
-    residuals = [srmr(term.sample, term.normal, problem.has_means) for term in point.terms]
+    residuals = [x.sample.n * srmr(x.sample, x.normal, problem.has_means) for x in point.terms]
     return Fit(
         estimates=estimates,
         standard_errors=dict(zip(estimates, errors.tolist(), strict=True)),
@@ -99,7 +99,7 @@ def estimate(
         free_parameters=len(problem.parameters),
         baseline_chi_square=_chi_square(saturated, sum(x for x, _ in baselines)),
         baseline_degrees_of_freedom=sum(freedom for _, freedom in baselines),
-        srmr=float(np.average(residuals, weights=[sample.n for sample in samples])),
+        srmr=sum(residuals) / problem.likelihood.n,
         sizes={group: _whole(x.sample.n) for group, x in data.items()},
         missing=sum(x.missing for x in data.values()),
         dropped_rows=sum(x.dropped_rows for x in data.values()),

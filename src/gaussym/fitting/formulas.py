@@ -1,13 +1,14 @@
 """Formulas in the parameters and their derivatives, as fast functions of a vector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from gaussym.algebra import BackendLike, Matrix, Scalar
 from gaussym.errors import GaussymError
 from gaussym.expressions.formula import Formula
-from gaussym.fitting.sample import Floats
+from gaussym.fitting.patterns import Floats, Places
 
 
 class Formulas:
@@ -19,7 +20,8 @@ class Formulas:
     def __init__(
         self, formulas: Sequence[Formula], parameters: Sequence[str], backend: BackendLike
     ) -> None:
-        place = {name: k for k, name in enumerate(parameters)}
+        self._place = place = {name: k for k, name in enumerate(parameters)}
+        self._backend = backend
         self._constants = np.zeros(len(formulas))
         self._slopes = np.zeros((len(formulas), len(parameters)))
         self.curved: list[int] = []
@@ -36,25 +38,53 @@ class Formulas:
         self.uses = self._slopes != 0
         if self.curved:
             scalars = {i: Scalar(formulas[i], backend) for i in self.curved}
-            pairs = [(i, name) for i, x in scalars.items() for name in x.parameters]
-            self._varying = [i for i, _ in pairs], [place[name] for _, name in pairs]
+            self._derivatives = {
+                (i, place[name]): x.diff(name) for i, x in scalars.items() for name in x.parameters
+            }
+            self._varying = [i for i, _ in self._derivatives], [k for _, k in self._derivatives]
             self.uses[self._varying] = True
-            row = [*scalars.values(), *(scalars[i].diff(name) for i, name in pairs)]
-            self._compiled = Matrix([row], backend).compile()
-            self._arguments = {name: place[name] for _, name in pairs}
+            self._first = self._compiled([*scalars.values(), *self._derivatives.values()])
 
     def __call__(self, point: Floats) -> tuple[Floats, Floats]:
         """The values, and their derivatives with a row each. They are NaN where there are none."""
         values = self._constants + self._slopes @ point
         if not self.curved:
             return values, self._slopes
-        try:
-            (row,) = self._compiled({name: point[k] for name, k in self._arguments.items()})
-        except GaussymError:
-            row = np.full(self._compiled.shape[1], np.nan)
+        row = self._first(point)
         slopes = self._slopes.copy()
         values[self.curved], slopes[self._varying] = np.split(row, [len(self.curved)])
         return values, slopes
+
+    def curvature(self, point: Floats, weights: Floats) -> Floats:
+        """The second derivatives of a weighted sum of the formulas."""
+        total = np.zeros((len(point), len(point)))
+        if self.curved:
+            (i, first, second), values = self._second
+            np.add.at(total, (first, second), weights[i] * values(point))
+        return total
+
+    @cached_property
+    def _second(self) -> tuple[Places, Callable[[Floats], Floats]]:
+        """The places of a formula and of two parameters, and those second derivatives."""
+        derivatives = {
+            (i, k, self._place[name]): x.diff(name)
+            for (i, k), x in self._derivatives.items()
+            for name in x.parameters
+        }
+        places = np.array(list(derivatives), int).reshape(-1, 3).T
+        return places, self._compiled(list(derivatives.values()))
+
+    def _compiled(self, scalars: Sequence[Scalar]) -> Callable[[Floats], Floats]:
+        compiled = Matrix([scalars], self._backend).compile()
+        arguments = {name: self._place[name] for name in compiled.parameters}
+
+        def values(point: Floats) -> Floats:
+            try:
+                return compiled({name: point[k] for name, k in arguments.items()}).ravel()
+            except GaussymError:
+                return np.full(len(scalars), np.nan)
+
+        return values
 
 
 def _is_linear(formula: Formula) -> bool:

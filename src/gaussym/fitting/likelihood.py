@@ -1,7 +1,7 @@
 """The loss, which is minus the log likelihood but for a constant, and its derivatives.
 
 Each pattern of missing values adds n/2·(log det V + tr(K T)), where V is the covariance of what is
-seen, K its inverse, and T the second moments about μ.
+seen, K its inverse, and T the second moments about μ. Sums are over the patterns.
 """
 
 from collections.abc import Sequence
@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaussym.fitting.cells import INTERCEPTS, Cells, Moments
-from gaussym.fitting.sample import Floats, Normal, Sample
-
-_ENTRIES_AT_ONCE = 200_000
+from gaussym.fitting.patterns import Floats, Normal, Precisions
+from gaussym.fitting.sample import Sample
 
 
 class Group(NamedTuple):
@@ -39,9 +38,6 @@ class Likelihood:
         self.linear = np.flatnonzero(is_linear)
         self.axes = np.eye(len(positive))
 
-    def moments(self, values: Floats) -> list[Moments]:
-        return [Moments(cells, values, units, sample) for cells, units, sample in self.groups]
-
     def at(self, values: Floats) -> "Point | None":
         """None where the model is no distribution of the data."""
         if min(values[self.positive], default=1) <= 0:
@@ -63,8 +59,7 @@ class Point:
 
     def __init__(self, likelihood: Likelihood, values: Floats) -> None:
         self.likelihood, self.values = likelihood, values
-        pairs = zip(likelihood.moments(values), likelihood.groups, strict=True)
-        self.terms = [Term(moments, group.sample) for moments, group in pairs]
+        self.terms = [Term(group, values) for group in likelihood.groups]
         if len(likelihood.linear):
             step = np.zeros(len(values))
             step[likelihood.linear] = self._regressed([term.pull for term in self.terms])
@@ -86,27 +81,26 @@ class Point:
 
     @cached_property
     def gradient(self) -> Floats:
-        return self._gradient([term.moments for term in self.terms])
+        total = np.zeros(len(self.values))
+        for term in self.terms:
+            total += term.moments.trace_slopes(term.excess)
+            if self.likelihood.has_means:
+                total -= term.pull @ (term.mean_slopes @ self.directions)
+        return total
 
     @cached_property
     def information(self) -> Floats:
         """The expected second derivatives: Σ n·(tr(K ∂V K ∂V)/2 + ∂μᵀ K ∂μ)."""
-        traces = sum(term.traces() for term in self.terms)
+        traces = sum(term.expected_traces for term in self.terms)
         return traces + self._mean_information
 
-    def hessian(self, widths: Floats) -> Floats:
-        """The second derivatives themselves, which are the observed information.
-
-        What comes from the curvature of V and μ is found by differences, of these `widths`.
-        """
-        bends = [
-            self._gradient(self.likelihood.moments(self.values + step))
-            - self._gradient(self.likelihood.moments(self.values - step))
-            for step in (self.directions * widths).T
-        ]
-        total = np.array(bends).T / (2 * widths) + self._mean_information
+    @cached_property
+    def hessian(self) -> Floats:
+        """The second derivatives themselves, which are the observed information."""
+        total = self._mean_information.copy()
         for term in self.terms:
-            total += term.traces(observed=True)
+            total += term.moments.curvature(term.excess, term.pull, self.directions)
+            total += term.observed_traces()
             total += 2 * term.mixed() @ (term.mean_slopes @ self.directions)
         return (total + total.T) / 2
 
@@ -116,15 +110,6 @@ class Point:
         for term in self.terms if self.likelihood.has_means else ():
             slopes = term.mean_slopes @ self.directions
             total += slopes.T @ term.total_precision @ slopes
-        return total
-
-    def _gradient(self, moments: Sequence[Moments]) -> Floats:
-        """The chain rule, with the slopes of these moments."""
-        total = np.zeros(len(self.values))
-        for term, own in zip(self.terms, moments, strict=True):
-            total += own.trace_slopes(term.excess)
-            if self.likelihood.has_means:
-                total -= term.pull @ (own.mean_slopes() @ self.directions)
         return total
 
     def _regressed(self, weighted: Sequence[Floats]) -> Floats:
@@ -138,82 +123,61 @@ class Point:
 class Term:
     """One group's part of the loss."""
 
-    def __init__(self, moments: Moments, sample: Sample) -> None:
-        self.moments, self.sample = moments, sample
-        self._precisions, self._log_determinant = sample.precisions(moments.covariance)
-        self._weighted = sample.counts[:, None, None] * self._precisions
-        self._residuals = sample.means - moments.mean
-        self._squares = sample.squares(self._residuals)
-        self.total_precision = self._weighted.sum(axis=0)  # Σ n K
+    def __init__(self, group: Group, values: Floats) -> None:
+        self.sample = group.sample
+        self.moments = Moments(group.cells, values, group.units, group.sample)
+        self._precisions = Precisions(self.sample.patterns, self.moments.covariance)
+        self._log_determinant = self._precisions.log_determinant()
+        self.total_precision = self._precisions.total()  # Σ n K
+        self._place(self.moments.mean)
 
     def move_intercepts(self, step: Floats) -> None:
-        self._residuals = self._residuals - self.mean_slopes @ step
-        self._squares = self.sample.squares(self._residuals)
+        self._place(self.normal.mean + self.mean_slopes @ step)
         self.moments.move_intercepts(step)
-        del self.mean_slopes, self.pull
+        del self.mean_slopes
 
-    @property
-    def normal(self) -> Normal:
-        return Normal(self.sample.means[0] - self._residuals[0], self.moments.covariance)
-
-    @property
-    def loss(self) -> float:
-        return float(self._log_determinant + np.vdot(self._weighted, self._squares)) / 2
+    def _place(self, mean: Floats) -> None:
+        self.normal = Normal(mean, self.moments.covariance)
+        residuals, self._pulls = self._precisions.residuals(mean)
+        self.loss = (self._log_determinant + float(np.vdot(self._pulls, residuals))) / 2
 
     @cached_property
     def mean_slopes(self) -> Floats:
         return self.moments.mean_slopes()
 
-    @cached_property
+    @property
     def pull(self) -> Floats:
         """Σ n K (x̄ − μ), which is minus the derivative in μ."""
-        return np.einsum("pij,pj->i", self._weighted, self._residuals)
+        return self.sample.patterns.ones @ self._pulls
 
     @cached_property
     def excess(self) -> Floats:
         """Σ n (K − K T K)/2, which is the derivative in V."""
-        return (self.total_precision - self._sandwiches.sum(axis=0)) / 2
+        return (self.total_precision - self._pulls.T @ self._pulls) / 2
 
-    def traces(self, observed: bool = False) -> Floats:
-        """Σ n tr(K ∂V C ∂V) for each two parameters: C is K T K − K/2, or its expectation K/2."""
-        u, v, weights = self.moments.u, self.moments.v, self.moments.weights
-        if self.sample.missing:  # the intercepts add nothing, and would cost time in each pattern
-            moves = weights.any(axis=1)
-            u, v, weights = u[:, moves], v[:, moves], weights[moves]
-        cells = np.zeros((len(weights), len(weights)))
-        batch = 1 + _ENTRIES_AT_ONCE // (1 + cells.size)
-        for start in range(0, len(self._precisions), batch):
-            some = slice(start, start + batch)
-            k, c = self._precisions[some], self._weighted[some]
-            if observed:
-                c = 2 * self._sandwiches[some] - c
-            uk, cv = u.T @ k, c @ v
-            cells += _summed_products(uk @ u, v.T @ cv)
-            crossed = _summed_products(uk @ v, cv.swapaxes(1, 2) @ u)
-            cells += crossed
-            if observed:
-                cells += _summed_products(v.T @ k @ v, u.T @ c @ u) + crossed.T
-        # With C = K/2 the second two products equal the first two.
-        return weights.T @ cells @ weights / (2 if observed else 1)
+    @cached_property
+    def expected_traces(self) -> Floats:
+        """Σ n tr(K ∂V K ∂V)/2 for each two parameters."""
+        return self.moments.trace_products(self._each, None, self.sample.patterns.counts / 2)
+
+    def observed_traces(self) -> Floats:
+        """Σ n tr(K ∂V (K T K − K/2) ∂V), of which those are the expectation."""
+        sandwiches = np.array([x.T @ x for x in self.sample.patterns.split(self._pulls)])
+        products = self.moments.trace_products(self._each, sandwiches, np.ones(len(sandwiches)))
+        return products - self.expected_traces
 
     def mixed(self) -> Floats:
         """Σ n (x̄ − μ)ᵀ K ∂V K, with a row for each parameter: the derivative in it and in μ."""
+        patterns, basis = self.sample.patterns, self.moments.basis
+        pulls = [x.sum(axis=0) for x in patterns.split(patterns.ones[:, None] * self._pulls)]
+        # For each two columns a and b of the basis, Σ (pull·a) K b.
+        sums = basis.T @ np.tensordot(np.array(pulls) @ basis, self._each, (0, 0))
         u, v = self.moments.u, self.moments.v
-        pulls = np.einsum("pij,pj->pi", self._weighted, self._residuals)
-        cells = np.zeros(u.shape)
-        for pull, precision in zip(pulls, self._precisions, strict=True):
-            cells += precision @ (v * (pull @ u) + u * (pull @ v))
-        return (cells @ self.moments.weights).T
+        return self.moments.weights.T @ (sums[u, v] + sums[v, u])
 
     @cached_property
-    def _sandwiches(self) -> Floats:
-        """n K T K."""
-        return self._weighted @ self._squares @ self._precisions
-
-
-def _summed_products(a: Floats, b: Floats) -> Floats:
-    """Σ a ∘ b over the patterns."""
-    return np.einsum("pij,pij->ij", a, b)
+    def _each(self) -> Floats:
+        return self._precisions.each()
 
 
 def solved(gram: Floats, right: Floats, ridge: float = 1e-14) -> Floats:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaussym.analysis.observation import Observation
-from gaussym.fitting.sample import Normal, Sample
+from gaussym.fitting.patterns import Normal
+from gaussym.fitting.sample import Sample
 from gaussym.model.model import Model
 
 

@@ -15,7 +15,8 @@ from gaussym.fitting.cells import Cells, Measure
 from gaussym.fitting.data import Data
 from gaussym.fitting.likelihood import Group, Likelihood, Point
 from gaussym.fitting.method import Method
-from gaussym.fitting.sample import Floats, Normal, Sample
+from gaussym.fitting.patterns import Floats, Normal
+from gaussym.fitting.sample import Sample
 from gaussym.fitting.scoring import Descent, descend
 from gaussym.fitting.start import Guess, guess, starts
 
@@ -36,7 +37,7 @@ class Problem:
     ) -> None:
         self.whole, self.members, self._data = whole, members, data
         samples = {group: x.sample for group, x in data.items()}
-        is_incomplete = any(sample.missing for sample in samples.values())
+        is_incomplete = not all(sample.is_complete for sample in samples.values())
         asked = {Method.of(member.reading).is_observed for member in members.values()} - {None}
         self._is_observed = any(asked) if asked else is_incomplete
         self.has_means = states_means or is_incomplete
@@ -78,7 +79,7 @@ class Problem:
         """The kind that gives the standard errors; but the expected one if that is singular."""
         point = descent.point
         if self._is_observed and descent.has_converged and _is_regular(point.information):
-            return point.hessian(descent.widths)
+            return point.hessian
         return point.information
 
     def _measures(self, group: str, frees_means: bool) -> dict[str, Measure]:
@@ -144,7 +145,8 @@ class Problem:
         """Where free covariances have no maximum, that is the likely cause of a failure."""
         for group, (sample, *_) in self._data.items():
             if not sample.has_saturated:
-                scarce = sample.names[int((sample.counts @ sample.seen).argmin())]
+                values = sample.patterns.counts @ sample.patterns.seen
+                scarce = sample.names[int(values.argmin())]
                 where = f" in the group {group}" if group else ""
                 raise ConvergenceError(
                     f"the fit did not converge: too many values are missing{where}, most of all of "
@@ -168,7 +170,9 @@ class Problem:
 
     def _no_maximum(self, descent: Descent) -> GaussymError:
         point = descent.point
-        at_zero = self.likelihood.positive & (point.values < 100 * descent.widths)
+        # Such a value is a small part of what one observation could just tell from 0.
+        is_small = point.values**2 * point.information.diagonal() < 1e-4 * self.likelihood.n
+        at_zero = self.likelihood.positive & is_small
         if bounded := [self.parameters[k] for k in np.flatnonzero(at_zero)]:
             return ConvergenceError(
                 f"the fit did not converge: the likelihood rises as {listing(bounded)} falls to 0, "

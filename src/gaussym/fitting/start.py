@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from gaussym.fitting.cells import ERRORS, INTERCEPTS, Cells
 from gaussym.fitting.likelihood import solved
-from gaussym.fitting.sample import Floats, Normal, Places
+from gaussym.fitting.patterns import Floats, Normal, Places
 
 _ATTEMPTS = 10
+_FEW_PARAMETERS = 100
 _OWN_SHARE = 0.25
 """The part of a stand-in's variance that is its own, so that no two of them are collinear."""
 
@@ -52,7 +53,8 @@ def starts(guesses: Sequence[Guess], positive: NDArray[np.bool_]) -> Iterator[Fl
     first = 0.5 + 0.1 * np.cos(np.arange(len(positive)))  # unequal, lest a − b be 0
     yield _nearest(guesses, first, positive)
     random = np.random.default_rng(0)
-    for attempt in range(1, _ATTEMPTS):
+    # A large model takes long to fail, and chance seldom gives all its parts a good start.
+    for attempt in range(1, _ATTEMPTS if len(first) <= _FEW_PARAMETERS else 3):
         varied = []
         for cells, values, units in guesses:
             is_link = (cells.row != cells.column) & (cells.part != INTERCEPTS)
