@@ -35,10 +35,20 @@ def derive(line, stdin=None, status=0):
         ("cluster_trial.eq --size k=5 --set t=0 --keep mean(y) --show V", "= s/(10*n)"),
         ("cluster_trial.eq --show information --known s,t", "k*n/(s + n*t)"),
         ("cluster_trial.eq --show model", "latent u"),
+        ("naive-bayes --given x[1] --keep x[0] --show V", "Var(x[0] | x[1]) = 1/(1 + a^2)"),
     ],
 )
 def test_formulas_for_every_size(line, expected):
     assert expected in derive(line)
+
+
+def test_the_delta_method_for_every_size():
+    text = "y[i] = N(a + b, s) for i in 1..n; level := a + b"
+    output = CliRunner().invoke(cli, ["information", "-", "-e", "a"], text).stdout
+    assert "I(s, s) = n/(2*s^2)" in output
+    assert "avar(level) = s/n" in output
+    assert "avar(a): not identified" in output
+    assert "-n 3" in CliRunner().invoke(cli, ["information", "-", "--at", "s=1"], text).stderr
 
 
 def test_the_text_decides_the_kind():

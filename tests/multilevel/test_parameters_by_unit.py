@@ -30,17 +30,33 @@ def test_a_numbered_member_in_a_query_is_the_models_own():
     assert parse(FACTOR).moments.var("x[2]/l[2]").expression == 1 + e[2] / loading[2] ** 2
 
 
-def test_a_member_before_the_range_stays_a_plain_parameter():
+def test_a_member_before_the_range_is_written_as_the_others_are():
     model = parse("x[0] = N(0, e[0]); x[i] = x[0] + N(0, e[i]) for i in 1..n")
-    assert model.moments.cov("x[0]/e[0]", "x[1]").expression == 1
+    assert model.cov("x[0]/e[0]", "x[1]") == 1
+    assert model.var("x[0]") == e[0]
 
 
-@pytest.mark.parametrize("declaration", ["known l[1]", "positive l[1]"])
-def test_a_declaration_of_one_member_is_not_taken_for_the_family(declaration):
-    model = parse(f"{FACTOR}\n{declaration}")
-    with pytest.raises(gs.NeedsSizesError, match=r"line 2.*l\[1\] sets a unit"):
-        model.fisher_information()
-    assert "l2" in model.unroll(n=3).fisher_information().row_names
+def test_equal_correlations_beside_unequal_variances():
+    model = parse("""y[i] = N(mu, e[i]^2) for i in 1..n
+        cov(y[i], y[j]) = t*e[i]*e[j] for i in 1..n, j in i+1..n""").subs({"t": "3/10"})
+    covariance = np.outer(ERRORS, ERRORS) * (0.3 + 0.7 * np.eye(6))
+    assert at_scale(model.determinant(), 6) == pytest.approx(np.linalg.det(covariance))
+    entry = model.precision("y[2]", "y[5]")
+    assert at_scale(entry, 6) == pytest.approx(np.linalg.inv(covariance)[1, 4])
+
+
+def test_the_restricted_density_of_groups_with_their_own_variances():
+    model = parse("m[j] = N(0, inf) for j in 1..k; y[j,i] = N(m[j], e[j]) for j in 1..k, i in 1..n")
+    density = model.marginal("y").log_density().subs({k: 1, n: 2}).doit()
+    y = sympy.IndexedBase("y")
+    # Integrating out the mean of two values leaves the density of their difference.
+    value = density.subs({y[1, 1]: 3, y[1, 2]: 1, e[1]: 5})
+    assert float(value) == pytest.approx(-np.log(2 * np.pi * 10) / 2 - 4 / 20)
+
+
+def test_means_of_unequal_groups_have_one_kind_of_weight():
+    model = parse("y[j] = N(mu, t + s/m[j]) for j in 1..k; known m, s")
+    assert "= 2/Σⱼ(m[j]^2/(m[j]*t + s)^2)" in str(model.moments.delta_variance("t"))
 
 
 def test_eight_schools_from_an_array_and_its_size():
@@ -53,7 +69,6 @@ def test_eight_schools_from_an_array_and_its_size():
     ("values", "words", "mended", "variance"),
     [
         ({"l": [1, 2]}, "their number too", {"n": 2, "l": [1, 2], "e": 1}, 11),
-        ({"l[1]": 1}, "sets one unit apart", {"n": 1, "l[1]": 1, "e": 2}, 3),
         ({"e": "1 - l[i]^2"}, "one value for all", {"e": "1 - t^2", "l": "t", "n": 1}, 1),
     ],
 )

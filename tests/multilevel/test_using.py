@@ -103,7 +103,6 @@ def test_a_wrong_formula_is_not_returned(monkeypatch):
         ("y[i,j] = x[i] for i in 1..n, j in 1..i", "unbalanced", 14),
         ("y[i] = i*x[i] for i in 1..n", "function of the index i", 14),
         ("y[i] = (i > 1)*x[i] for i in 1..n", "sets some units apart", 2),
-        ("y = x[1]", "not the whole", 1),
         ("y[i] = x[i] for i in 2..n", "runs over 1..n, but here over 2..n", 2),
         ("y[i,j] = x[i] + x[j] for i in 1..n, j in 1..n", "pairs of the same units", 108),
         ("y[i,j] = x[i] + a[i] + b[j] for i in 1..n, j in 1..n", "two indices", 27),
@@ -163,9 +162,9 @@ def test_a_lag_names_the_process():
             t,
         ),
         (
-            lambda m: m.given("u[1]"),
-            "sets one unit apart.*unroll",
-            lambda m: m.unroll(k=2, n=1).given("u[1]").var("y[1,1]"),
+            lambda m: m.given("u[9]"),
+            "sets the unit 9 apart.*unroll",
+            lambda m: m.unroll(k=9, n=1).given("u[9]").var("y[9,1]"),
             s,
         ),
         (
@@ -179,12 +178,6 @@ def test_a_lag_names_the_process():
             "choose others with marginal",
             lambda m: m.marginal("mean(u)").precision("mean(u)", "mean(u)"),
             k / t,
-        ),
-        (
-            lambda m: m.given("u").fisher_information(),
-            "without given",
-            lambda m: m.fisher_information()["t", "t"],
-            k / (2 * t**2),
         ),
     ],
 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gaussym.algebra import Matrix, Scalar, accepted
+from gaussym.cli.every_size import information_for_every_size
 from gaussym.cli.forms import in_form, steps_option
 from gaussym.cli.groups import read_observations
 from gaussym.cli.options import expression_option, full_option, parameter_values, several
@@ -51,8 +52,12 @@ def information(
 ) -> str:
     """Give the Fisher information, and delta-method variances.
 
-    With --at and --observations, give standard errors instead.
+    With --at and --observations, give standard errors instead. Without its sizes, a multilevel
+    model gives formulas for every size.
     """
+    if multilevel := source.multilevel():
+        refused = [name for name, x in {"--at": at, "--observations": observations}.items() if x]
+        return information_for_every_size(source, multilevel, expressions, refused)
     if groups := source.together():
         return _groups_information(groups, at, observations, expressions, full)
     model = source.stated()

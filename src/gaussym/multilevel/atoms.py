@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
-from gaussym.algebra import Backend, Scalar, Value, factored, substituted
+from gaussym.algebra import Backend, Scalar, Value, substituted
 from gaussym.expressions.formula import as_positive
 from gaussym.expressions.tree import (
     Aggregate,
@@ -23,7 +23,7 @@ from gaussym.expressions.tree import (
 )
 from gaussym.multilevel.errors import needs_sizes
 from gaussym.multilevel.layout import Index, Label, Labels, Series, number_of
-from gaussym.multilevel.separation import common_factor, separated
+from gaussym.multilevel.separation import common_factor, orientation, separated
 
 
 class Atoms:
@@ -36,6 +36,10 @@ class Atoms:
         self.summands: dict[str, Scalar] = {}
         self.positive: set[str] = set()
         """The families of parameters that are above 0."""
+        self.single: dict[str, Node] = {}
+        """How to write the plain names that stand beside a range of their family, as x[0] does."""
+        self.apart: set[Label] = set()
+        """The labels of the units that are written out."""
         self._data: set[str] = set()
         """The families of variables whose values stand in atoms."""
         self._names: dict[object, str] = {}
@@ -57,7 +61,7 @@ class Atoms:
         tree: Node = Indexed(series.family, tuple(slots))
         if spans := tuple(x.span(x.summed) for x in series.indices if x not in labels):
             tree = Aggregate("mean", tree, spans)
-        return self._atom(tree)
+        return self.atom(tree)
 
     def value(self, series: Series, labels: Labels) -> Scalar:
         """The `member` of a series of variables."""
@@ -71,7 +75,7 @@ class Atoms:
         if number_of(first) is not None and number_of(second) is not None:
             return self.zero
         ordered = sorted([first, second], key=lambda x: (number_of(x) is not None, x))
-        return self._atom(Comparison(("==",), tuple(map(Symbol, ordered))))
+        return self.atom(Comparison(("==",), tuple(map(Symbol, ordered))))
 
     def deltas(self, x: Scalar) -> dict[str, list[Label]]:
         """The δ's in a formula, with their two labels."""
@@ -109,8 +113,7 @@ class Atoms:
             factor = self.common_factor(x, label)
             # The sign is that of the data, and a single value comes before a mean.
             leading = min(data, key=lambda name: (len(list(walk(self.trees[name]))), name))
-            if factored((x / factor).diff(leading))[0] < 0:
-                factor = -factor
+            factor *= self.orientation((x / factor).diff(leading), label)
             return factor * self._sum(x / factor, label)
         return self.added(
             factor * (self._sum(part, label) if self.depends(part, label) else part * count)
@@ -121,9 +124,22 @@ class Atoms:
         """x as Σ factor·part, where only the parts depend on the label."""
         return separated(x, self._holding(x, label))
 
-    def common_factor(self, x: Scalar, label: Label) -> Scalar:
-        """The factors of x that do not depend on the label."""
-        return common_factor(x, self._holding(x, label))
+    def products(
+        self, x: Scalar, first: Label, second: Label
+    ) -> list[tuple[Scalar, Scalar, Scalar]] | None:
+        """x as Σ factor·f(first)·g(second), if it has that form."""
+        pairs = self.separated(x, second)
+        if any(self.depends(part, first) for _, part in pairs):
+            return None
+        return [(c, f, g) for rest, g in pairs for c, f in self.separated(rest, first)]
+
+    def common_factor(self, x: Scalar, *labels: Label) -> Scalar:
+        """The factors of x that depend on none of the labels."""
+        return common_factor(x, {name for label in labels for name in self._holding(x, label)})
+
+    def orientation(self, x: Scalar, label: Label) -> int:
+        """The sign with which x reads best in a sum over the label."""
+        return orientation(x, self._holding(x, label))
 
     def sums_of_data(self, x: Scalar) -> list[str]:
         """The atoms of x that are sums over the values of variables."""
@@ -156,7 +172,7 @@ class Atoms:
         if name in self.summands:
             return self.total(self.derivative(self.summands[name], parameter), self._index.summed)
         tree, other = self.trees.get(name), self.trees.get(parameter)
-        if isinstance(tree, Indexed) and isinstance(other, Indexed):
+        if isinstance(tree, Indexed) and isinstance(other, Indexed) and tree.name == other.name:
             (label,), (unit,) = symbols(tree), symbols(other)
             is_same_family = renamed(tree, {label: unit}) == other
             return self.delta(label, unit) if is_same_family else self.zero
@@ -167,11 +183,13 @@ class Atoms:
         tree = tree.body if isinstance(tree, Aggregate) else tree
         return isinstance(tree, Indexed) and tree.name in self._data
 
-    def _atom(self, tree: Node) -> Scalar:
-        # The name starts with the family's, since terms are printed in the order of their names.
+    def atom(self, tree: Node) -> Scalar:
+        """The name that stands for a tree."""
+        # Terms are printed in the order of their names: by family, and y[i,j] before ȳ[i,·].
         member = tree.body if isinstance(tree, Aggregate) else tree
         stem = member.name if isinstance(member, Indexed) else "~"
-        name = self._names.setdefault(tree, f"{stem}[{len(self._names)}]")
+        depth = len(tree.ranges) if isinstance(tree, Aggregate) else 0
+        name = self._names.setdefault(tree, f"{stem}[{depth} {len(self._names)}]")
         self.trees[name] = tree
         return self.scalar(Symbol(as_positive(name) if stem in self.positive else name))
 
@@ -192,11 +210,18 @@ class Atoms:
         if isinstance(tree, Comparison):
             first, second = (label for x in tree.operands for label in symbols(x))
             return self.delta(first, second)
-        return self._atom(tree)
+        tree = renamed(tree, {x: number_of(x) or 0 for x in self.apart})
+        if isinstance(tree, Indexed) and not symbols(tree):
+            (name,) = self.scalar(tree).parameters
+            return self.scalar(Symbol(as_positive(name) if tree.name in self.positive else name))
+        return self.atom(tree)
 
 
-def renamed(tree: Node, labels: Mapping[Label, Label]) -> Node:
-    """The tree with other names for some labels."""
+def renamed(tree: Node, labels: Mapping[Label, Label | int]) -> Node:
+    """The tree with other names, or numbers, for some labels that no sum runs over."""
     if isinstance(tree, Symbol):
-        return Symbol(labels.get(str(tree.name), tree.name))
-    return rewritten(tree, lambda child: renamed(child, labels))
+        new = labels.get(str(tree.name), tree.name)
+        return Number(Fraction(new)) if isinstance(new, int) else Symbol(new)
+    bound = [span.index for span in tree.ranges] if isinstance(tree, Aggregate) else []
+    free = {old: new for old, new in labels.items() if old not in bound}
+    return rewritten(tree, lambda child: renamed(child, free))

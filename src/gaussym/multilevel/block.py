@@ -13,6 +13,7 @@ In a balanced design every series is a top series, and the top is the whole stra
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -39,7 +40,10 @@ class Top(NamedTuple):
 
 
 class Block:
-    """The `members` of a stratum. A `flat_variance` takes the place of each infinite one."""
+    """The `members` of a stratum.
+
+    A `flat_variance` takes the place of each infinite one of the top, and if it is 0, of the units.
+    """
 
     def __init__(
         self,
@@ -89,6 +93,15 @@ class Block:
         """The sum over the units."""
         assert self.atoms.varying is not None
         return self.atoms.total(x, self.atoms.varying.own)
+
+    def with_flat_variance(self, equations: Equations, variance: Scalar) -> Equations:
+        """Some of the block's equations, with a finite variance for each flat error."""
+        errors = {
+            (x.name, x.name): variance / self.stratum.averaged(frozenset(x.indices))
+            for x in self.design.flat
+            if x.name in equations.flat
+        }
+        return replace(equations, errors=equations.errors | errors, flat=set())
 
     def require_free_units(self) -> None:
         """Refuse if an exact relation holds within each unit, which leaves no precision."""
@@ -159,12 +172,12 @@ class Block:
         for x in members:
             if not stratum.indices:
                 equations.intercepts[x.name] = self.design.equations[x].constant
-            if x in self.design.flat and self.flat_variance is None:
+            if x in self.design.flat:
                 equations.flat.add(x.name)
-            elif x in self.design.flat and self.flat_variance:
-                averaged = stratum.averaged(frozenset(x.indices))
-                equations.errors[x.name, x.name] = self.flat_variance / averaged
-        return equations
+        variance = self.flat_variance
+        if variance is None or (variance and members is self.units):
+            return equations
+        return self.with_flat_variance(equations, variance)
 
     def _add_sums(
         self, top: Equations, sums: Mapping[str, Mapping[str, Scalar]]

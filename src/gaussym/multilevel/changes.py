@@ -9,14 +9,14 @@ from typing import Any, Literal, NamedTuple
 from gaussym.algebra import Scalar, Value, to_tree
 from gaussym.arguments import by_name, is_matrix, name_of, read_size
 from gaussym.errors import ModelError, unknown
-from gaussym.expressions.families import members
+from gaussym.expressions.families import members, read_member
 from gaussym.expressions.indices import Scope
 from gaussym.expressions.tree import Indexed, Symbol, symbols, walk
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.infinite import is_infinite
 from gaussym.model.model import Model
-from gaussym.multilevel.display import GrammarText
-from gaussym.multilevel.errors import NeedsSizesError, needs_sizes
+from gaussym.multilevel.errors import NeedsSizesError, UnitApartError
+from gaussym.multilevel.notation import GrammarText
 from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.passes import Passes
 from gaussym.multilevel.source import Source
@@ -61,14 +61,18 @@ def view_of(source: Source, steps: Sequence[Step]) -> View:
     for count in range(len(given), 0, -1):
         for held in islice(combinations(given, count), _MOST_CHOICES):
             with suppress(NeedsSizesError):
-                return _after(Parsed(source, held), steps)
-    return _after(Parsed(source), steps)
+                return _after(source, held, steps)
+    return _after(source, (), steps)
 
 
-def _after(parsed: Parsed, steps: Sequence[Step]) -> View:
-    view = View.whole(parsed)
-    for step in steps:
-        view = step.applied(view)
+def _after(source: Source, held: Sequence[str], steps: Sequence[Step]) -> View:
+    try:
+        view = View.whole(parsed := Parsed(source, held))
+        source = replace(source, apart=parsed.source.apart)
+        for step in steps:
+            view = step.applied(view)
+    except UnitApartError as error:
+        return _after(source.with_unit_apart(error), held, steps)
     return view
 
 
@@ -93,14 +97,15 @@ def substituted_source(source: Source, values: Mapping[Any, Value]) -> Source:
     named = by_name(values)
     sizes = read_sizes({name: x for name, x in named.items() if name in source.open_sizes})
     source = replace(source, sizes={**source.sizes, **sizes})
-    plain, families = _parameters(source)
+    plain, running, fixed = _parameters(source)
+    families = running | fixed
     rest, scalars = {}, dict[str, Value]()
     for name, value in ((k, x) for k, x in named.items() if k not in sizes):
         family = _family(name, families)
         stem = family.partition("[")[0]
-        if stem != family and stem in families and not members(stem, plain):
-            raise needs_sizes(None, f"a value for {name} sets one unit apart")
-        if family not in families or (is_matrix(value) and members(family, plain)):
+        if members(stem, [read_member(name)]) and stem in running:
+            scalars[read_member(name)] = _value(name, value, source, plain)
+        elif family not in families or (is_matrix(value) and members(family, plain)):
             rest[family] = value
         elif is_matrix(value):
             raise ModelError(
@@ -133,7 +138,8 @@ def _value(name: str, value: Value, source: Source, parameters: set[str]) -> Val
 
 def parameter_names(source: Source, names: object) -> tuple[str, ...]:
     """Some parameters or families of them, unless one is unknown."""
-    plain, families = _parameters(source)
+    plain, running, fixed = _parameters(source)
+    families = running | fixed
     found = tuple(_family(name_of(name), families) for name in items_of(names))
     for name in found:
         if name not in plain | families and not members(name, plain):
@@ -147,8 +153,8 @@ def _family(name: str, families: set[str]) -> str:
     return family if family in families and slots.rstrip("]").strip().isidentifier() else name
 
 
-def _parameters(source: Source) -> tuple[set[str], set[str]]:
-    """The plain names of parameters, and the names of their families.
+def _parameters(source: Source) -> tuple[set[str], set[str], set[str]]:
+    """The plain names of parameters, the families over open ranges, and those with plain members.
 
     Only the given sizes that count parameters are written out, as the others may be in thousands.
     """
@@ -160,7 +166,7 @@ def _parameters(source: Source) -> tuple[set[str], set[str]]:
         for node in walk(*expressions(statement)):
             if isinstance(node, Symbol | Indexed) and node.name not in taken:
                 (families if isinstance(node, Indexed) else plain).add(str(node.name))
-    return plain, families | {x.name for x in passes.fixed}
+    return plain, families, {x.name for x in passes.fixed}
 
 
 def _counting_sizes(source: Source) -> set[str]:

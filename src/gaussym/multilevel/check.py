@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import product
 
 from gaussym.algebra import Matrix, Scalar, congruence
 from gaussym.errors import GaussymError
@@ -17,7 +18,7 @@ from gaussym.model.gaussian import Gaussian
 from gaussym.model.query import Query
 from gaussym.model.system import System
 from gaussym.multilevel.errors import UNROLL
-from gaussym.multilevel.layout import Form, Index, Label, Series, Term, number_of, settings
+from gaussym.multilevel.layout import Form, Index, Label, Series, number_of, settings
 from gaussym.multilevel.sample import Sample
 from gaussym.multilevel.view import View
 from gaussym.multilevel.writing import Writer
@@ -37,7 +38,9 @@ class Unrolled:
 
     def scopes(self, labels: Mapping[Label, Sequence[Index]]) -> Iterator[Scope]:
         """Units for some labels: all alike, all different, and different on one index at a time."""
-        sizes, seen = self.sample.sizes, list[Scope]()
+        written_out = {x: number_of(x) or 0 for x in labels if x in self.view.design.atoms.apart}
+        labels = {x: used for x, used in labels.items() if x not in written_out}
+        sizes, seen = {**self.sample.sizes, **written_out}, list[Scope]()
         indices = list(dict.fromkeys(used[0] for used in labels.values()))
         for apart in [], indices, *([index] for index in indices):
             scope, taken = dict(sizes), dict.fromkeys(indices, 0)
@@ -49,15 +52,15 @@ class Unrolled:
             if is_inside and scope not in seen:
                 seen.append(scope)
                 yield scope
+        for label, unit in written_out.items() if seen else ():
+            letters = (x for x in labels if number_of(x) is None and x not in sizes)
+            yield {**seen[0], **{x: unit for x in letters if labels[x][0].numbered(unit) == label}}
 
     def require(
-        self, formula: Node | Scalar, scope: Scope, expected: Fraction | float, scale: float = 0
+        self, formula: Node, scope: Scope, expected: Fraction | float, scale: float = 0
     ) -> None:
         """Refuse a formula that does not have the expected value."""
-        if isinstance(formula, Scalar):
-            value = self.number(formula, scope)
-        else:
-            value = self.sample.point.evaluate(formula, scope)
+        value = self.sample.point.evaluate(formula, scope)
         if abs(value - Fraction(expected)) > _TOLERANCE * max(abs(value), Fraction(scale)):
             raise GaussymError(
                 "the formula for every size fails its check against the unrolled model, so it is "
@@ -82,11 +85,10 @@ class Unrolled:
         covariance = self._gaussian(rows).covariance()
         return [_number(covariance.scalar(k, k + 1)) for k in range(0, len(rows), 2)]
 
-    def precision(self, x: Term, y: Term, scope: Scope) -> Fraction:
-        first, second = (
-            series.member({i: scope[at] for i, at in labels}) for series, labels in (x, y)
-        )
-        return _number(self._precision.scalar(first, second))
+    def precision(self, x: Form, y: Form, scope: Scope) -> Fraction:
+        pairs = product(*(self._row(form, scope)[0].items() for form in (x, y)))
+        terms = (v * w * _number(self._precision.scalar(a, b)) for (a, v), (b, w) in pairs if v * w)
+        return sum(terms, Fraction(0))
 
     def determinant(self) -> Fraction:
         given = self._evidence.informative.names
@@ -107,7 +109,10 @@ class Unrolled:
         """The observed variables with their parameters as symbols, and the values of those."""
         view, sample = self.view, self.sample
         names = [name for x in view.observed for name in view.members(x, sample.sizes)]
-        gaussian = sample.model.marginal(names)
+        given = [name for x in view.given for name in view.members(x, sample.sizes)]
+        data = self._values(self._members(view.given))
+        values = {name: data.scalar(k) for k, name in enumerate(given)}
+        gaussian = (sample.model.given(values) if given else sample.model).marginal(names)
         return gaussian, {name: float(sample.point[name]) for name in gaussian.parameters}
 
     def delta_variance(self, estimand: Scalar, scope: Scope) -> float:

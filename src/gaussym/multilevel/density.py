@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gaussym.algebra import Matrix, Scalar
+from gaussym.expressions.tree import Symbol
 from gaussym.model.density.generalized_variance import generalized_variance
 from gaussym.multilevel.block import Block
 from gaussym.multilevel.errors import needs_sizes
@@ -72,7 +73,7 @@ class Determinant(NamedTuple):
 
     top: Scalar
     unit: Scalar
-    flat: int
+    flat: Scalar
 
 
 def determinant(block: Block) -> Determinant:
@@ -80,16 +81,17 @@ def determinant(block: Block) -> Determinant:
 
     The block's `flat_variance` must be the name `KAPPA`.
     """
-    atoms, stratum = block.atoms, block.stratum
-    if any(x in block.design.flat for x in block.units):
-        raise needs_sizes(None, "each unit has a flat prior as well as parameters of its own")
+    atoms, stratum, kappa = block.atoms, block.stratum, block.atoms.scalar(Symbol(KAPPA))
+    flat = block.design.flat
+    if not (flat.isdisjoint(block.units) or flat.isdisjoint(block.tops)):
+        raise needs_sizes(None, "the units have flat priors, and so has what is above them")
     equations, shifts, reports = block.top({})
     system, unit = equations.system(), atoms.one
     names = [*(x.name for x in block.given_tops), *shifts, *reports]
     top = generalized_variance(system, names) if names else atoms.one
     if block.given_units:
         names = [x.name for x in (*block.given_units, *block.tops)]
-        unit = generalized_variance(block.unit.system(), names)
+        unit = generalized_variance(block.with_flat_variance(block.unit, kappa).system(), names)
         rows = [system.index[name] for name in reports]
         top /= system.finite_errors.take(rows, rows).det_scalar()
     if shifts and block.given_units:
@@ -100,8 +102,15 @@ def determinant(block: Block) -> Determinant:
         top *= stratum.averaged(frozenset(series.indices))
     for series in block.given_units:
         unit *= stratum.averaged(frozenset(series.indices))
+    (top, in_top), (unit, in_unit) = _leading(top), _leading(unit)
+    count = atoms.varying.count if atoms.varying else atoms.zero
+    return Determinant(top, unit, in_top + in_unit * count)
+
+
+def _leading(x: Scalar) -> tuple[Scalar, int]:
+    """The coefficient of the highest power of κ, and that power."""
     degree = 0
-    while KAPPA in top.parameters:
+    while KAPPA in x.parameters:
         degree += 1
-        top = top.diff(KAPPA) / degree
-    return Determinant(top, unit, degree)
+        x = x.diff(KAPPA) / degree
+    return x, degree

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from math import prod
 
 from gaussym.algebra import Scalar
+from gaussym.expressions.formula import Formula
 from gaussym.multilevel.atoms import Atoms
 from gaussym.multilevel.errors import needs_sizes
 from gaussym.multilevel.layout import Form, Index, Indices, Labels, Series, Term, own_labels
@@ -96,21 +97,33 @@ class Design:
 
     def with_shared_errors(self) -> "Design":
         """The design in which what the errors of different units share is a series above them."""
-        atoms, equations = self.atoms, dict(self.equations)
+        atoms, varying, equations = self.atoms, self.atoms.varying, dict(self.equations)
+        if not varying:
+            return self
         errors: dict[tuple[Series, Series], dict[Indices, Scalar]] = {}
-        shared: dict[Series, Series] = {}
+        shared: dict[tuple[Series, Formula], Series] = {}
 
-        def above(series: Series) -> Series:
-            if self.is_unit(series) and series not in shared:
-                slots = tuple(index for index in series.indices if index is not atoms.varying)
-                shared[series] = new = Series(f"the shared error of {series.name}", slots)
+        def above(series: Series, loading: Scalar) -> Series:
+            if self.is_unit(series) and (series, loading.formula()) not in shared:
+                slots = tuple(index for index in series.indices if index is not varying)
+                new = Series(f"shared error {len(shared) + 1} of {series.name}", slots)
+                shared[series, loading.formula()] = new
                 equations[new] = Form({}, atoms.zero, atoms.zero)
-                terms = {**equations[series].terms, Term.of(new, own_labels(slots)): atoms.one}
+                terms = {**equations[series].terms, Term.of(new, own_labels(slots)): loading}
                 equations[series] = equations[series]._replace(terms=terms)
-            return shared.get(series, series)
+            return shared.get((series, loading.formula()), series)
 
         for (x, y), coefficients in self.errors.items():
             for indices, value in coefficients.items():
-                pair = (x, y) if atoms.varying in indices else (above(x), above(y))
-                errors.setdefault(pair, {})[indices] = value
+                if varying in indices:
+                    errors.setdefault((x, y), {})[indices] = value
+                    continue
+                for factor, first, second in (
+                    atoms.products(value, varying.own, varying.other) or ()
+                ):
+                    a = above(x, first)
+                    b = above(y, atoms.relabelled(second, {varying.other: varying.own}))
+                    for pair in (a, b), (b, a):  # the pair (y, x) adds the other half
+                        terms = errors.setdefault(pair, {})
+                        terms[indices] = terms.get(indices, atoms.zero) + factor / 2
         return replace(self, equations=equations, errors=errors)

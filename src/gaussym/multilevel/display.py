@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from gaussym.expressions.tree import Aggregate, CallNode, Comparison, Node, Range
-from gaussym.multilevel.notation import BookLatex, BookText
+from gaussym.multilevel.notation import BookLatex, GrammarText, ranges_text
 from gaussym.multilevel.reading.passes import Passes
 from gaussym.multilevel.source import Source
 from gaussym.multilevel.view import View
 from gaussym.printing.json import Document, header
-from gaussym.printing.notation import Notation, Written
+from gaussym.printing.notation import Notation
 from gaussym.printing.tables import stacked
 from gaussym.syntax.statements import (
     Covariance,
@@ -21,17 +20,6 @@ from gaussym.syntax.statements import (
 )
 
 MOST_LINES = 24
-
-
-class GrammarText(BookText):
-    """Writes sums and comparisons as equations have them."""
-
-    def written(self, node: Node) -> Written:
-        if isinstance(node, Aggregate):
-            return Written(f"{node.function}({self.tree(node.body)} for {_ranges(node.ranges)})")
-        if isinstance(node, Comparison) and node.operators == ("==",):
-            return Written(self.group(" == ".join(map(self.tree, node.operands))))
-        return Written("pi()") if node == CallNode("pi", ()) else super().written(node)
 
 
 def text(source: Source, view: View | None, full: bool) -> str:
@@ -81,7 +69,7 @@ def _lines(source: Source) -> list[str]:
         (len(left) for left, x in zip(lefts, statements, strict=True) if ranges_of(x)), default=0
     )
     lines = [
-        f"{left:{min(width, 50)}}  for {_ranges(ranges_of(x))}" if ranges_of(x) else left
+        f"{left:{min(width, 50)}}  for {ranges_text(ranges_of(x))}" if ranges_of(x) else left
         for left, x in zip(lefts, statements, strict=True)
     ]
     declared = ("known", source.known), ("positive", source.positive)
@@ -101,11 +89,6 @@ def _statement(x: Statement, book: Notation, word: Callable[[str], str]) -> str:
         case Definition():
             return f"{book.name(x.name)} := {book.tree(x.value)}"
     return f"{word('var')}({book.tree(x.target)}) = {book.tree(x.value)}"
-
-
-def _ranges(ranges: Sequence[Range]) -> str:
-    tree = GrammarText().tree
-    return ", ".join(f"{x.index} in {tree(x.first)}..{tree(x.last)}" for x in ranges)
 
 
 def _sides(view: View | None, book: Notation) -> dict[str, list[str]]:

@@ -1,14 +1,9 @@
-"""The last touches to a result's tree, and the tree as SymPy."""
+"""The last touches to a result's tree."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from math import prod
-from typing import Any
 
-import sympy
-
-from gaussym.algebra.short.sympy_trees import kept_product, tree_to_sympy
 from gaussym.expressions.tree import (
     MINUS_ONE,
     Aggregate,
@@ -20,41 +15,71 @@ from gaussym.expressions.tree import (
     Product,
     Sum,
     Symbol,
-    children,
     negative,
     rewritten,
     symbols,
     walk,
 )
 from gaussym.multilevel.layout import Label, number_of, unused_letter
+from gaussym.multilevel.notation import is_total
 from gaussym.multilevel.sample import Point
 from gaussym.multilevel.writing import times
 
 
-def as_counts(tree: Node, sizes: Collection[str]) -> Node:
-    """The tree with n − 1 for each factor such as 1 − n, which is a count with its sign turned."""
-    tree = rewritten(tree, lambda child: as_counts(child, sizes))
+def with_plain_signs(tree: Node, sizes: Collection[str]) -> Node:
+    """The tree with n − 1 for each factor such as 1 − n, and with a + b for −a − b."""
+    tree = rewritten(tree, lambda child: with_plain_signs(child, sizes))
+    if isinstance(tree, Power) and _is_even(tree.exponent) and _is_turned(tree.base, sizes):
+        return Power(_negated(tree.base), tree.exponent)
     if not isinstance(tree, Product):
         return tree
-    factors, sign = [], 1
-    for factor in tree.factors:
+    factors, number = [], Fraction(1)
+    for factor in (y for x in tree.factors for y in (x.factors if isinstance(x, Product) else [x])):
         base = factor.base if isinstance(factor, Power) and factor.exponent == MINUS_ONE else factor
-        if isinstance(base, Sum) and _is_negative_count(base, sizes):
-            turned = Sum(tuple(map(negative, reversed(base.terms))))
-            factor, sign = turned if base is factor else Power(turned, MINUS_ONE), -sign
-        factors.append(factor)
-    return times(Number(Fraction(sign)), *factors)
+        if isinstance(factor, Number):
+            number *= factor.value
+        elif _is_turned(base, sizes):
+            factors.append(_negated(base) if base is factor else Power(_negated(base), MINUS_ONE))
+            number = -number
+        else:
+            factors.append(factor)
+    return times(Number(number), *factors)
 
 
-def _is_negative_count(total: Sum, sizes: Collection[str]) -> bool:
-    is_polynomial = all(isinstance(x, Sum | Product | Symbol | Number) for x in walk(total))
-    if not is_polynomial or not all(name in sizes for name in symbols(total)):
-        return False
-    return Point().evaluate(total, dict.fromkeys(sizes, 1000)) < 0
+def _is_turned(node: Node, sizes: Collection[str]) -> bool:
+    """Whether all of this is subtracted, or it is a sum such as 1 − n − b, whose sizes are."""
+    if not isinstance(node, Sum):
+        return _is_subtracted(node)
+    if all(map(_is_subtracted, node.terms)):
+        return True
+    counts = Sum(tuple(x for x in node.terms if not symbols(x).keys().isdisjoint(sizes)))
+    is_plain = all(isinstance(x, Sum | Product | Symbol | Number) for x in walk(counts))
+    is_count = is_plain and all(name in sizes for name in symbols(counts))
+    return is_count and Point().evaluate(counts, dict.fromkeys(sizes, 1000)) < 0
+
+
+def _negated(node: Node) -> Node:
+    if isinstance(node, Sum):
+        return Sum(tuple(map(_negated, sorted(node.terms, key=lambda x: isinstance(x, Number)))))
+    if isinstance(node, Product) and isinstance(node.factors[0], Number):
+        return times(negative(node.factors[0]), *node.factors[1:])
+    return times(negative(node))
+
+
+def _is_even(node: Node) -> bool:
+    if isinstance(node, Product):
+        return any(map(_is_even, node.factors))
+    return isinstance(node, Number) and node.value % 2 == 0
+
+
+def _is_subtracted(node: Node) -> bool:
+    if isinstance(node, Product):
+        return sum(map(_is_subtracted, node.factors)) % 2 == 1
+    return isinstance(node, Number) and node.value < 0
 
 
 def in_order_of(tree: Node, labels: Sequence[Label]) -> Node:
-    """The tree with its δ's, and the two labels of each, in the order of some labels."""
+    """The tree with δ's in the order of some labels, Σ's last in a product, and no minus first."""
 
     def place(node: Node) -> int:
         return min((labels.index(x) for x in symbols(node) if x in labels), default=len(labels))
@@ -64,7 +89,11 @@ def in_order_of(tree: Node, labels: Sequence[Label]) -> Node:
         return Comparison(tree.operators, tuple(sorted(tree.operands, key=place)))
     if isinstance(tree, Product):
         deltas = sorted((x for x in tree.factors if isinstance(x, Comparison)), key=place)
-        return Product((*(x for x in tree.factors if not isinstance(x, Comparison)), *deltas))
+        others = (x for x in tree.factors if not isinstance(x, Comparison))
+        return Product((*sorted(others, key=is_total), *deltas))
+    if isinstance(tree, Sum) and not all(map(_is_subtracted, tree.terms)):
+        k = list(map(_is_subtracted, tree.terms)).index(False)
+        return Sum((tree.terms[k], *tree.terms[:k], *tree.terms[k + 1 :]))
     return tree
 
 
@@ -87,27 +116,3 @@ def _lettered(node: Node, letters: Mapping[Label, str], taken: set[str]) -> Node
         taken = taken | {inner[span.index]}
         ranges.append(replace(span, index=inner[span.index]))
     return Aggregate(node.function, _lettered(node.body, inner, taken), tuple(ranges))
-
-
-def to_sympy(node: Node) -> Any:
-    """The tree with `Indexed`, `KroneckerDelta`, `Sum` and `Product`. A mean is a sum over n."""
-    match node:
-        case Indexed(name, indices):
-            return sympy.IndexedBase(name)[tuple(map(to_sympy, indices))]
-        case Comparison(_, operands):
-            return sympy.KroneckerDelta(*map(to_sympy, operands))
-        case Aggregate(function, body, ranges):
-            limits = [(sympy.Symbol(x.index), to_sympy(x.first), to_sympy(x.last)) for x in ranges]
-            kind = sympy.Product if function == "product" else sympy.Sum
-            total = kind(to_sympy(body), *reversed(limits))
-            return total / prod(b - a + 1 for _, a, b in limits) if function == "mean" else total
-        case Product(factors):
-            return kept_product(list(map(to_sympy, factors)))
-        case Sum(terms):
-            return sympy.Add(*map(to_sympy, terms))
-        case Symbol(str()) | Number():
-            return tree_to_sympy(node)
-    # What is left is a power or a call, which takes its arguments by name.
-    arguments = {sympy.Symbol(f"argument {k}"): to_sympy(x) for k, x in enumerate(children(node))}
-    names = iter(arguments)
-    return tree_to_sympy(rewritten(node, lambda _: Symbol(next(names).name)), arguments)

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
 
+from gaussym.algebra.short.sympy_trees import tree_to_sympy
 from gaussym.algebra.sympy_bridge import Expr, symbol_names
 from gaussym.expressions.tree import Node
-from gaussym.multilevel.finishing import to_sympy
 from gaussym.multilevel.notation import BookLatex, BookText
 from gaussym.printing.expressions import (
     expression_latex,
@@ -52,7 +51,7 @@ class SizedFormula(Stacked):
     @cached_property
     def expression(self) -> Expr:
         """The formula in the short form, with `Indexed`, `KroneckerDelta` and `Sum`."""
-        return cast("Expr", to_sympy(self.forms["short"]))
+        return tree_to_sympy(self.forms["short"])
 
     def to_dict(self) -> Document:
         book = BookText([self.forms["short"]])

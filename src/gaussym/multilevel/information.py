@@ -1,26 +1,30 @@
 """The Fisher information of the one data set that the sizes describe, and the delta method.
 
-The strata are independent, so the information is Σ multiplicity·I over them.
+The strata are independent, so the information is Σ multiplicity·I over them. Given some series, the
+part of I that comes from the mean holds their values, and is summed over the stratum instead.
 """
 
+from collections.abc import Callable
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, product
 
-from gaussym.algebra import Matrix, Scalar, diagonal_blocks
+from gaussym.algebra import Matrix, Scalar, diagonal_blocks, substituted
 from gaussym.errors import ModelError, SingularMatrixError
-from gaussym.expressions.tree import Node
-from gaussym.groups import questions
+from gaussym.expressions.tree import Aggregate, Node
 from gaussym.groups.pooled import Pooled
 from gaussym.model.gaussian import Gaussian
 from gaussym.multilevel.block import Block
-from gaussym.multilevel.errors import UNROLL, needs_sizes
-from gaussym.multilevel.layout import Label, Series, Term
-from gaussym.multilevel.moments import Conditional, mode
+from gaussym.multilevel.errors import UNROLL, NeedsSizesError
+from gaussym.multilevel.layout import Label, Series, Term, in_order, own_labels
+from gaussym.multilevel.small import placeholder
 from gaussym.multilevel.strata import Stratum
 from gaussym.multilevel.variance_by_strata import variance_by_strata
 from gaussym.multilevel.variance_by_units import COLUMN, ROW, AtPoint, variance_by_units
 from gaussym.multilevel.view import View
 from gaussym.multilevel.writing import Writer
+
+Entry = tuple[Scalar, Scalar]
+"""A stratum's information: what each contrast has alike, and what is to be summed over them."""
 
 
 class Information:
@@ -28,31 +32,37 @@ class Information:
 
     def __init__(self, view: View) -> None:
         parsed = view.parsed
-        if view.given:
-            raise ModelError(
-                "the information given some variables depends on their values; ask without given, "
-                f"or {UNROLL}"
-            )
         if not view.observed:
             raise ModelError("every variable is latent, so there are no data; observe one")
         for series, total in parsed.totals.items():
             if series in view.observed and parsed.known.issuperset(parsed.names_in([total])):
-                raise needs_sizes(None, f"the scale of each member of {series.name} is estimated")
+                raise NeedsSizesError(
+                    f"with its total variance fixed, each member of {series.name} has a scale to "
+                    f"be estimated; write its error's variance instead, or {UNROLL}"
+                )
         self.view, self.atoms = view, view.design.atoms
-        self._joint = Conditional(view.design, view.observed)
-        self._strata = [x for x in self._joint.strata if any(map(x.has, view.observed))]
-        every = parsed.parameters(view.design, view.observed)
+        self._strata = [x for x in view.conditional.strata if any(map(x.has, view.observed))]
+        every = parsed.parameters(view.design, view.observed + view.given)
         self.parameters = {name: x for name, x in every.items() if name not in parsed.known}
 
+    @cached_property
+    def parts(self) -> dict[tuple[str, str], list[Scalar]]:
+        """The terms of the upper triangle. A unit's parameter is at `ROW` and at `COLUMN`."""
+        parts = {cell: list[Scalar]() for cell in combinations_with_replacement(self.parameters, 2)}
+        for stratum in self._strata:
+            entry = (
+                _Kernel(self.view, stratum).entry if self.atoms.varying else self._entry(stratum)
+            )
+            for (p, q), terms in parts.items():
+                alike, in_data = entry(self._name(p, ROW), self._name(q, COLUMN))
+                terms += filter(None, [alike * stratum.multiplicity, self._total(in_data, stratum)])
+        return parts
+
     def matrix(self) -> Matrix:
-        """Rows and columns by parameter. One that differs by unit is at `ROW` and at `COLUMN`."""
-        if not self.atoms.varying:
-            return questions.fisher_information(self._pooled, None, self._multiplicities)
+        """Rows and columns by parameter."""
         names, cells = list(self.parameters), dict[tuple[int, int], Scalar]()
-        kernels = [_Kernel(self._joint, stratum) for stratum in self._strata]
-        for (i, p), (j, q) in combinations_with_replacement(enumerate(names), 2):
-            row, column = self._name(p, ROW), self._name(q, COLUMN)
-            value = self.atoms.added(x.information(row, column) for x in kernels)
+        for (p, q), terms in self.parts.items():
+            i, j, value = names.index(p), names.index(q), self.atoms.added(terms)
             cells[j, i] = self.atoms.relabelled(value, {ROW: COLUMN, COLUMN: ROW})
             cells[i, j] = value
         shape = len(names), len(names)
@@ -60,18 +70,55 @@ class Information:
 
     def variance(self, estimand: Scalar, text: str, writer: Writer, numbers: AtPoint) -> Node:
         """∇gᵀ I⁻¹ ∇g."""
-        if self.atoms.varying:
+        if self.atoms.varying or self.view.given:
             return writer.part(self._variance_in_sums(estimand, text, numbers))
-        pooled, sizes = self._pooled, self._multiplicities
+        groups = {stratum.name: self._gaussian(stratum) for stratum in self._strata}
+        sizes = {stratum.name: stratum.multiplicity for stratum in self._strata}
         try:
-            found = variance_by_strata(pooled, estimand, sizes, writer)
-            return found or writer.part(questions.delta_variance(pooled, estimand, None, sizes))
+            pooled = Pooled(groups, self.view.parsed.definitions, None)
+            return variance_by_strata(pooled, estimand, sizes, writer)
         except SingularMatrixError as error:
             raise _unidentified(text) if "identify()" in str(error) else error from None
 
+    def _gaussian(self, stratum: Stratum) -> Gaussian:
+        """One contrast of a balanced design."""
+        view = self.view
+        block = view.conditional.block(stratum, view.observed)
+        kept = [x.name for x in view.observed if stratum.has(x)]
+        known = [*view.parsed.known, *view.parsed.source.open_sizes]
+        return block.top({}).equations.gaussian(kept, [x.name for x in block.given_tops], known)
+
+    def _entry(self, stratum: Stratum) -> Callable[[str, str], Entry]:
+        matrix, zero = self._gaussian(stratum).fisher_information(), self.atoms.zero
+        labels, names = own_labels(stratum.indices), set(matrix.row_names or ())
+        given = filter(stratum.has, self.view.given)
+        data = {placeholder(x.name): self.view.conditional.data(stratum, labels, x) for x in given}
+
+        def entry(p: str, q: str) -> Entry:
+            value = matrix.scalar(p, q) if {p, q} <= names else zero
+            alike = (
+                substituted(value, dict.fromkeys(data, 0)) if data and stratum.indices else value
+            )
+            return substituted(alike, data), substituted(value - alike, data)
+
+        return entry
+
+    def _total(self, x: Scalar, stratum: Stratum) -> Scalar:
+        """The sum over a stratum of a function of the data."""
+        atoms, writer = self.atoms, Writer(self.atoms)
+        if not (x and stratum.indices):
+            return x
+        for name in atoms.deltas(x):
+            apart = x.subs({name: 0})
+            same = self._total(atoms.relabelled(x.subs({name: 1}) - apart, {COLUMN: ROW}), stratum)
+            return atoms.delta(ROW, COLUMN) * same + self._total(apart, stratum)
+        spans = tuple(index.span(index.own) for index in in_order(stratum.indices))
+        factor = atoms.common_factor(x, *(span.index for span in spans))
+        return factor * atoms.atom(Aggregate("sum", writer.tree(writer.part(x / factor)), spans))
+
     def _variance_in_sums(self, estimand: Scalar, text: str, numbers: AtPoint) -> Scalar:
         information, names = self.matrix().named(None), list(self.parameters)
-        gradient = Matrix(list(self.gradient(estimand).values()), self.atoms.backend)
+        gradient = Matrix(list(self._gradient(estimand).values()), self.atoms.backend)
         touched = {k for k, _ in gradient.nonzero()}
         if not touched:
             return self.atoms.zero
@@ -82,7 +129,7 @@ class Information:
             raise _unidentified(text)
         return variance
 
-    def gradient(self, estimand: Scalar) -> dict[str, Scalar]:
+    def _gradient(self, estimand: Scalar) -> dict[str, Scalar]:
         return {x: self.atoms.derivative(estimand, self._name(x, ROW)) for x in self.parameters}
 
     def _name(self, parameter: str, label: Label) -> str:
@@ -90,19 +137,6 @@ class Information:
         if (series := self.parameters[parameter]) is None:
             return parameter
         return self.atoms.member(series, dict.fromkeys(series.indices, label)).parameters[0]
-
-    @cached_property
-    def _multiplicities(self) -> dict[str, Scalar]:
-        return {stratum.name: stratum.multiplicity for stratum in self._strata}
-
-    @cached_property
-    def _pooled(self) -> Pooled:
-        parsed, groups = self.view.parsed, {}
-        for stratum in self._strata:
-            part = self._joint.block(stratum, ())
-            system = part.top({}).equations.system([*parsed.known, *parsed.source.open_sizes])
-            groups[stratum.name] = Gaussian(system, tuple(x.name for x in part.given_tops))
-        return Pooled(groups, parsed.definitions, None)
 
 
 class _Kernel:
@@ -114,11 +148,12 @@ class _Kernel:
 
     A, B, C = "#a", "#b", "#c"
 
-    def __init__(self, joint: Conditional, stratum: Stratum) -> None:
-        self.stratum, self.atoms, self.design = stratum, joint.atoms, joint.design
-        self.series = series = list(filter(stratum.has, joint.given))
-        precision = joint.precision(stratum)
-        prior = Block(stratum, self.design.ancestors(series), flat_variance=self.atoms.zero)
+    def __init__(self, view: View, stratum: Stratum) -> None:
+        given, self.design, self.atoms = view.conditional, view.design, view.design.atoms
+        self.series = series = list(filter(stratum.has, view.observed))
+        self.means = {x: given.own_mean(stratum, x) for x in series}
+        precision = given.instead(view.observed + view.given).precision(stratum)
+        prior = given.proper_block(stratum, series)
         self.precision, self.covariance = {}, {}
         for x, y in product(series, repeat=2):
             first, second = self._label(x, self.A), self._label(y, self.B)
@@ -130,14 +165,20 @@ class _Kernel:
             self.covariance[x, y] = prior.covariance(rows).scalar(0, 1)
         self._slopes = cache(self._slope)
 
-    def information(self, p: str, q: str) -> Scalar:
-        atoms, (A, B), total = self.atoms, (self.A, self.B), self.atoms.zero
-        first, second = self._slopes(p), self._slopes(q)
+    def entry(self, p: str, q: str) -> Entry:
+        atoms, (A, B) = self.atoms, (self.A, self.B)
+        first, second, of_variance, of_mean = (
+            self._slopes(p),
+            self._slopes(q),
+            atoms.zero,
+            atoms.zero,
+        )
         for x, y in product(self.series, repeat=2):
             term = first[x, y] * atoms.relabelled(second[y, x], {A: B, B: A}) / 2
-            term += self._mean_slope(x, p, A) * self.precision[x, y] * self._mean_slope(y, q, B)
-            total += self._total(self._total(term, y, B), x, A)
-        return total * self.stratum.multiplicity
+            of_variance += self._total(self._total(term, y, B), x, A)
+            term = self._mean_slope(x, p, A) * self.precision[x, y] * self._mean_slope(y, q, B)
+            of_mean += self._total(self._total(term, y, B), x, A)
+        return of_variance, of_mean
 
     def _slope(self, parameter: str) -> dict[tuple[Series, Series], Scalar]:
         """K ∂V."""
@@ -156,7 +197,7 @@ class _Kernel:
 
     def _mean_slope(self, series: Series, parameter: str, label: Label) -> Scalar:
         assert self.atoms.varying is not None
-        mean = self.atoms.relabelled(mode(self.stratum, series), {self.atoms.varying.own: label})
+        mean = self.atoms.relabelled(self.means[series], {self.atoms.varying.own: label})
         return self.atoms.derivative(mean, parameter)
 
     def _label(self, series: Series, label: Label) -> Label | None:

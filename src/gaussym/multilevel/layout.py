@@ -37,6 +37,11 @@ class Index:
         """The unit that a sum or a mean runs over."""
         return f"{self.letter}#summed"
 
+    @property
+    def other(self) -> Label:
+        """The second unit of a covariance."""
+        return f"{self.letter}#other"
+
     def span(self, label: Label) -> Range:
         return Range(label, self.first, self.last)
 
@@ -103,6 +108,17 @@ class Form(NamedTuple):
     terms: Mapping[Term, Scalar]
     constant: Scalar
     variance: Scalar
+
+
+def weighted_sum(parts: Iterable[tuple[Scalar, Form]], zero: Scalar) -> Form:
+    """Σ weight·form, for forms with independent errors."""
+    terms, constant, variance = dict[Term, Scalar](), zero, zero
+    for weight, form in parts:
+        for term, inner in form.terms.items():
+            terms[term] = terms.get(term, zero) + weight * inner
+        constant += weight * form.constant
+        variance += weight**2 * form.variance
+    return Form({term: x for term, x in terms.items() if x}, constant, variance)
 
 
 def own_labels(indices: Iterable[Index]) -> dict[Index, Label]:

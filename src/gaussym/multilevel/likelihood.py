@@ -1,20 +1,25 @@
-"""The determinant as a product of powers, and the log density in sums of squares and products."""
+"""The determinant as a product of powers, and the log density."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from functools import cached_property
+from itertools import combinations
+from math import prod
 
-from gaussym.algebra import Scalar, factored, substituted
+from gaussym.algebra import Scalar, factored
 from gaussym.errors import ImproperError, listing
 from gaussym.expressions.formula import Formula
 from gaussym.expressions.tree import Aggregate, CallNode, Node, Number, Power, Product, Sum, Symbol
-from gaussym.multilevel.density import KAPPA, Determinant, Precision, determinant
-from gaussym.multilevel.layout import Index, Series, in_order
-from gaussym.multilevel.moments import Conditional, mode
-from gaussym.multilevel.small import placeholder
+from gaussym.multilevel.density import KAPPA, Determinant, determinant
+from gaussym.multilevel.layout import Series
+from gaussym.multilevel.moments import Conditional
+from gaussym.multilevel.squares import sums_of_squares
 from gaussym.multilevel.strata import Stratum
 from gaussym.multilevel.writing import Writer, times
 from gaussym.syntax.linear import TWO
+
+Factors = list[tuple[Scalar, int]]
+Powers = dict[Formula, Scalar]
 
 _PI = CallNode("pi", ())
 
@@ -28,7 +33,7 @@ class Likelihood:
 
     def determinant(self) -> Node:
         """det V = ∏ det V_C ^ multiplicity over the strata C, with equal factors collected."""
-        powers: dict[Formula, Scalar] = {}
+        powers: Powers = {}
         for stratum, joint, given in self._strata():
             ratio = self._ratio(stratum, joint, given)
             if ratio.flat:
@@ -37,10 +42,9 @@ class Likelihood:
                     f"the determinant is infinite, since the prior of {flat} is flat; condition "
                     "on it with given(...), or ask for the log density, which exists"
                 )
-            for value, for_each_unit in (ratio.top, False), (ratio.unit, True):
-                for base, power in _positive_factors(value):
-                    self._collect(powers, base, stratum.multiplicity * power, for_each_unit)
-        return times(*(self._power(base, exponent) for base, exponent in self._factors(powers)))
+            self._collect(powers, ratio, stratum, _positive_factors)
+        factors = _conjugates_joined(self._factors(powers))
+        return times(*(self._power(base, exponent) for base, exponent in factors))
 
     def log_density(self) -> Node:
         """−½ (N log 2π + Σ multiplicity·log det V_C + Σ K_C[x, y]·Σ xy) over the strata C."""
@@ -50,9 +54,8 @@ class Likelihood:
             ratio = self._ratio(stratum, joint, given)
             members = (self._per_contrast(x) for x in self.kept if stratum.has(x))
             count += stratum.multiplicity * (atoms.added(members) - ratio.flat)
-            self._collect(powers, ratio.top, stratum.multiplicity, for_each_unit=False)
-            self._collect(powers, ratio.unit, stratum.multiplicity, for_each_unit=True)
-            squares += [*self._squares(stratum, joint, 1), *self._squares(stratum, given, -1)]
+            self._collect(powers, ratio, stratum, self._factors_of_logarithm)
+            squares += sums_of_squares(stratum, joint, given, self.writer)
         logarithms = [times(part(count), CallNode("log", (Product((TWO, _PI)),)))]
         for base, exponent in self._factors(powers):
             logarithm = self._over_units("sum", CallNode("log", (part(base),)), base)
@@ -60,14 +63,41 @@ class Likelihood:
         return Product((Number(Fraction(-1, 2)), Sum((*logarithms, *squares))))
 
     def _collect(
-        self, powers: dict[Formula, Scalar], base: Scalar, exponent: Scalar, for_each_unit: bool
+        self,
+        powers: Powers,
+        ratio: Determinant,
+        stratum: Stratum,
+        split: Callable[[Scalar], Factors],
     ) -> None:
-        """Multiply by a power. A base that differs by unit stands for its product over them."""
-        if for_each_unit and self.atoms.varying and not self._differs(base):
-            exponent *= self.atoms.varying.count
-        powers[base.formula()] = powers.get(base.formula(), self.atoms.zero) + exponent
+        """Multiply by a stratum's part. A base that differs by unit stands for its product."""
+        count = self.atoms.varying.count if self.atoms.varying else 1
+        for value, repeats in (ratio.top, 1), (ratio.unit, count):
+            for base, power in split(value):
+                exponent = stratum.multiplicity * power * (1 if self._differs(base) else repeats)
+                powers[base.formula()] = powers.get(base.formula(), self.atoms.zero) + exponent
 
-    def _factors(self, powers: dict[Formula, Scalar]) -> list[tuple[Scalar, Scalar]]:
+    def _factors_of_logarithm(self, x: Scalar) -> Factors:
+        """The factors that are sums of variances, and then the rest, whose signs are unknown."""
+        factors = [
+            (base, power)
+            for base, power in _positive_factors(x)
+            if self._variances.issuperset(base.parameters) and _is_sum_of_names(base)
+        ]
+        rest = x / prod((base**power for base, power in factors), start=1)
+        is_reciprocal = rest.parameters and not rest.numerator.parameters
+        return [*factors, (1 / rest, -1) if is_reciprocal else (rest, 1)]
+
+    @cached_property
+    def _variances(self) -> set[str]:
+        """The sizes, and the names that add up to the variance of an error."""
+        own = (x for (a, b), terms in self.design.errors.items() if a is b for x in terms.values())
+        counts = (index.count for series in self.design.equations for index in series.indices)
+        sums = (
+            x for x in own if _is_sum_of_names(x) and all(x.diff(p).constant for p in x.parameters)
+        )
+        return {name for x in (*sums, *counts) for name in x.parameters}
+
+    def _factors(self, powers: Powers) -> list[tuple[Scalar, Scalar]]:
         return [(self.atoms.scalar(x), k) for x, k in powers.items() if k and x.constant != 1]
 
     def _over_units(self, function: str, tree: Node, base: Scalar) -> Node:
@@ -82,14 +112,14 @@ class Likelihood:
 
     def _strata(self) -> Iterator[tuple[Stratum, Conditional, Conditional]]:
         """Each stratum with the design given all its series, and given the informative ones."""
-        conditional, design = self.conditional, self.design
+        conditional = self.conditional
         for stratum in (x for x in conditional.strata if any(map(x.has, self.kept))):
             block = conditional.block(stratum, ())
             names = block.evidence().evidence.informative.names
             given = [*(x for x in block.given_tops if x.name in names), *block.given_units]
-            joint = Conditional(design, [*self.kept, *given], conditional.values)
+            joint = conditional.instead([*given, *self.kept])
             joint.precision(stratum)  # this refuses if an exact relation holds
-            yield stratum, joint, Conditional(design, given, conditional.values)
+            yield stratum, joint, conditional.instead(given)
 
     def _ratio(self, stratum: Stratum, joint: Conditional, given: Conditional) -> Determinant:
         kappa = self.atoms.scalar(Symbol(KAPPA))
@@ -103,67 +133,32 @@ class Likelihood:
         tree = self._over_units("product", self.writer.part(base), base)
         return tree if exponent == 1 else Power(tree, self.writer.part(exponent))
 
-    def _squares(self, stratum: Stratum, joint: Conditional, sign: int) -> Iterator[Node]:
-        """The terms of (x − μ)ᵀ K (x − μ) in one stratum."""
-        members = list(filter(stratum.has, joint.given))
-        if not members:
-            return
-        atoms, precision, indices = self.atoms, joint.precision(stratum), in_order(stratum.indices)
-        gaps = {x: self._gap(stratum, joint, x) for x in members}
-        units = [x for x in members if self.design.is_unit(x)]
-        for x, y in combinations_with_replacement(units, 2):
-            if (weight := precision.within(x, y) * sign) and atoms.varying:
-                yield self._product(weight, gaps[x], gaps[y], x is y, [*indices, atoms.varying])
-        statistics = self._statistics(precision, gaps)
-        for (i, j), weight in precision.core.entries().items():
-            if i <= j and statistics[i] and statistics[j]:
-                yield self._product(weight * sign, statistics[i], statistics[j], i == j, indices)
 
-    def _gap(self, stratum: Stratum, joint: Conditional, series: Series) -> Scalar:
-        """A stratum's part of x − μ. Under a flat prior, any mode serves as μ."""
-        labels = {index: index.own for index in stratum.indices}
-        return joint.data(stratum, labels, series) - mode(stratum, series)
-
-    def _statistics(self, precision: Precision, gaps: dict[Series, Scalar]) -> list[Scalar]:
-        block = precision.block
-        of_units = {placeholder(x.name): gaps[x] for x in block.given_units}
-        origin = dict.fromkeys(of_units, 0)
-        shares = (
-            substituted(x, of_units) - substituted(x, origin) for x in precision.shares.values()
-        )
-        return [*(gaps[x] for x in block.given_tops), *map(block.total, shares)]
-
-    def _product(
-        self, weight: Scalar, x: Scalar, y: Scalar, is_square: bool, indices: Sequence[Index]
-    ) -> Node:
-        """weight·Σ x², or else 2·weight·Σ xy. A weight that differs by unit stays in the sum."""
-        atoms, part = self.atoms, self.writer.part
-        (a, x), (b, y) = self._scaled(x), self._scaled(y)
-        weight *= a * b if is_square else 2 * a * b
-        body: Node = Power(part(x), TWO) if is_square else Product((part(x), part(y)))
-        if atoms.varying and self._differs(weight):
-            outside = atoms.common_factor(weight, atoms.varying.own)
-            weight, body = outside, Product((part(weight / outside), body))
-        return Product((part(weight), _summed(body, indices)))
-
-    def _scaled(self, x: Scalar) -> tuple[Scalar, Scalar]:
-        """x as a factor times a statistic, in which a sum of data stands alone."""
-        sums = self.atoms.sums_of_data(x)
-        factor = x.diff(sums[0]) if len(sums) == 1 else self.atoms.one
-        return factor, x / factor
+def _is_sum_of_names(x: Scalar) -> bool:
+    """Whether x is a polynomial in plain names with positive coefficients."""
+    terms, _ = x.formula()
+    is_plain = all(isinstance(name, str) for monomial, _ in terms for name, _ in monomial)
+    return is_plain and not x.denominator.parameters and all(c > 0 for _, c in terms)
 
 
-def _positive_factors(x: Scalar) -> list[tuple[Scalar, int]]:
-    """The factors of x with their powers. A minus sign goes into a difference, as in v − c."""
+def _positive_factors(x: Scalar) -> Factors:
+    """The factors of x with their powers. A sign or a fraction goes into a sum, as in v/4 − c."""
     number, powers = factored(x)
     factors = []
     for terms, power in powers.items():
         base = Scalar(Formula(terms), x.backend)
         if number < 0 and power % 2 and any(coefficient < 0 for _, coefficient in terms):
             base, number = -base, -number
+        if power == 1 and terms[1:] and number > 0 and number.denominator > 1:
+            base, number = base * number, Fraction(1)
         factors.append((base, power))
     return [(Scalar(number, x.backend), 1), *factors]
 
 
-def _summed(body: Node, indices: Sequence[Index]) -> Node:
-    return Aggregate("sum", body, tuple(x.span(x.own) for x in indices)) if indices else body
+def _conjugates_joined(factors: list[tuple[Scalar, Scalar]]) -> list[tuple[Scalar, Scalar]]:
+    """The factors with 1 − l² for 1 − l and 1 + l, where those have one power."""
+    for (i, (x, k)), (j, (y, m)) in combinations(enumerate(factors), 2):
+        if k == m and x.size == y.size == 2 == (x * y).size:
+            rest = [pair for place, pair in enumerate(factors) if place not in (i, j)]
+            return _conjugates_joined([*rest, (x * y, k)])
+    return factors

@@ -10,7 +10,7 @@ from gaussym.model.density.generalized_variance import generalized_variance
 from gaussym.multilevel.block import Block, Weights
 from gaussym.multilevel.density import Precision
 from gaussym.multilevel.design import Design
-from gaussym.multilevel.layout import Form, Index, Label, Labels, Series, Term
+from gaussym.multilevel.layout import Form, Index, Label, Labels, Series, Term, own_labels
 from gaussym.multilevel.strata import Stratum, strata_of
 
 
@@ -31,6 +31,12 @@ class Conditional:
     @cached_property
     def strata(self) -> list[Stratum]:
         return strata_of(self.design)
+
+    def instead(self, given: Sequence[Series]) -> "Conditional":
+        """The design given other series."""
+        if tuple(given) == self.given:
+            return self
+        return Conditional(self.design, given, self.values)
 
     def block(
         self, stratum: Stratum, asked: Iterable[Series], flat_variance: Scalar | None = None
@@ -68,13 +74,34 @@ class Conditional:
                     parts.append(block.mean(_name(weights), weights, data))
         return parts
 
+    def own_mean(self, stratum: Stratum, series: Series) -> Scalar:
+        """A stratum's part of the mean of a series at the `own` labels. If improper, a mode."""
+        atoms, varying = self.atoms, self.atoms.varying
+        if stratum.indices and not self.given:
+            return atoms.zero
+        block = self.proper_block(stratum, [series])
+        weights = block.weights({Term.of(series, {varying: "#one"} if varying else {}): atoms.one})
+        data = partial(self.data, stratum, own_labels(stratum.indices))
+        mean = block.mean(_name(weights), weights, data)
+        return atoms.relabelled(mean, {"#one": varying.own}) if varying else mean
+
+    def proper_block(self, stratum: Stratum, asked: Iterable[Series]) -> Block:
+        """The block with its flat errors at 0, unless the given series tell of them."""
+        is_informed = not self.design.flat.isdisjoint(self.design.ancestors(self.given))
+        return self.block(stratum, asked, None if is_informed else self.atoms.zero)
+
     def precision(self, stratum: Stratum) -> Precision:
         """The precision of the given series in a stratum."""
         if stratum not in self._precisions:
             self._precisions[stratum] = Precision(self.block(stratum, ()))
         return self._precisions[stratum]
 
-    def precision_entry(self, x: Term, y: Term) -> list[Scalar]:
+    def precision_entry(self, x: Form, y: Form) -> list[Scalar]:
+        """xᵀ K y, for the K of the given series."""
+        pairs = product(x.terms.items(), y.terms.items())
+        return [v * w * part for (a, v), (b, w) in pairs for part in self._entry(a, b)]
+
+    def _entry(self, x: Term, y: Term) -> list[Scalar]:
         """K[x[a], y[b]] of the given series. Its strata are the inverses of those of V.
 
         A stratum of x is the same for as many members as it averages over, which share its weight.
@@ -100,18 +127,6 @@ class Conditional:
             names = evidence.evidence.informative.names
             found.append(generalized_variance(evidence.system, names) if names else self.atoms.one)
         return found
-
-
-def mode(stratum: Stratum, series: Series) -> Scalar:
-    """A stratum's part of the mean of a series at its `own` label, with flat errors at 0."""
-    atoms, varying = stratum.design.atoms, stratum.design.atoms.varying
-    if stratum.indices:
-        return atoms.zero
-    block = Block(stratum, stratum.design.ancestors([series]), flat_variance=atoms.zero)
-    labels = {varying: "#one"} if varying else {}
-    weights = block.weights({Term.of(series, labels): atoms.one})
-    mean = block.mean(_name(weights), weights, lambda _: atoms.zero)
-    return atoms.relabelled(mean, {"#one": varying.own}) if varying else mean
 
 
 def _groups(block: Block, form: Form) -> list[tuple[Labels, Weights]]:

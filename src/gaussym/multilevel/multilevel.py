@@ -9,17 +9,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gaussym.algebra import Backend, BackendLike, Matrix, Value, get_backend
+from gaussym.algebra.short.sympy_trees import tree_to_sympy
 from gaussym.errors import ModelError
 from gaussym.model.gaussian import Gaussian
 from gaussym.model.variables import Variables
 from gaussym.multilevel import changes, display
 from gaussym.multilevel.changes import Step
 from gaussym.multilevel.errors import NeedsSizesError
+from gaussym.multilevel.finishing import with_letters
 from gaussym.multilevel.questions import SizedMoments
 from gaussym.multilevel.reading.ties import refuse_lags
 from gaussym.multilevel.source import Source
 from gaussym.multilevel.summary import SizedFormulas
 from gaussym.multilevel.view import View, items_of
+from gaussym.multilevel.writing import Writer
 from gaussym.printing.display import Displayed
 from gaussym.printing.json import Document
 from gaussym.resources.budget import derivation
@@ -107,6 +110,18 @@ class Multilevel(Displayed):
         view = self._view
         return tuple(view.parsed.parameters(view.design, view.kept + view.given))
 
+    @property
+    def defined(self) -> dict[str, Expr]:
+        """The := definitions.
+
+        >>> Multilevel.parse("y[j] = N(0, s) for j in 1..n; total := n*s").defined
+        {'total': n*s}
+        """
+        parsed = self._view.parsed
+        writer = Writer(parsed.atoms).at(parsed.held)
+        trees = {name: writer.tree(writer.part(x)) for name, x in parsed.definitions.items()}
+        return {name: tree_to_sympy(with_letters(tree)) for name, tree in trees.items()}
+
     @derivation
     def unroll(self, sizes: Mapping[str, int] | None = None, **named: int) -> Gaussian:
         """The `Model` at these sizes; after `given` or `marginal`, that view of it.
@@ -163,7 +178,8 @@ class Multilevel(Displayed):
     def given(self, values: Variables | Mapping[Any, Value]) -> Multilevel:
         """The other variables, conditioned on these families, series or expressions.
 
-        A dictionary may give values to those that have no open index.
+        A number names one unit, as in "y[1,j]". A dictionary may give values to those that have no
+        open index.
 
         >>> Multilevel.parse("u = N(0, t); y[j] = u + N(0, s) for j in 1..n").given("y").var("u")
         s*t/(n*t + s)
@@ -237,12 +253,14 @@ class Multilevel(Displayed):
     def fisher_information(self) -> Matrix | InformationTable:
         """The information in the one data set that the sizes describe, by parameter.
 
-        It is a `Matrix`, unless parameters differ by unit.
+        It is a `Matrix`, unless parameters differ by unit or variables are given.
 
         >>> Multilevel.parse("y[j] = N(mu, s) for j in 1..n").fisher_information()["s", "s"]
         n/(2*s**2)
         """
-        return self.moments.fisher_information()
+        if self._view.design.atoms.varying or self._view.given:
+            return self.moments.fisher_information()
+        return self.moments.information_matrix()
 
     def delta_variance(self, expression: Value) -> Expr:
         """∇gᵀ I⁻¹ ∇g: the large-sample variance of an estimate of g from that one data set.

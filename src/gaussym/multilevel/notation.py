@@ -3,7 +3,17 @@
 from collections.abc import Iterable, Sequence
 from unicodedata import normalize
 
-from gaussym.expressions.tree import Aggregate, CallNode, Comparison, Indexed, Node, Symbol, walk
+from gaussym.expressions.tree import (
+    Aggregate,
+    CallNode,
+    Comparison,
+    Indexed,
+    Node,
+    Number,
+    Range,
+    Symbol,
+    walk,
+)
 from gaussym.printing.latex import Latex
 from gaussym.printing.notation import Binding, Notation, Written
 
@@ -24,7 +34,7 @@ class BookText(Notation):
     def __init__(self, trees: Iterable[Node] = ()) -> None:
         super().__init__()
         nodes = list(walk(*trees))
-        letters = [r.index for x in nodes if _is_total(x) for r in getattr(x, "ranges", ())]
+        letters = [r.index for x in nodes if is_total(x) for r in getattr(x, "ranges", ())]
         compared = (y for x in nodes if isinstance(x, Comparison) for y in x.operands)
         letters += [str(x.name) if isinstance(x, Symbol) else "" for x in compared]
         self._is_lowered = all(letter in _LOWERED for letter in letters)
@@ -45,7 +55,9 @@ class BookText(Notation):
                 inner = self.indexed(name, slots).text if slots else self.name(name)
                 return Written(self.applied("mean", [inner]))
             case Aggregate(function, body, ranges):
-                sign = _SIGNS.get(function, function) + self._subscript([x.index for x in ranges])
+                sign = _SIGNS.get(function, function) + self._subscript(
+                    [f"{x.index}≥{self.tree(x.first)}" if _is_late(x) else x.index for x in ranges]
+                )
                 return Written(sign + self.group(self.tree(body)), Binding.POWER)
             case CallNode(function, operands) if function in _INFIXES:
                 return Written(function.join(map(self.tree, operands)))
@@ -57,6 +69,23 @@ class BookText(Notation):
         if self._is_lowered and all(letter in _LOWERED for letter in letters):
             return "".join(_LOWERED[letter] for letter in letters)
         return f"[{','.join(letters)}]"
+
+
+class GrammarText(BookText):
+    """Writes sums and comparisons as equations have them."""
+
+    def written(self, node: Node) -> Written:
+        if isinstance(node, Aggregate):
+            body, ranges = self.tree(node.body), ranges_text(node.ranges)
+            return Written(f"{node.function}({body} for {ranges})")
+        if isinstance(node, Comparison) and node.operators == ("==",):
+            return Written(self.group(" == ".join(map(self.tree, node.operands))))
+        return Written("pi()") if node == CallNode("pi", ()) else super().written(node)
+
+
+def ranges_text(ranges: Sequence[Range]) -> str:
+    tree = GrammarText().tree
+    return ", ".join(f"{x.index} in {tree(x.first)}..{tree(x.last)}" for x in ranges)
 
 
 class BookLatex(Latex):
@@ -93,12 +122,20 @@ class BookLatex(Latex):
         return super().written(node)
 
 
-def _is_total(node: Node) -> bool:
+def is_total(node: Node) -> bool:
     return isinstance(node, Aggregate) and node.function in _SIGNS
 
 
 def _slots(notation: Notation, member: Indexed, mean: Aggregate, dot: str) -> list[str]:
     """The indices of a mean, with a dot for each that is averaged over; none if all are."""
-    averaged = [Symbol(span.index) for span in mean.ranges]
-    slots = [dot if x in averaged else notation.tree(x) for x in member.indices]
+    averaged: dict[Node, str] = {
+        Symbol(x.index): notation.tree(CallNode(SPAN, (x.first, x.last))) if _is_late(x) else dot
+        for x in mean.ranges
+    }
+    slots = [averaged.get(x) or notation.tree(x) for x in member.indices]
     return slots if set(slots) != {dot} else []
+
+
+def _is_late(span: Range) -> bool:
+    """Whether a range leaves out the first units, which a plain Σ or a dot would seem to cover."""
+    return isinstance(span.first, Number) and span.first.value > 1

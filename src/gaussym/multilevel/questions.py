@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import combinations_with_replacement, product
+from itertools import product
 
 from gaussym.algebra import Matrix, Scalar, substituted, to_tree
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError
 from gaussym.expressions.indices import Scope
-from gaussym.expressions.tree import CallNode, Indexed, Node, Symbol, symbols
+from gaussym.expressions.tree import CallNode, Indexed, Node, Number, Symbol, symbols
 from gaussym.multilevel.check import Unrolled
-from gaussym.multilevel.finishing import as_counts, in_order_of, with_letters
+from gaussym.multilevel.finishing import in_order_of, with_letters, with_plain_signs
 from gaussym.multilevel.formula import SizedFormula
 from gaussym.multilevel.information import Information
 from gaussym.multilevel.layout import Index, Label, number_of, unused_letter
@@ -101,12 +101,12 @@ class SizedMoments:
         K(y[1], y[2]) = 0
             for n ≥ 2
         """
-        (first, a), (second, b) = self._view.member(x), self._view.member(y)
+        first, second = self._view.member(x), self._view.member(y)
         writer, labels = Writer(self._atoms), _joined(first, second)
-        leaf = writer.part(*self._view.joint.precision_entry(a, b))
+        leaf = writer.part(*self._view.joint.precision_entry(first.form, second.form))
         tree, unrolled, domain = self._prepared(writer, leaf, labels)
         for scope in unrolled.scopes(labels):
-            unrolled.require(tree, scope, unrolled.precision(a, b, scope), 1e-6)
+            unrolled.require(tree, scope, unrolled.precision(first.form, second.form, scope), 1e-6)
         whole = self._whole(first, second, writer, leaf)
         return self._formula("K", [first.tree, second.tree], writer, leaf, domain, whole)
 
@@ -141,49 +141,53 @@ class SizedMoments:
         return self._formula("log p", view.trees(view.kept), writer, result, domain)
 
     @derivation
-    def fisher_information(self) -> Matrix | InformationTable:
-        """The information in all the observed variables.
+    def fisher_information(self) -> InformationTable:
+        """The information in all the observed variables, with a term for each stratum.
 
         >>> import gaussym as gs
-        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.fisher_information()[0, 0]
-        n/s
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.fisher_information()
+        I(mu, mu) = n/s
+        I(s, s) = n/(2*s^2)
+        all other entries are 0
+        for n ≥ 1
         """
-        information, writer = Information(self._view), Writer(self._atoms)
-        matrix, varying = information.matrix(), self._atoms.varying
-        names, labels = matrix.row_names or (), {x: [varying] for x in (ROW, COLUMN) if varying}
-        upper = {cell: matrix.scalar(*cell) for cell in combinations_with_replacement(names, 2)}
-        # A `Matrix` states no sizes, so its poles are not looked for.
-        poles = [writer.part(1 / x.denominator) for x in upper.values() if varying]
-        unrolled, domain = self._bounded([writer.tree(x, short=False) for x in poles], labels)
-        gaussian, values = unrolled.observed()
-        expected = gaussian.fisher_information(values)
-        scale = max((abs(x.to_float()) for x in expected.entries().values()), default=0)
-        for scope in unrolled.scopes(labels):
-            for (p, q), entry in upper.items():
-                cell = [
-                    x.member({x.indices[0]: scope[at]})
-                    if (x := information.parameters[name])
-                    else name
-                    for name, at in ((p, ROW), (q, COLUMN))
-                ]
-                unrolled.require(entry, scope, expected.scalar(*cell).to_float(), scale)
-        if not varying:
-            return substituted(matrix, self._view.parsed.held)
-        taken = [*self._view.parsed.source.open_sizes, *self._view.parsed.known, *names]
-        taken += [x.family for x in self._view.parsed.layout.parameters.values()]
-        row = unused_letter(varying.letter, taken)
-        letters = {ROW: row, COLUMN: unused_letter("p", [*taken, row])}
-        formulas = {}
-        for p, q in product(names, repeat=2):
-            leaf = writer.part(self._atoms.relabelled(matrix.scalar(p, q), letters))
+        information, writer, view = Information(self._view), Writer(self._atoms), self._view
+        domain, letters = self._checked(information), dict[Label, str]()
+        if varying := self._atoms.varying:
+            row = unused_letter(varying.letter, view.names)
+            letters = {ROW: row, COLUMN: unused_letter("p", [*view.names, row])}
+
+        def formula(p: str, q: str) -> SizedFormula:
+            is_upper = (p, q) in information.parts
+            at = (
+                letters if is_upper else dict(zip(letters, reversed(letters.values()), strict=True))
+            )
+            terms = information.parts[(p, q) if is_upper else (q, p)]
+            leaf = writer.part(*(self._atoms.relabelled(x, at) for x in terms))
             arguments = [
-                to_tree(x.named(letters[at]))
+                to_tree(x.named(letters[label]))
                 if (x := information.parameters[name])
                 else Symbol(name)
-                for name, at in ((p, ROW), (q, COLUMN))
+                for name, label in ((p, ROW), (q, COLUMN))
             ]
-            formulas[p, q] = self._formula("I", arguments, writer, leaf, domain)
-        return InformationTable(tuple(names), formulas, tuple(domain))
+            return self._formula("I", arguments, writer, leaf, domain)
+
+        names = tuple(information.parameters)
+        formulas = {(p, q): formula(p, q) for p, q in product(names, repeat=2)}
+        return InformationTable(names, formulas, tuple(domain))
+
+    @derivation
+    def information_matrix(self) -> Matrix:
+        """The same as a `Matrix`, for a balanced design of which nothing is given.
+
+        >>> import gaussym as gs
+        >>> gs.Multilevel.parse("y[j] = N(mu, s) for j in 1..n").moments.information_matrix()[0, 0]
+        n/s
+        """
+        if self._atoms.varying or self._view.given:
+            raise ModelError("these entries hold sums over units; ask for fisher_information()")
+        self._checked(information := Information(self._view))
+        return substituted(information.matrix(), self._view.parsed.held)
 
     @derivation
     def delta_variance(self, expression: object) -> SizedFormula:
@@ -204,13 +208,33 @@ class SizedMoments:
             unrolled.require(tree, scope, expected, 1e-6)
         return self._formula("avar", [query.tree], writer, leaf, domain)
 
+    def _checked(self, information: Information) -> list[Expr]:
+        """The sizes for which an information holds, once it has passed its check."""
+        writer, varying = Writer(self._atoms), self._atoms.varying
+        labels = {label: [varying] for label in (ROW, COLUMN) if varying}
+        divisors = {x.denominator for terms in information.parts.values() for x in terms}
+        poles = [writer.tree(writer.part(1 / x), short=False) for x in divisors]
+        unrolled, domain = self._bounded(poles, labels)
+        gaussian, values = unrolled.observed()
+        expected = gaussian.fisher_information(values)
+        scale = max((abs(x.to_float()) for x in expected.entries().values()), default=0)
+        for scope, (names, terms) in product(unrolled.scopes(labels), information.parts.items()):
+            cell = [
+                x.member({x.indices[0]: scope[at]}) if (x := information.parameters[name]) else name
+                for name, at in zip(names, (ROW, COLUMN), strict=True)
+            ]
+            value = Number(sum((unrolled.number(x, scope) for x in terms), Fraction(0)))
+            unrolled.require(value, scope, expected.scalar(*cell).to_float(), scale)
+        return domain
+
     def _with_many_units(self, labels: Uses, x: Scalar) -> Iterator[Fraction]:
         """A formula at a test point where the labels are apart, with `ROW` at each unit in turn."""
         sizes, index = self._view.parsed.sizes, self._atoms.varying
-        assert index is not None
-        unrolled = self._at(sizes.for_check(sizes.least, {index: _MANY_UNITS + len(labels)}))
+        units = {index: _MANY_UNITS + len(labels)} if index else {}
+        unrolled = self._at(sizes.for_check(sizes.least, units))
         *_, scope = unrolled.scopes(labels)
-        return (unrolled.number(x, {**scope, ROW: unit}) for unit in index.units(scope))
+        rows = index.units(scope) if index else [0]
+        return (unrolled.number(x, {**scope, ROW: unit}) for unit in rows)
 
     def _at(self, sizes: Scope) -> Unrolled:
         if (key := tuple(sizes.items())) not in self._unrolled:
@@ -258,7 +282,7 @@ class SizedMoments:
         writer = writer.at(self._view.parsed.held)
         trees = {str(x): with_letters(writer.tree(result, x == "short")) for x in FORMS}
         labels, sizes = list(symbols(*arguments)), self._view.parsed.source.open_sizes
-        forms = {form: in_order_of(as_counts(x, sizes), labels) for form, x in trees.items()}
+        forms = {form: in_order_of(with_plain_signs(x, sizes), labels) for form, x in trees.items()}
         given = self._view.given_trees()
         return SizedFormula(moment, tuple(arguments), given, forms, whole or {}, tuple(domain))
 
@@ -284,10 +308,15 @@ class SizedMoments:
             factors = (Indexed(x, (size,)) for x, size in zip(kinds.values(), sizes, strict=True))
             return CallNode(KRONECKER, tuple(factors))
 
+        if any(name not in deltas.values() for present in terms["short"] for name in present):
+            return {}
         if not terms["short"] or not letters.isdisjoint(symbols(*terms["short"].values())):
             return {}
         return {
-            form: with_letters(added(times(x, matrix(present)) for present, x in parts.items()))
+            form: with_plain_signs(
+                with_letters(added(times(x, matrix(present)) for present, x in parts.items())),
+                self._view.parsed.source.open_sizes,
+            )
             for form, parts in terms.items()
         }
 

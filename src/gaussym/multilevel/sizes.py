@@ -6,7 +6,7 @@ from math import ceil, prod
 
 import sympy
 
-from gaussym.algebra import Scalar
+from gaussym.algebra import Scalar, substituted
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError
 from gaussym.expressions.indices import Scope
@@ -17,6 +17,7 @@ from gaussym.expressions.tree import (
     Node,
     Number,
     Power,
+    Symbol,
     symbols,
     walk,
 )
@@ -80,9 +81,10 @@ class Sizes:
     def domain(self, least: Scope, bounds: Iterable[Scalar]) -> list[Expr]:
         """The least sizes as relations, under some more bounds x ≥ 0."""
         every = [*self._bounds, *bounds]
-        others = (x for x in every if x.parameters and _least_value(x) is None)
+        least = self._raised(least, every)
+        others = (x for x in every if _least_value(x) is None and not _follows(x, least))
         return [
-            *(sympy.Symbol(name) >= value for name, value in self._raised(least, every).items()),
+            *(sympy.Symbol(name) >= value for name, value in least.items()),
             *dict.fromkeys(x.to_sympy() >= 0 for x in others),
         ]
 
@@ -127,6 +129,13 @@ def _least_value(bound: Scalar) -> int | None:
     slope = bound.diff(name).constant
     start = bound.subs({name: 0}).constant if slope else None
     return ceil(-start / slope) if slope and slope > 0 and start is not None else None
+
+
+def _follows(bound: Scalar, least: Scope) -> bool:
+    """Whether x ≥ 0 for all sizes from the least on, as r·n − 1 is."""
+    shifts = {name: Scalar(Symbol(name), bound.backend) + least[name] for name in bound.parameters}
+    terms, _ = substituted(bound, shifts).formula()
+    return not bound.parameters or all(coefficient > 0 for _, coefficient in terms)
 
 
 def _divisors(tree: Node) -> Iterator[Node]:

@@ -56,13 +56,15 @@ class Equations:
             declarations=Declarations(frozenset(known)),
         )
 
-    def gaussian(self, kept: Collection[str], given: Sequence[str] = ()) -> Gaussian:
+    def gaussian(
+        self, kept: Collection[str], given: Sequence[str] = (), known: Iterable[str] = ()
+    ) -> Gaussian:
         """Some variables given others, whose values are named by `placeholder`."""
         names = [placeholder(name) for name in given]
         cells = {(k, 0): Symbol(name) for k, name in enumerate(names)}
         values = Matrix.from_entries((len(names), 1), cells, self.atoms.backend)
         return Gaussian(
-            self.system(), tuple(kept), Evidence(tuple(given), values, frozenset(names))
+            self.system(known), tuple(kept), Evidence(tuple(given), values, frozenset(names))
         )
 
 

@@ -1,19 +1,23 @@
 """The text of a multilevel model, with all that has been put into it since."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from gaussym.algebra import Backend, Scalar, Value, accepted, substituted
 from gaussym.expressions.families import members
 from gaussym.expressions.indices import Scope
+from gaussym.expressions.tree import Node, Number
 from gaussym.model.infinite import finite_values
 from gaussym.model.model import Model
+from gaussym.multilevel.errors import UnitApartError
 from gaussym.syntax.equations import build_model
 from gaussym.syntax.names import Namespace
 from gaussym.syntax.sizes import needed_sizes
 from gaussym.syntax.statements import Statement
+
+MOST_APART = 6
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Source:
     substitutions: tuple[Mapping[str, Value], ...] = ()
     known: tuple[str, ...] = ()
     positive: tuple[str, ...] = ()
+    apart: Mapping[Node, range] = field(default_factory=dict)
+    """By the end of an open range, its first units, which are written out since they differ."""
 
     @cached_property
     def families(self) -> frozenset[str]:
@@ -36,6 +42,17 @@ class Source:
     def open_sizes(self) -> tuple[str, ...]:
         needed = needed_sizes(self.statements, Namespace(self.statements))
         return tuple(name for name in needed if name not in self.sizes)
+
+    def with_unit_apart(self, error: UnitApartError) -> "Source":
+        """The source with a range written out up to the error's unit, if that is near its start."""
+        if not isinstance(error.first, Number):
+            raise error
+        first = int(error.first.value)
+        old = self.apart.get(error.last, range(first, first))
+        units = range(old.start, error.unit + 1)
+        if first != old.stop or not len(old) < len(units) <= MOST_APART:
+            raise error
+        return replace(self, apart={**self.apart, error.last: units})
 
     def unroll(self, sizes: Scope) -> Model:
         """The model at these values of the open sizes."""

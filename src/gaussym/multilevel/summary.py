@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
+import sympy
+
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError, SingularMatrixError, unknown
 from gaussym.multilevel.formula import SizedFormula, domain_latex, domain_text
-from gaussym.multilevel.layout import Index, unused_letter
+from gaussym.multilevel.layout import Index, in_order, unused_letter
 from gaussym.multilevel.questions import SizedMoments
 from gaussym.multilevel.view import View, items_of
 from gaussym.printing.json import Document, header
@@ -63,12 +65,23 @@ class SizedFormulas(Stacked):
     def _text(self, full: bool) -> str:
         blocks = ["\n".join(indented(x._bare_text()) for x in part) for part in self.parts.values()]
         notes = [indented([printable(f"Note: {note}")]) for note in self.notes]
-        return "\n\n".join(filter(None, [*blocks, *domain_text(self.domain), *notes]))
+        return "\n\n".join(filter(None, [*blocks, *domain_text(self.domain + self._units), *notes]))
 
     def _latex_lines(self) -> Iterator[str]:
         for formula in self.formulas:
             yield from formula._bare_latex()
-        yield from domain_latex(self.domain)
+        yield from domain_latex(self.domain + self._units)
+
+    @property
+    def _units(self) -> tuple[Expr, ...]:
+        """The bounds on the letters that stand for the units after those that are apart."""
+        indices = {index for x in self._view.kept for index in x.indices}
+        return tuple(
+            sympy.Symbol(letters[index]) >= units[-1] + 1
+            for index in in_order(indices)
+            if (units := self._view.parsed.apart(index))
+            for letters in self._letters
+        )
 
     def _tasks(self, part: str) -> list[Callable[[], SizedFormula]]:
         questions, kept = self._questions, self._view.kept
@@ -88,11 +101,7 @@ class SizedFormulas(Stacked):
     @cached_property
     def _letters(self) -> tuple[dict[Index, str], dict[Index, str]]:
         """Two letters for each index, which no formula has as a name."""
-        parsed, design = self._view.parsed, self._view.design
-        names = parsed.parameters(design, list(design.equations))
-        taken = [x.family if x else name for name, x in names.items()]
-        taken += [*parsed.source.families, *parsed.source.open_sizes, *parsed.source.sizes]
-        taken += [*parsed.definitions, *self._view.bound_letters()]
+        parsed, taken = self._view.parsed, list(self._view.names)
         first, second = dict[Index, str](), dict[Index, str]()
         for letters in first, second:
             for index in parsed.layout.indices:

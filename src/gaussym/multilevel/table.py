@@ -1,4 +1,4 @@
-"""The Fisher information where its entries hold sums over units, which a `Matrix` cannot."""
+"""The Fisher information entry by entry. Unlike a `Matrix`, it can hold sums over units."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -58,11 +58,19 @@ class InformationTable(Stacked):
     def _upper(self) -> list[SizedFormula]:
         return [self.formulas[cell] for cell in combinations_with_replacement(self.row_names, 2)]
 
+    def _shown(self) -> tuple[list[SizedFormula], list[str]]:
+        """The entries that are not 0, and the words for the others."""
+        shown = [x for x in self._upper() if x.expression != 0]
+        return shown, ["all other entries are 0"] if len(shown) < len(self._upper()) else []
+
     def _text(self, full: bool) -> str:
-        entries = [indented(formula._bare_text()) for formula in self._upper()]
-        return "\n".join([*entries, *domain_text(self.domain)])
+        shown, words = self._shown()
+        entries = [indented(formula._bare_text()) for formula in shown]
+        return "\n".join([*entries, *words, *domain_text(self.domain)])
 
     def _latex_lines(self) -> Iterator[str]:
-        for formula in self._upper():
+        shown, words = self._shown()
+        for formula in shown:
             yield from formula._bare_latex()
+        yield from (rf"\text{{{line}}}" for line in words)
         yield from domain_latex(self.domain)

@@ -9,9 +9,11 @@ one constraint cᵀm = 0, its variance is aᵀΣa − (aᵀΣc)²/cᵀΣc, where
 from collections.abc import Mapping
 
 from gaussym.algebra import Matrix, Scalar, block, diagonal_blocks, identity, row_basis
+from gaussym.algebra.short.size import size
 from gaussym.analysis.delta import estimand_gradient
 from gaussym.analysis.exact_relations import exact_relations
 from gaussym.expressions.tree import MINUS_ONE, Node, Power, Product, Sum
+from gaussym.groups import questions
 from gaussym.groups.blocks import block_diagonal, stacked
 from gaussym.groups.pooled import Pooled, PooledFormulas
 from gaussym.model.system import ALL
@@ -19,13 +21,24 @@ from gaussym.multilevel.writing import Writer, times
 from gaussym.syntax.linear import TWO
 
 _FEW_MOMENTS = 3
-"""With no more moments than this, the variance in lowest terms is the shorter."""
+"""With no more moments than this, the variance in lowest terms may be the shorter."""
 
 
 def variance_by_strata(
     pooled: Pooled, estimand: Scalar, multiplicities: Mapping[str, Scalar], writer: Writer
-) -> Node | None:
-    """The variance, unless the moments are few or have several constraints."""
+) -> Node:
+    """The variance by strata or, if that is longer or has several constraints, in lowest terms."""
+    tree, moments = _by_strata(pooled, estimand, multiplicities, writer) or (None, 0)
+    if tree and moments > _FEW_MOMENTS:
+        return tree
+    whole = writer.part(questions.delta_variance(pooled, estimand, None, multiplicities))
+    return min([whole, tree], key=lambda x: size(writer.tree(x))) if tree else whole
+
+
+def _by_strata(
+    pooled: Pooled, estimand: Scalar, multiplicities: Mapping[str, Scalar], writer: Writer
+) -> tuple[Node, int] | None:
+    """The variance, and the number of moments that it holds."""
     if exact_relations(pooled).parameters:
         return None
     basis, gradient = estimand_gradient(pooled, estimand)
@@ -35,7 +48,7 @@ def variance_by_strata(
         return None
     spread = block_diagonal([formulas.covariances_spread(), formulas.means_spread()])
     moments, parameters = _joined_to(gradient, slopes, spread)
-    if len(moments) <= _FEW_MOMENTS or len(moments) > len(parameters) + 1:
+    if len(moments) < 2 or len(moments) > len(parameters) + 1:
         return None
     # With the highest strata first, the one that the others determine is that of the means.
     moments.reverse()
@@ -50,16 +63,16 @@ def variance_by_strata(
         return writer.part(*(part.scalar(0) for part in parts))
 
     constraint = slopes.T.null_space()
-    if len(constraint.nonzero()) == 2:
-        # Two moments estimate one thing, as in a nested design, and are pooled by their weights.
+    if len(constraint.nonzero()) in (1, 2):
+        # One moment is known, or two estimate one thing and are pooled, as in a nested design.
         along = constraint.T @ spread
         weights -= constraint * ((along @ weights).scalar(0) / (along @ constraint).scalar(0))
     variance = form(weights, weights)
-    if len(constraint.nonzero()) not in (0, 2):
+    if len(constraint.nonzero()) > 2:
         square = Power(form(weights, constraint), TWO)
         gain = Product((MINUS_ONE, square, Power(form(constraint, constraint), MINUS_ONE)))
         variance = Sum((variance, gain))
-    return variance if scale == 1 else times(variance, writer.part(1 / scale**2))
+    return times(variance, *([] if scale == 1 else [writer.part(1 / scale**2)])), len(moments)
 
 
 def _joined_to(gradient: Matrix, slopes: Matrix, spread: Matrix) -> tuple[list[int], list[int]]:

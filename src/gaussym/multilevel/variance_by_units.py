@@ -81,6 +81,8 @@ def _structure(
             same, entry = entry.subs({delta: 1}), entry.subs({delta: 0})
             within[own.index(p), own.index(q)] = atoms.relabelled(same - entry, {COLUMN: ROW})
         for factor, part in atoms.separated(entry, COLUMN):
+            if atoms.depends(part, ROW):
+                raise needs_sizes(None, "the given values tie each two units' parameters together")
             weight = atoms.relabelled(part, {COLUMN: ROW}).formula() if q in own else None
             loadings[p, places.setdefault(_Unknown(q, weight), len(places))] = factor
     return (

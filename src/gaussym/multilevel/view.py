@@ -1,9 +1,11 @@
 """The series that a multilevel model keeps and is given, and the queries that name them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from gaussym.algebra import Scalar, Value, substituted, to_tree
@@ -13,10 +15,19 @@ from gaussym.expressions.sums import partly_written_out
 from gaussym.expressions.tree import Aggregate, CallNode, Indexed, Node, Symbol, symbols, walk
 from gaussym.multilevel.atoms import renamed
 from gaussym.multilevel.design import Design
-from gaussym.multilevel.errors import UNROLL, needs_sizes
-from gaussym.multilevel.layout import Form, Index, Label, Series, Term, number_of, settings
+from gaussym.multilevel.errors import UNROLL, needs_sizes, sets_apart
+from gaussym.multilevel.layout import (
+    Form,
+    Index,
+    Label,
+    Series,
+    Term,
+    number_of,
+    settings,
+    weighted_sum,
+)
 from gaussym.multilevel.moments import Conditional
-from gaussym.multilevel.notation import EQUALS, SPAN
+from gaussym.multilevel.notation import EQUALS, SPAN, GrammarText
 from gaussym.multilevel.reading.parsed import Parsed
 from gaussym.multilevel.reading.passes import query_tree
 from gaussym.printing.notation import Notation
@@ -57,6 +68,9 @@ class View:
 
     def marginal(self, items: Sequence[object]) -> "View":
         view, series = self._with_series(items)
+        # Of a family, the units that are not given are meant.
+        running = {x.family for x in series if x not in self.given}
+        series = tuple(x for x in series if x not in self.given or x.family not in running)
         for x in series:
             if x in self.given or not (x in self.kept or x in view.queries):
                 state = "given" if x in self.given else "left out already"
@@ -85,17 +99,11 @@ class View:
 
     def query(self, item: object) -> Query:
         """A linear expression in members, sums and means."""
-        with _naming(item):
-            query = self._read(item)
-            if query.form.variance:
-                raise ModelError("N(…) is a new error term; give it an equation in the model")
-            self._check_variables(query)
-            self._check_labels(query)
-        return query
+        return item if isinstance(item, Query) else self._joined(self._cases(item))
 
     def estimand(self, item: object, estimated: Iterable[str]) -> Query:
         """A function of the `estimated` and the known parameters, as the constant of a form."""
-        parsed, query = self.parsed, self._read(item)
+        parsed, query = self.parsed, self._joined(self._cases(item, self._read))
         if query.form.terms or query.form.variance:
             raise ModelError("the delta method takes a function of the parameters, and no variable")
         names = [*estimated, *parsed.known]
@@ -104,30 +112,40 @@ class View:
         self._check_labels(query)
         return query
 
-    def member(self, item: object) -> tuple[Query, Term]:
-        """One of the kept variables, which may stand for an expression."""
-        query = self.query(item)
-        with _naming(item):
-            labels = _one_for_each(query)
-            for series in self.kept:
-                if set(series.indices) == labels.keys() and self._is(series, query):
-                    return query, Term.of(series, labels)
+    def member(self, item: object) -> Query:
+        """One of the kept variables, which may stand for an expression, as a form in those."""
+        atoms, cases = self.design.atoms, []
+        every = [(atoms.one, item)] if isinstance(item, Query) else self._cases(item)
+        for weight, query in every:
+            with _naming(item):
+                labels = _one_for_each(query)
+            if series := self._among(self.kept, query):
+                form = Form({Term.of(series, labels): atoms.one}, atoms.zero, atoms.zero)
+                cases.append((weight, Query(every[0][1].tree, form, query.labels)))
+        if not cases:
             names = ", ".join(self.name(x) for x in self.kept)
             raise ModelError(
                 f"K is of the variables {names}; name one of them, or choose others with marginal"
             )
+        return self._joined(cases) if cases[1:] else cases[0][1]
 
-    def at(self, series: Series, letters: Mapping[Index, str]) -> Node:
-        """The query for a series at some letters."""
+    def at(self, series: Series, letters: Mapping[Index, str]) -> Query:
+        """The query for a series at some letters, which stand for no unit that is apart."""
         if series not in self.queries:
-            return to_tree(series.named(*(letters[index] for index in series.indices)))
+            return self._checked(series.named(*(letters[index] for index in series.indices)))
         query = self.queries[series]
-        return renamed(query.tree, {x: letters[i] for i, x in _one_for_each(query).items()})
+        names = {label: letters[index] for index, label in _one_for_each(query).items()}
+        return self._checked(renamed(query.tree, names))
 
-    def bound_letters(self) -> set[str]:
-        """The letters that the sums in the derived series run over."""
+    @cached_property
+    def names(self) -> list[str]:
+        """The names that a formula may hold, which no index can take."""
+        parsed, source = self.parsed, self.parsed.source
         nodes = walk(*(query.tree for query in self.queries.values()))
-        return {span.index for x in nodes if isinstance(x, Aggregate) for span in x.ranges}
+        letters = (span.index for x in nodes if isinstance(x, Aggregate) for span in x.ranges)
+        families = (*source.families, *(x.family for x in parsed.layout.parameters.values()))
+        sizes = (*source.open_sizes, *source.sizes)
+        return [*self._parameters, *families, *sizes, *parsed.definitions, *letters]
 
     def name(self, series: Series) -> str:
         return series.family if series in self.queries else series.name
@@ -167,25 +185,61 @@ class View:
             if family := self.parsed.layout.family(name):
                 found += family
                 continue
-            query = view.query(item)
-            with _naming(item):
-                if any(number_of(label) is not None for label in query.labels):
-                    raise needs_sizes(None, "this sets one unit apart")
-                indices = _one_for_each(query).keys()
-            listed = (*self.parsed.layout.variables.values(), *view.queries)
-            series = next(
-                (x for x in listed if set(x.indices) == indices and view._is(x, query)), None
-            )
-            if series is None:
-                series, form = Series(name, tuple(indices)), view._at_own_labels(query)
-                design = view.design.with_equations({series: form})
-                design = replace(design, derived={**design.derived, series: form})
-                view = replace(view, design=design, queries={**view.queries, series: query})
-            found.append(series)
+            for _, query in self._cases(item):
+                view, series = view._with_query(query, item)
+                found.append(series)
         if len(set(found)) < len(found):
             twice = next(x for x in found if found.count(x) > 1)
             raise ModelError(f"{view.name(twice)} is named twice; name it once")
         return view, tuple(found)
+
+    def _with_query(self, query: Query, item: object) -> tuple["View", Series]:
+        for label, (index, *_) in query.labels.items():
+            if (unit := number_of(label)) is not None:
+                raise sets_apart(None, f"{item!s:.80}", index.first, index.last, unit)
+        with _naming(item):
+            indices = tuple(_one_for_each(query))
+        if series := self._among((*self.parsed.layout.variables.values(), *self.queries), query):
+            return self, series
+        series, form = Series(GrammarText().tree(query.tree), indices), self._at_own_labels(query)
+        design = self.design.with_equations({series: form})
+        design = replace(design, derived={**design.derived, series: form})
+        return replace(self, design=design, queries={**self.queries, series: query}), series
+
+    def _cases(
+        self, item: object, read: Callable[[object], Query] | None = None
+    ) -> list[tuple[Scalar, Query]]:
+        """A query at each unit that is apart and at the others, with the δ's that say when."""
+        read = read or self._checked
+        atoms, query = self.design.atoms, read(item)
+        choices: list[list[tuple[Scalar, dict[Label, int]]]] = []
+        for label, indices in query.labels.items():
+            index = max(indices, key=lambda x: len(self.parsed.apart(x)))
+            units = self.parsed.apart(index) if number_of(label) is None else ()
+            apart = [(atoms.delta(label, index.numbered(x)), {label: x}) for x in units]
+            choices.append([(1 - atoms.added(x for x, _ in apart), {}), *apart])
+        cases = []
+        for choice in product(*choices):
+            numbers = {label: x for _, units in choice for label, x in units.items()}
+            case = read(renamed(query.tree, numbers)) if numbers else query
+            cases.append((prod((weight for weight, _ in choice), start=atoms.one), case))
+        return cases
+
+    def _joined(self, cases: Sequence[tuple[Scalar, Query]]) -> Query:
+        """The sum of some cases, written as the first."""
+        atoms, (tree, _, labels) = self.design.atoms, cases[0][1]
+        apart = {
+            index.numbered(unit): [index]
+            for indices in (labels.values() if cases[1:] else ())
+            for index in indices
+            for unit in self.parsed.apart(index)
+        }
+        form = weighted_sum([(weight, x.form) for weight, x in cases], atoms.zero)
+        return Query(tree, form, {**labels, **apart})
+
+    def _among(self, series: Iterable[Series], query: Query) -> Series | None:
+        indices = _one_for_each(query).keys()
+        return next((x for x in series if set(x.indices) == indices and self._is(x, query)), None)
 
     def _is(self, series: Series, query: Query) -> bool:
         atoms, own = self.design.atoms, {index: index.own for index in series.indices}
@@ -200,6 +254,15 @@ class View:
             for (series, labels), x in form.terms.items()
         }
         return Form(terms, atoms.relabelled(form.constant, varying), atoms.zero)
+
+    def _checked(self, item: object) -> Query:
+        with _naming(item):
+            query = self._read(item)
+            if query.form.variance:
+                raise ModelError("N(…) is a new error term; give it an equation in the model")
+            self._check_variables(query)
+            self._check_labels(query)
+        return query
 
     def _read(self, item: object) -> Query:
         parsed, tree, reader = self.parsed, to_tree(item), self.parsed.reader()

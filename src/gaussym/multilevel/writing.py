@@ -9,10 +9,10 @@ from copy import copy
 from fractions import Fraction
 from math import prod
 
-from gaussym.algebra import Scalar, substituted, to_tree
+from gaussym.algebra import Scalar, factored, substituted, to_tree
 from gaussym.algebra.short.size import size
 from gaussym.algebra.short.trees import SCREEN_WORK, short_trees
-from gaussym.expressions.formula import Call
+from gaussym.expressions.formula import Call, Formula
 from gaussym.expressions.indices import Scope
 from gaussym.expressions.tree import (
     Aggregate,
@@ -59,7 +59,10 @@ class Writer:
     def tree(self, node: Node, short: bool = True) -> Node:
         """The tree with its leaves and atoms written out, in the short form or in lowest terms."""
         if not isinstance(node, Symbol):
-            return rewritten(node, lambda child: self.tree(child, short))
+            node = rewritten(node, lambda child: self.tree(child, short))
+            if isinstance(node, Product):
+                return times(*node.factors)
+            return added(node.terms) if isinstance(node, Sum) else node
         name, atoms = str(node.name), self.atoms
         if name in self._parts:
             terms = self.by_deltas(node, short).items()
@@ -69,7 +72,7 @@ class Writer:
             return self.tree(Aggregate("sum", summand, (index.span(index.summed),)))
         if name in self._sizes:
             return Number(Fraction(self._sizes[name]))
-        return self.tree(atoms.trees[name]) if name in atoms.trees else node
+        return self.tree(atoms.trees[name]) if name in atoms.trees else atoms.single.get(name, node)
 
     def by_deltas(self, leaf: Node, short: bool) -> dict[Deltas, Node]:
         """The coefficient of each product of δ's in a leaf, the longest product first."""
@@ -108,6 +111,8 @@ class Writer:
             choices += [spell(total)] if not short or total.size <= _MOST_TERMS // 3 else []
         if len(apart) > 1 and (short or not choices):
             choices.append(added(map(spell, apart)))
+        if len(apart) > 1 and short and (shared := _shared_factor(apart)) != 1:
+            choices.append(times(spell(shared), added(spell(x / shared) for x in apart)))
         return self.tree(min(choices, key=size), short)
 
     def _shortened(self, x: Scalar) -> Node:
@@ -117,6 +122,17 @@ class Writer:
 
 
 _ZERO, _ONE = Number(Fraction(0)), Number(Fraction(1))
+
+
+def _shared_factor(terms: Sequence[Scalar]) -> Scalar:
+    """What all of some terms are multiplied or divided by."""
+    numbers, factors = zip(*(factored(x) for x in terms), strict=True)
+    shared = Scalar(abs(numbers[0]) if len(set(map(abs, numbers))) == 1 else 1, terms[0].backend)
+    for base in factors[0]:
+        powers = [x.get(base, 0) for x in factors]
+        if min(powers) * max(powers) > 0:
+            shared *= Scalar(Formula(base), shared.backend) ** min(powers, key=abs)
+    return shared
 
 
 def _in_lowest_terms(x: Scalar) -> Node:
@@ -143,5 +159,6 @@ def added(terms: Iterable[Node]) -> Node:
 
 
 def times(*factors: Node) -> Node:
-    kept = tuple(x for x in factors if x != _ONE)
+    flat = (x for y in factors for x in (y.factors if isinstance(y, Product) else [y]))
+    kept = tuple(x for x in flat if x != _ONE)
     return Product(kept) if kept[1:] else next(iter(kept), _ONE)

@@ -27,7 +27,7 @@ from gaussym.multilevel.errors import needs_sizes
 from gaussym.multilevel.layout import Index, Indices, Series, in_order
 from gaussym.multilevel.reading.forms import FormReader, Loop
 from gaussym.multilevel.reading.ties import pattern_of, span_of
-from gaussym.syntax.statements import Covariance, Reference
+from gaussym.syntax.statements import Covariance, Reference, Statement
 
 Pair: TypeAlias = tuple[Series, Series]
 Order: TypeAlias = tuple[int, ...]
@@ -37,8 +37,13 @@ Errors: TypeAlias = dict[Pair, dict[Indices, Scalar]]
 """Cov(e[a], e′[b]) = Σ c·∏δ, as the c for each set of indices in the product."""
 
 
-def over_whole_ranges(statement: Covariance, backend: Backend[Any]) -> Covariance:
-    """The statement with `j in i+1..n` as `j in 1..n`, and its value times (j > i)."""
+def over_whole_ranges(statement: Statement, backend: Backend[Any]) -> Statement:
+    """A covariance with `j in i+1..n` as `j in 1..n`, and its value times (j > i)."""
+    if not isinstance(statement, Covariance):
+        return statement
+    ends = walk(*(end for span in statement.ranges for end in (span.first, span.last)))
+    if any(isinstance(x, Indexed | Comparison) for x in ends):
+        return statement
     ranges: dict[str, Range] = {}
     value = statement.value
     for span in statement.ranges:
@@ -71,7 +76,8 @@ def read_covariances(statements: Sequence[Covariance], reader: FormReader) -> Er
         x, y = (reader.layout.variables[pattern_of(z)] for z in (statement.first, statement.second))
         places[x, y] = places[y, x] = statement.position
         for order, value in _values(statement, x, y, reader):
-            stated[x, y][order] = stated[y, x][tuple(-side for side in order)] = value
+            stated[x, y][order] = value
+            stated[y, x][tuple(-side for side in order)] = _transposed(value, (x, y), order, reader)
     return {pair: _in_deltas(pair, cells, places[pair], reader) for pair, cells in stated.items()}
 
 
@@ -82,9 +88,7 @@ def _values(
     first, second = _letters(statement.first, x), _letters(statement.second, y)
     spans = {span.index: span for span in statement.ranges}
     loops = {name: Loop(f"{name}#unused", span) for name, span in spans.items()}
-    loops |= {
-        name: Loop(i.own, spans[name]) for side in (first, second) for i, name in side.items()
-    }
+    loops |= {name: Loop(index.own, spans[name]) for index, name in first.items()}
     shared = _shared((x, y))
     pairs = [{first[index], second[index]} for index in shared]
     for node in walk(statement.value):
@@ -94,18 +98,18 @@ def _values(
     for order in product(*((-1, 0, 1) if len(pair) == 2 else (0,) for pair in pairs)):
         scope = {first[index]: 0 for index in shared}
         scope |= {second[index]: side for index, side in zip(shared, order, strict=True)}
-        if not (value := reader.form(_decided(statement.value, scope), loops).constant):
-            continue
-        varying = reader.atoms.varying
         same = [index for index, side in zip(shared, order, strict=True) if not side]
-        if varying and varying not in same and _differs(statement.value, spans):
-            raise needs_sizes(statement.position, "this covariance differs from pair to pair")
-        yield order, value
+        loops |= {b: Loop(i.own if i in same else i.other, spans[b]) for i, b in second.items()}
+        if value := reader.form(_decided(statement.value, scope), loops).constant:
+            yield order, value
 
 
-def _differs(value: Node, spans: dict[str, Range]) -> bool:
-    members = (x for x in walk(value) if isinstance(x, Indexed))
-    return any(not spans.keys().isdisjoint(symbols(member)) for member in members)
+def _transposed(value: Scalar, pair: Pair, order: Order, reader: FormReader) -> Scalar:
+    """The value with the `own` and the `other` unit exchanged, if they differ."""
+    index = reader.atoms.varying
+    if not index or dict(zip(_shared(pair), order, strict=True)).get(index) == 0:
+        return value
+    return reader.atoms.relabelled(value, {index.own: index.other, index.other: index.own})
 
 
 def _in_deltas(
@@ -124,6 +128,15 @@ def _in_deltas(
         indices: atoms.added(values[x] * (-1) ** len(indices - x) for x in values if x <= indices)
         for indices in values
     }
+    for indices, value in coefficients.items():
+        if atoms.varying and atoms.varying in indices:
+            coefficients[indices] = atoms.relabelled(
+                value, {atoms.varying.other: atoms.varying.own}
+            )
+        elif (
+            atoms.varying and atoms.products(value, atoms.varying.own, atoms.varying.other) is None
+        ):
+            raise needs_sizes(position, "this covariance is no product of one factor for each unit")
     return {indices: value for indices, value in coefficients.items() if value}
 
 

@@ -24,7 +24,7 @@ from gaussym.expressions.tree import (
 from gaussym.model.infinite import is_infinite
 from gaussym.multilevel.atoms import Atoms
 from gaussym.multilevel.errors import needs_sizes
-from gaussym.multilevel.layout import Form, Index, Label, Series, Term
+from gaussym.multilevel.layout import Form, Index, Label, Series, Term, weighted_sum
 from gaussym.multilevel.reading.ties import Layout, span_of, span_text
 from gaussym.printing.notation import Notation
 from gaussym.syntax.linear import in_the_limit, split
@@ -77,18 +77,11 @@ class FormReader:
         except ModelError as error:
             raise type(error)(re.sub(r" \(part \d+\)", "", str(error))) from None
         spread = in_the_limit(linear.variance, atoms.backend) if linear.variance else None
-        terms: dict[Term, Scalar] = {}
-        constant, variance = (
-            value(linear.intercept),
-            value(Symbol(FLAT) if is_infinite(spread) else spread),
+        own = Form(
+            {}, value(linear.intercept), value(Symbol(FLAT) if is_infinite(spread) else spread)
         )
-        for reference, slope in linear.terms:
-            part, weight = random[str(reference.name)], value(slope)
-            for term, inner in part.terms.items():
-                _add(terms, term, weight * inner)
-            constant += weight * part.constant
-            variance += weight**2 * part.variance
-        return Form({term: x for term, x in terms.items() if x}, constant, variance)
+        parts = [(value(slope), random[str(x.name)]) for x, slope in linear.terms]
+        return weighted_sum([(atoms.one, own), *parts], atoms.zero)
 
     def term(self, node: Indexed, loops: Loops) -> Term:
         """The series of variables or parameters that has this member, at its labels."""

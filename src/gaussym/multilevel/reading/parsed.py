@@ -4,20 +4,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from gaussym.algebra import Scalar
+from gaussym.algebra import Scalar, to_tree
 from gaussym.errors import TooLargeError
+from gaussym.expressions.families import flat_name
 from gaussym.expressions.formula import natural
-from gaussym.expressions.indices import Scope
-from gaussym.expressions.tree import Indexed, Position, Symbol
+from gaussym.expressions.indices import Scope, index_value
+from gaussym.expressions.tree import Indexed, Node, Position, Symbol
 from gaussym.multilevel.atoms import Atoms
 from gaussym.multilevel.design import Design
 from gaussym.multilevel.errors import needs_sizes
-from gaussym.multilevel.layout import Form, Series, Term
+from gaussym.multilevel.layout import Form, Index, Series, Term
 from gaussym.multilevel.moments import Conditional
 from gaussym.multilevel.reading.covariances import over_whole_ranges, read_covariances
 from gaussym.multilevel.reading.forms import FLAT, FormReader, Loop
 from gaussym.multilevel.reading.passes import Passes
-from gaussym.multilevel.reading.ties import find_layout, pattern_of
+from gaussym.multilevel.reading.ties import Layout, find_layout, pattern_of
 from gaussym.multilevel.sample import Sample
 from gaussym.multilevel.sizes import Sizes
 from gaussym.multilevel.source import Source
@@ -36,12 +37,15 @@ class Parsed:
 
     def __init__(self, source: Source, held: Collection[str] = ()) -> None:
         self.held = {name: source.sizes[name] for name in held}
-        source = replace(source, sizes={k: x for k, x in source.sizes.items() if k not in held})
-        self.source, passes = source, Passes(source)
-        self._statements = [
-            over_whole_ranges(x, source.backend) if isinstance(x, Covariance) else x
-            for x in passes.statements()
-        ]
+        passes = Passes(
+            replace(
+                source,
+                statements=tuple(over_whole_ranges(x, source.backend) for x in source.statements),
+                sizes={name: x for name, x in source.sizes.items() if name not in held},
+            )
+        )
+        self._statements = passes.statements()
+        self.source = source = replace(passes.source, statements=source.statements)
         self.layout = layout = find_layout(source, self._statements, passes.fixed)
         if layout.varying and not self.held.keys().isdisjoint(layout.varying.count.parameters):
             raise needs_sizes(None, "a given number of parameters is written out")
@@ -51,10 +55,14 @@ class Parsed:
                 "with a name such as n, and put its value into the result"
             )
         self.sizes = Sizes(layout, source.open_sizes)
+        if any(self.sizes.least[name] > size for name, size in self.held.items()):
+            raise needs_sizes(None, "a given size leaves a range empty")
         self._samples: dict[object, Sample] = {}
         sample = self.sample(self.sizes.for_check(self.sizes.least, {}))
         declarations, latent = sample.model.system.declarations, set(sample.model.latent)
         self.atoms = Atoms(source.backend, layout.varying)
+        self.atoms.apart = {x.numbered(unit) for x in layout.indices for unit in self.apart(x)}
+        self.atoms.single = _single_members(layout, passes.fixed)
         self._positive = declarations.positive
 
         def first(series: Series) -> str:
@@ -80,6 +88,11 @@ class Parsed:
 
     def reader(self) -> FormReader:
         return FormReader(self.layout, self.atoms, self._positive)
+
+    def apart(self, index: Index) -> Sequence[int]:
+        """The units before an index's range that are written out, since they differ."""
+        units = self.source.apart.get(index.last)
+        return units if units and index.first == to_tree(units.stop) else ()
 
     def sample(self, sizes: Scope) -> Sample:
         if (key := tuple(sizes.items())) not in self._samples:
@@ -171,3 +184,15 @@ class Parsed:
                 f"the total variance of {series.name} replaces a parameter that is used elsewhere"
             )
             raise needs_sizes(position, cause)
+
+
+def _single_members(layout: Layout, parameters: Sequence[Indexed]) -> dict[str, Node]:
+    """By their flat names, the single members of families that also run over an open range."""
+    series = [*layout.variables.values(), *layout.parameters.values()]
+    running = {x.family for x in series if x.indices}
+    variables = (to_tree(x.name) for x in series if x.family in running and not x.indices)
+    return {
+        flat_name(x.name, [index_value(index, {}) for index in x.indices]): x
+        for x in (*variables, *parameters)
+        if isinstance(x, Indexed) and x.name in running
+    }

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import permutations
 
 from gaussym.algebra import Scalar, Value, to_tree
 from gaussym.errors import TooLargeError
-from gaussym.expressions.families import flat_name
+from gaussym.expressions.families import flat_name, members
 from gaussym.expressions.indices import Scope, holds, index_range, index_value
 from gaussym.expressions.sums import is_switched_off
 from gaussym.expressions.tree import (
@@ -26,6 +27,7 @@ from gaussym.expressions.tree import (
     with_position,
 )
 from gaussym.model.infinite import INF, is_infinite
+from gaussym.multilevel.errors import UnitApartError, sets_apart
 from gaussym.multilevel.source import Source
 from gaussym.syntax.linear import ONE
 from gaussym.syntax.statements import Declaration, Definition, Equation, Statement, Variance
@@ -39,16 +41,22 @@ class Passes:
 
     Each sum then has one range, and a mean is a sum over its count. A parameter whose indices are
     all numbers has its flat name, and is listed in `fixed`, unless it is `by_unit`, as l[1] is
-    among l[i] for i in 1..n.
+    among l[i] for i in 1..n. The units that are `apart` in the source are written out too.
     """
 
     def __init__(self, source: Source, by_unit: Callable[[Indexed], bool] | None = None) -> None:
         self.source, self._by_unit = source, by_unit
         self.fixed: list[Indexed] = []
         self._count = 0
+        self._open: list[Range] = []
+        """The open ranges. A scope has the place of each under its letter and a #."""
 
     def statements(self) -> list[Statement]:
-        return [each for statement in self.source.statements for each in self._passes(statement)]
+        try:
+            return [each for x in self.source.statements for each in self._passes(x)]
+        except UnitApartError as error:
+            self.source = self.source.with_unit_apart(error)
+            return self.statements()
 
     def tree(self, node: Node, scope: Scope) -> Node:
         match node:
@@ -58,8 +66,8 @@ class Passes:
                 return self.replaced(node, self.source.substitutions)
             case Indexed():
                 return self._member(node, scope)
-            case Comparison() if symbols(node).keys() <= scope.keys():
-                return Number(Fraction(holds(node, scope)), node.position)
+            case Comparison() if (deciding := self._deciding(node, scope)) is not None:
+                return Number(Fraction(holds(node, deciding)), node.position)
             case Product() if is_switched_off(node, scope):
                 return Number(Fraction(0), node.position)
             case Aggregate(function, body, ranges):
@@ -110,9 +118,31 @@ class Passes:
                 yield from self._scopes(rest, {**scope, span.index: value})
             return
         first, last = self._index(span.first, scope), self._index(span.last, scope)
+        if (units := self.source.apart.get(last)) and first == Number(Fraction(units.start)):
+            for value in units:
+                yield from self._scopes(rest, {**scope, span.index: value})
+            first = Number(Fraction(units.stop))
+        self._open.append(span := replace(span, first=first, last=last))
         outer = {name: value for name, value in scope.items() if name != span.index}
-        for inner, each in self._scopes(rest, outer):
-            yield (replace(span, first=first, last=last), *inner), each
+        for inner, each in self._scopes(rest, outer | {f"{span.index}#": len(self._open) - 1}):
+            yield (span, *inner), each
+
+    def _range_of(self, node: Node, scope: Scope) -> Range | None:
+        """The open range whose letter this is."""
+        is_open = isinstance(node, Symbol) and node.name not in scope and f"{node.name}#" in scope
+        return self._open[scope[f"{next(iter(symbols(node)))}#"]] if is_open else None
+
+    def _deciding(self, comparison: Comparison, scope: Scope) -> Scope | None:
+        """A scope that decides a comparison. Any other unit comes after one that is apart."""
+        if symbols(comparison).keys() <= scope.keys():
+            return scope
+        for letter, other in permutations(comparison.operands, 2):
+            span = self._range_of(letter, scope)
+            units = self.source.apart.get(span.last, ()) if span else ()
+            is_apart = isinstance(other, Symbol) and scope.get(str(other.name)) in units
+            if span and is_apart and len(comparison.operands) == 2:
+                return {**scope, span.index: index_value(span.first, scope)}
+        return None
 
     def _sum(self, node: Node, body: Node, ranges: Sequence[Range], scope: Scope) -> Node:
         terms = []
@@ -142,6 +172,12 @@ class Passes:
         node = replace(node, indices=tuple(self._index(x, scope) for x in node.indices))
         if node.name in self.source.families or (self._by_unit and self._by_unit(node)):
             return node
+        names = (name for values in self.source.substitutions for name in values)
+        for numbers in members(node.name, names):
+            for index, unit in zip(node.indices, numbers, strict=False):
+                span = self._range_of(index, scope)
+                if span and not (isinstance(span.first, Number) and unit < span.first.value):
+                    raise sets_apart(None, f"a value for {node.name}", span.first, span.last, unit)
         result = self.replaced(node, self.source.substitutions)
         if result is node and not symbols(node):
             self.fixed.append(node)

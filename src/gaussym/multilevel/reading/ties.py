@@ -27,7 +27,7 @@ from gaussym.expressions.tree import (
     walk,
     with_position,
 )
-from gaussym.multilevel.errors import LagError, needs_sizes
+from gaussym.multilevel.errors import LagError, needs_sizes, sets_apart
 from gaussym.multilevel.layout import Index, Pattern, Series, unused_letter
 from gaussym.multilevel.source import Source
 from gaussym.printing.notation import Notation
@@ -39,6 +39,8 @@ from gaussym.syntax.statements import (
     Statement,
     expressions,
 )
+
+_Slot = tuple[Pattern, int]
 
 
 @dataclass
@@ -137,8 +139,14 @@ class _Ties:
         That changes no formula, and lets x[j] − y[j] be one series though x and y are unrelated.
         """
         slots = [_open_slots(pattern) for pattern in self.variables | self.parameters]
+        spans = {own[0][0]: {self._spans[slot] for slot in own} for own in slots if own}
+
+        def is_within(one: _Slot, other: _Slot) -> bool:
+            """Two arms with n units in each cluster would else be crossed with those units."""
+            return spans[one[0]] <= spans[other[0]] or spans[other[0]] <= spans[one[0]]
+
         for one, other in combinations([slot for own in slots for slot in own], 2):
-            is_alike = self._spans[one].index == self._spans[other].index
+            is_alike = self._spans[one].index == self._spans[other].index and is_within(one, other)
             roots = {self._root(one), self._root(other)}
             is_wanted = is_alike or (one[0] in self.parameters and other[0] in self.parameters)
             if is_wanted and not any(roots <= set(map(self._root, own)) for own in slots):
@@ -215,6 +223,11 @@ class _Ties:
         if all(len(slots) != len(node.indices) for slots in alike):
             message = f"{node.name} has the wrong number of indices; write it as its equation does"
             return located(node.position, message)
+        for slots in alike:
+            for k, (unit, other) in enumerate(zip(pattern_of(node)[1], slots, strict=False)):
+                if unit is not None and other is None:
+                    span, text = self._spans[(node.name, slots), k], Notation().tree(node)
+                    return sets_apart(node.position, text, span.first, span.last, unit)
         cause = f"{Notation().tree(node)} is not the whole of what one equation defines"
         return needs_sizes(node.position, cause)
 
@@ -244,7 +257,7 @@ class _Ties:
         return key
 
 
-def _open_slots(pattern: Pattern) -> list[tuple[Pattern, int]]:
+def _open_slots(pattern: Pattern) -> list[_Slot]:
     return [(pattern, k) for k, number in enumerate(pattern[1]) if number is None]
 
 
@@ -254,10 +267,11 @@ def _refuse_overlap(member: Reference, layout: Layout) -> None:
     for other, series in (layout.variables | layout.parameters).items():
         if other == pattern or other[0] != name or len(other[1]) != len(numbers):
             continue
-        is_single = any(x is not None and y is None for x, y in zip(numbers, other[1], strict=True))
-        if is_single and all(map(_may_meet, numbers, series.slots)):
-            cause = f"{Notation().tree(member)} sets a unit of {series.name} apart"
-            raise needs_sizes(member.position, cause)
+        may_meet = all(map(_may_meet, numbers, series.slots))
+        for unit, slot in zip(numbers, series.slots, strict=True):
+            if unit is not None and isinstance(slot, Index) and may_meet:
+                text = Notation().tree(member)
+                raise sets_apart(member.position, text, slot.first, slot.last, unit)
 
 
 def _may_meet(number: int | None, slot: int | Index) -> bool:
