@@ -52,3 +52,7 @@ def test_a_steady_state_shows_its_conditions():
 def test_a_notebook_typesets_only_what_is_short():
     assert r"\text{precision}" in gs.QuadraticForm(0, "p")._repr_latex_()
     assert gs.QuadraticForm([0] * 20, np.eye(20) + 1)._repr_latex_() is None
+
+
+def test_a_normal_mean_is_given_the_total_of_its_draws():
+    assert "given `total 1` = a + b" in str(gs.NormalMean(0, 1, 1).observe("a", "b").posterior())

@@ -227,3 +227,10 @@ def test_an_infinite_variance_is_a_flat_prior_beside_definitions(infinite):
     assert (posterior.mean().scalar("m"), posterior.var_scalar("m")) == ("y", "v")
     with pytest.raises(gs.ModelError, match="k cannot be infinite"):
         gs.Groups({"a": model}, definitions={"total": "k + v"}).subs({"k": infinite})
+
+
+def test_one_model_in_equations_points_to_groups():
+    text = "group: a\nx = N(0, v)\ngroup: b\nx = N(0, w)"
+    with pytest.raises(gs.ModelError, match=r"line 1.*Groups\.parse"):
+        gs.Model.parse(text)
+    assert list(gs.Groups.parse(text)) == ["a", "b"]

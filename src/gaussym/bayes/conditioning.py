@@ -84,10 +84,10 @@ class Batch(NamedTuple):
 class Update(NamedTuple):
     """A prior for θ, and the data that it is conditioned on, if there are any.
 
-    Results call θ by its `stem`, and messages call the noise of the data `noise_name`. With
-    entries, this is the covariance form, in which neither the prior's covariance nor the noise
-    needs an inverse. Matrix symbols get the precision form of the textbooks. The prior's variances
-    are infinite at the `flat` places.
+    Results call θ by its `stem` and each of the data `datum`, and messages call their noise
+    `noise_name`. With entries, this is the covariance form, in which neither the prior's covariance
+    nor the noise needs an inverse. Matrix symbols get the precision form of the textbooks. The
+    prior's variances are infinite at the `flat` places.
     """
 
     prior: Normal
@@ -95,13 +95,14 @@ class Update(NamedTuple):
     stem: str
     noise_name: str = "noise"
     flat: Sequence[int] = ()
+    datum: str = "observation"
 
     def posterior(self, names: VariableNames) -> Distribution:
         """θ given the data."""
         if matrices := explicit(*self.prior, *self.data or ()):
             mean, covariance, *data = matrices
             labels = variable_names(self.stem, names, mean.shape[0])
-            return _conditioned(mean, covariance, self.flat, data, [], labels)
+            return _conditioned(mean, covariance, self.flat, data, [], labels, self.datum)
         mean_n, covariance_n = self._by_precisions()
         return AbstractGaussian({"Lambda_n": covariance_n, f"{self.stem}_n": mean_n})
 
@@ -110,7 +111,7 @@ class Update(NamedTuple):
         if matrices := explicit(design, noise, *self.prior, *self.data or ()):
             z, errors, mean, covariance, *data = matrices
             labels = variable_names("y_new", names, z.shape[0])
-            return _conditioned(mean, covariance, self.flat, data, [z, errors], labels)
+            return _conditioned(mean, covariance, self.flat, data, [z, errors], labels, self.datum)
         mean_n, covariance_n, design, noise = alike(*self._by_precisions(), design, noise)
         earlier = {"Lambda_n": covariance_n, f"{self.stem}_n": mean_n}
         spread = design @ covariance_n @ design.T + noise
@@ -144,6 +145,7 @@ def _conditioned(
     data: list[Matrix],
     new: list[Matrix],
     names: tuple[str, ...],
+    datum: str,
 ) -> Gaussian:
     """θ given the `data` X, Σ and y, if any. With a `new` design and noise, their rows instead."""
     size = covariance.shape[0]
@@ -161,7 +163,7 @@ def _conditioned(
         ]
     )
     intercepts = block([[mean], [zeros(mean, count, 1)]])
-    observed = tuple(fresh_name(f"observation {i + 1}", names) for i in range(y.shape[0]))
+    observed = tuple(fresh_name(f"{datum} {i + 1}", names) for i in range(y.shape[0]))
     hidden = tuple(fresh_name(f"unknown {i + 1}", names) for i in range(size))
     variables = hidden + observed + names if new else names + observed
     # Without data the covariance is a result, such as that of least squares, and needs no check.

@@ -179,7 +179,7 @@ class NormalMean(Listed):
             data = Data(identity(noise, noise.shape[0]) * count, noise * count, total)
             mean, spread, _ = alike(*self._prior, noise)
             seen = data if count else None
-            return Update(Normal(mean, spread), seen, "mu", "covariance", self._flat)
+            return Update(Normal(mean, spread), seen, "mu", "covariance", self._flat, "total")
         if not count:
             raise ImproperError(
                 "a flat prior with no observations is no distribution; give a prior_covariance, "
