@@ -89,3 +89,15 @@ def test_the_information_given_the_factor():
 )
 def test_a_density_is_in_squares_of_residuals(text, kept, square):
     assert square in " ".join(str(parse(text).marginal(kept).moments.log_density()).split())
+
+
+@pytest.mark.parametrize("values", [{}, {"l[1]": 1}])
+def test_a_loading_given_the_factor_is_a_slope_through_the_origin(values):
+    variance = parse(FACTOR).subs(values).given("f").delta_variance("l[2]")
+    assert variance == e[2] / sympy.Symbol("f") ** 2
+
+
+def test_a_difference_of_parameters_is_no_pole():
+    model = parse("; ".join(f"y{x}[i] = N({x}, s) for i in 1..n" for x in "abcdefghpqrw"))
+    a, h = sympy.symbols("a h")
+    assert sympy.cancel(model.delta_variance("1/(a - h)") - 2 * s / (n * (a - h) ** 4)) == 0

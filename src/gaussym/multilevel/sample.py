@@ -31,7 +31,10 @@ _FUNCTIONS = {"abs": abs, "pi": lambda: math.pi}
 
 
 class Point:
-    """Numbers for all names. One that has none yet gets a random number."""
+    """Numbers for all names. One that has none yet gets a random number.
+
+    The numbers are on a fine grid, since a tie or a 0 would make a regular formula look singular.
+    """
 
     def __init__(self) -> None:
         self.values: dict[str, Fraction] = {}
@@ -43,10 +46,10 @@ class Point:
         return self.values[name]
 
     def small(self) -> Fraction:
-        return Fraction(self.random.randint(5, 29), 101)
+        return Fraction(self.random.randint(500, 2900), 10007)
 
     def large(self) -> Fraction:
-        return Fraction(self.random.randint(23, 59), 11)
+        return Fraction(self.random.randint(2300, 5900), 1103)
 
     def evaluate(self, node: Node, scope: Scope) -> Fraction:
         """The value of a result's tree. It is exact, but that each function's value is rounded."""
@@ -112,7 +115,9 @@ class Sample:
     def _draw(self, system: System) -> None:
         """Data that keep all exact relations: x = L⁻¹(c + Ω r), and any value for a flat error."""
         size, backend, point = len(system.names), system.structure.backend, self._point
-        shocks = Matrix([point.random.randint(-9, 9) for _ in range(size)], backend)
+        shocks = Matrix(
+            [point.random.choice((-1, 1)) * point.large() for _ in range(size)], backend
+        )
         flat = {(i, 0): point.large() for i in system.flat_rows}
         errors = system.finite_errors @ shocks + Matrix.from_entries((size, 1), flat, backend)
         data = system.structure.solve(system.intercepts + errors)
