@@ -101,3 +101,11 @@ def test_a_difference_of_parameters_is_no_pole():
     model = parse("; ".join(f"y{x}[i] = N({x}, s) for i in 1..n" for x in "abcdefghpqrw"))
     a, h = sympy.symbols("a h")
     assert sympy.cancel(model.delta_variance("1/(a - h)") - 2 * s / (n * (a - h) ** 4)) == 0
+
+
+def test_the_last_unit_is_not_taken_for_all():
+    for step in parse(FACTOR).given, parse(FACTOR).marginal:
+        with pytest.raises(gs.ModelError, match="sets the last unit apart"):
+            step("x[n]")
+    variance = parse(FACTOR).subs({"n": 3, "l": 1, "e": 1, "v": 1}).given("x[n]").var("f")
+    assert variance == sympy.Rational(1, 2)

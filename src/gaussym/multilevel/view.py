@@ -197,6 +197,8 @@ class View:
         for label, (index, *_) in query.labels.items():
             if (unit := number_of(label)) is not None:
                 raise sets_apart(None, f"{item!s:.80}", index.first, index.last, unit)
+            if label in self.parsed.source.open_sizes:
+                raise needs_sizes(None, f"{item!s:.80} sets the last unit apart")
         with _naming(item):
             indices = tuple(_one_for_each(query))
         if series := self._among((*self.parsed.layout.variables.values(), *self.queries), query):
