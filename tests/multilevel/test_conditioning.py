@@ -109,3 +109,18 @@ def test_the_last_unit_is_not_taken_for_all():
             step("x[n]")
     variance = parse(FACTOR).subs({"n": 3, "l": 1, "e": 1, "v": 1}).given("x[n]").var("f")
     assert variance == sympy.Rational(1, 2)
+
+
+def test_a_letter_covers_the_marker_item():
+    model = parse(FACTOR).subs({"l[1]": 1}).marginal("x")
+    covariance, precision = model.cov("x[p]", "x[q]"), model.precision("x[p]", "x[q]")
+    V = factor_covariance([1, number("l", 2), number("l", 3)])
+    for p, q in np.ndindex(3, 3):
+        scope = {"n": 3, "p": p + 1, "q": q + 1}
+        assert evaluate(covariance, scope) == pytest.approx(V[p, q])
+        assert evaluate(precision, scope) == pytest.approx(np.linalg.inv(V)[p, q])
+
+
+def factor_covariance(loadings):
+    errors = [number("e", i + 1) for i in range(len(loadings))]
+    return number("v") * np.outer(loadings, loadings) + np.diag(errors)

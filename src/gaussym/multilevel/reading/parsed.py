@@ -62,7 +62,7 @@ class Parsed:
         declarations, latent = sample.model.system.declarations, set(sample.model.latent)
         self.atoms = Atoms(source.backend, layout.varying)
         self.atoms.apart = {x.numbered(unit) for x in layout.indices for unit in self.apart(x)}
-        self.atoms.single = _single_members(layout, passes.fixed)
+        self.atoms.single = _single_members(layout, [*passes.fixed, *passes.with_values])
         self._positive = declarations.positive
 
         def first(series: Series) -> str:

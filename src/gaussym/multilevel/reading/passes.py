@@ -47,6 +47,8 @@ class Passes:
     def __init__(self, source: Source, by_unit: Callable[[Indexed], bool] | None = None) -> None:
         self.source, self._by_unit = source, by_unit
         self.fixed: list[Indexed] = []
+        self.with_values: list[Indexed] = []
+        """The parameters whose indices are all numbers, and which `subs` has replaced."""
         self._count = 0
         self._open: list[Range] = []
         """The open ranges. A scope has the place of each under its letter and a #."""
@@ -182,6 +184,8 @@ class Passes:
         if result is node and not symbols(node):
             self.fixed.append(node)
             return Symbol(_flat(node), node.position)
+        if not symbols(node):
+            self.with_values.append(node)
         return result
 
     def replaced(self, node: Node, substitutions: Sequence[Mapping[str, Value]]) -> Node:
