@@ -124,3 +124,11 @@ def test_a_letter_covers_the_marker_item():
 def factor_covariance(loadings):
     errors = [number("e", i + 1) for i in range(len(loadings))]
     return number("v") * np.outer(loadings, loadings) + np.diag(errors)
+
+
+def test_two_loadings_that_are_equal():
+    model = parse(FACTOR).subs({"l[1]": "l[2]"})
+    V = factor_covariance([number("l", 2), number("l", 2), number("l", 3)])
+    assert evaluate(model.marginal("x").determinant(), {"n": 3}) == pytest.approx(np.linalg.det(V))
+    pooled = 1 / (sympy.Symbol("f") ** 2 * (1 / e[1] + 1 / e[2]))
+    assert sympy.cancel(model.given("f").delta_variance("l[2]") - pooled) == 0

@@ -43,6 +43,13 @@ class Source:
         needed = needed_sizes(self.statements, Namespace(self.statements))
         return tuple(name for name in needed if name not in self.sizes)
 
+    @cached_property
+    def substituted_names(self) -> tuple[str, ...]:
+        """The names that `subs` has replaced, and those in their values."""
+        values = [x for each in self.substitutions for x in each.values() if isinstance(x, Scalar)]
+        replaced = (name for each in self.substitutions for name in each)
+        return *replaced, *(name for x in values for name in x.parameters)
+
     def with_unit_apart(self, error: UnitApartError) -> "Source":
         """The source with a range written out up to the error's unit, if that is near its start."""
         if not isinstance(error.first, Number):

@@ -174,8 +174,7 @@ class Passes:
         node = replace(node, indices=tuple(self._index(x, scope) for x in node.indices))
         if node.name in self.source.families or (self._by_unit and self._by_unit(node)):
             return node
-        names = (name for values in self.source.substitutions for name in values)
-        for numbers in members(node.name, names):
+        for numbers in members(node.name, self.source.substituted_names):
             for index, unit in zip(node.indices, numbers, strict=False):
                 span = self._range_of(index, scope)
                 if span and not (isinstance(span.first, Number) and unit < span.first.value):
