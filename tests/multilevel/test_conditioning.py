@@ -132,3 +132,9 @@ def test_two_loadings_that_are_equal():
     assert evaluate(model.marginal("x").determinant(), {"n": 3}) == pytest.approx(np.linalg.det(V))
     pooled = 1 / (sympy.Symbol("f") ** 2 * (1 / e[1] + 1 / e[2]))
     assert sympy.cancel(model.given("f").delta_variance("l[2]") - pooled) == 0
+
+
+@pytest.mark.parametrize("values", [{"l[1]": 1, "l": 2}, {"l": 2, "l[1]": 1}])
+def test_values_for_a_member_and_its_family_at_once(values):
+    model = parse(FACTOR).subs(values | {"v": 1})
+    assert model.cov("x[1]", "x[2]") == model.unroll(n=2).cov("x1", "x2") == 2

@@ -79,6 +79,7 @@ def _replaced(model: Model, values: Mapping[str, Value], sizes: Scope) -> Model:
         member: substituted(value, sizes) if isinstance(value, Scalar) else value
         for name, value in values.items()
         for member in _present(model, (name,))
+        if member == name or member not in values  # a member's own value comes before its family's
     }
     defined = model.defined_scalars
     finite = finite_values(spread, model.system.finite_errors, *defined.values())
