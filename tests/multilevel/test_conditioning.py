@@ -138,3 +138,9 @@ def test_two_loadings_that_are_equal():
 def test_values_for_a_member_and_its_family_at_once(values):
     model = parse(FACTOR).subs(values | {"v": 1})
     assert model.cov("x[1]", "x[2]") == model.unroll(n=2).cov("x1", "x2") == 2
+
+
+def test_equal_products_of_deltas_are_collected():
+    formula = parse("y[i] = N(0, s) for i in 1..n").given("y[2]").cov("y[p]", "y[q]")
+    p, q, delta = *sympy.symbols("p q"), sympy.KroneckerDelta
+    assert formula == s * delta(p, q) - s * delta(p, 2) * delta(q, 2)

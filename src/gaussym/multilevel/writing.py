@@ -88,12 +88,13 @@ class Writer:
         deltas = self.atoms.deltas(x)
         if not deltas:
             return [((), x)] if x else []
-        name = min(deltas, key=deltas.__getitem__)
+        # Those with a number come first, so that δᵢⱼ·δⱼ₁ and δᵢ₁·δⱼ₁ are one product.
+        name = min(deltas, key=lambda x: (number_of(deltas[x][-1]) is None, deltas[x]))
         apart = x.subs({name: 0})
         # Beside δᵢⱼ, a[j] is a[i], and beside δᵢ₁, a[i] is a[1].
         kept, other = sorted(deltas[name], key=lambda label: number_of(label) is None)
         step = self.atoms.relabelled(x.subs({name: 1}) - apart, {other: kept})
-        once = [((name, *rest), value) for rest, value in self._split(step)]
+        once = [(tuple(sorted((name, *rest))), value) for rest, value in self._split(step)]
         return once + self._split(apart)
 
     def _formula(self, terms: Sequence[Scalar], short: bool) -> Node:
