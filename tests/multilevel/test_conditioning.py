@@ -144,3 +144,13 @@ def test_equal_products_of_deltas_are_collected():
     formula = parse("y[i] = N(0, s) for i in 1..n").given("y[2]").cov("y[p]", "y[q]")
     p, q, delta = *sympy.symbols("p q"), sympy.KroneckerDelta
     assert formula == s * delta(p, q) - s * delta(p, 2) * delta(q, 2)
+
+
+def test_a_row_of_the_information_says_which_units_it_is_of():
+    model = parse(FACTOR).subs({"l[1]": 1}).given("f")
+    table = model.fisher_information()
+    assert table["e[1]", "e[1]"] == 1 / (2 * e[1] ** 2)
+    assert str(table.formulas["e1", "e[i]"]) == "I(e[1], e[p] | f) = 0\n    for n ≥ 2, p ≥ 2"
+    assert str(table).endswith("for n ≥ 2, p ≥ 2, i ≥ 2")
+    means = model.formulas("mean").to_dict()["mean"]
+    assert [x["domain"] for x in means] == [["n ≥ 2"], ["n ≥ 2", "i ≥ 2"]]

@@ -167,14 +167,18 @@ class SizedMoments:
             arguments = [
                 to_tree(x.named(letters[label]))
                 if (x := information.parameters[name])
-                else Symbol(name)
+                else self._atoms.single.get(name, Symbol(name))
                 for name, label in ((p, ROW), (q, COLUMN))
             ]
-            return self._formula("I", arguments, writer, leaf, domain)
+            bounds = view.bounds(
+                (x, varying) for x in symbols(*arguments) if varying and x in letters.values()
+            )
+            return self._formula("I", arguments, writer, leaf, [*domain, *bounds])
 
         names = tuple(information.parameters)
         formulas = {(p, q): formula(p, q) for p, q in product(names, repeat=2)}
-        return InformationTable(names, formulas, tuple(domain))
+        every = dict.fromkeys([*domain, *(x for each in formulas.values() for x in each.domain)])
+        return InformationTable(names, formulas, tuple(every))
 
     @derivation
     def information_matrix(self) -> Matrix:

@@ -1,15 +1,15 @@
 """All the formulas of a multilevel model together."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
 
-import sympy
-
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError, SingularMatrixError, unknown
+from gaussym.expressions.tree import symbols
 from gaussym.multilevel.formula import SizedFormula, domain_latex, domain_text
-from gaussym.multilevel.layout import Index, in_order, unused_letter
+from gaussym.multilevel.layout import Index, unused_letter
 from gaussym.multilevel.questions import SizedMoments
 from gaussym.multilevel.view import View, items_of
 from gaussym.printing.json import Document, header
@@ -39,7 +39,8 @@ class SizedFormulas(Stacked):
         notes = []
         for part in (part for part in PARTS if part in asked):
             try:
-                self.parts[part] = tuple(task() for task in steps(self._tasks(part), part))
+                tasks = steps(self._tasks(part), part)
+                self.parts[part] = tuple(self._bounded(task()) for task in tasks)
             except SingularMatrixError as error:
                 if show is not None:
                     raise
@@ -53,9 +54,11 @@ class SizedFormulas(Stacked):
 
     @cached_property
     def domain(self) -> tuple[Expr, ...]:
-        """The sizes for which all the formulas hold."""
+        """The sizes for which all the formulas hold, and then the bounds on their letters."""
         bounds = [bound for formula in self.formulas for bound in formula.domain]
-        return tuple({x.gts: x for x in sorted(bounds, key=lambda x: x.lts)}.values())
+        strongest = {x.gts: x for x in sorted(bounds, key=lambda x: x.lts)}.values()
+        letters = {x for each in self._letters for x in each.values()}
+        return tuple(sorted(strongest, key=lambda x: str(x.gts) in letters))
 
     def to_dict(self) -> Document:
         """The parts that are shown. Formulas are in SymPy's notation."""
@@ -65,23 +68,18 @@ class SizedFormulas(Stacked):
     def _text(self, full: bool) -> str:
         blocks = ["\n".join(indented(x._bare_text()) for x in part) for part in self.parts.values()]
         notes = [indented([printable(f"Note: {note}")]) for note in self.notes]
-        return "\n\n".join(filter(None, [*blocks, *domain_text(self.domain + self._units), *notes]))
+        return "\n\n".join(filter(None, [*blocks, *domain_text(self.domain), *notes]))
 
     def _latex_lines(self) -> Iterator[str]:
         for formula in self.formulas:
             yield from formula._bare_latex()
-        yield from domain_latex(self.domain + self._units)
+        yield from domain_latex(self.domain)
 
-    @property
-    def _units(self) -> tuple[Expr, ...]:
-        """The bounds on the letters that stand for the units after those that are apart."""
-        indices = {index for x in self._view.kept for index in x.indices}
-        return tuple(
-            sympy.Symbol(letters[index]) >= units[-1] + 1
-            for index in in_order(indices)
-            if (units := self._view.parsed.apart(index))
-            for letters in self._letters
-        )
+    def _bounded(self, formula: SizedFormula) -> SizedFormula:
+        """The formula with the bounds on its letters."""
+        used = symbols(*formula.arguments)
+        letters = ((x, index) for each in self._letters for index, x in each.items() if x in used)
+        return replace(formula, domain=formula.domain + self._view.bounds(letters))
 
     def _tasks(self, part: str) -> list[Callable[[], SizedFormula]]:
         questions, kept = self._questions, self._view.kept

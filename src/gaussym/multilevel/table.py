@@ -9,6 +9,7 @@ import sympy
 
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.errors import ModelError, unknown
+from gaussym.expressions.families import read_member
 from gaussym.multilevel.formula import SizedFormula, domain_latex, domain_text
 from gaussym.printing.json import Document, header
 from gaussym.timeseries.display import Stacked, indented
@@ -51,7 +52,7 @@ class InformationTable(Stacked):
         if isinstance(key, int) and 0 <= key < len(self.row_names):
             return self.row_names[key]
         for name in self.row_names:
-            if str(key) in (name, name.partition("[")[0]):
+            if read_member(str(key)) in (name, name.partition("[")[0]):
                 return name
         raise ModelError(unknown("parameter", str(key), self.row_names))
 

@@ -8,7 +8,10 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+import sympy
+
 from gaussym.algebra import Scalar, Value, substituted, to_tree
+from gaussym.algebra.sympy_bridge import Expr
 from gaussym.arguments import is_sequence
 from gaussym.errors import ModelError, unknown
 from gaussym.expressions.sums import partly_written_out
@@ -146,6 +149,11 @@ class View:
         families = (*source.families, *(x.family for x in parsed.layout.parameters.values()))
         sizes = (*source.open_sizes, *source.sizes)
         return [*self._parameters, *families, *sizes, *parsed.definitions, *letters]
+
+    def bounds(self, letters: Iterable[tuple[Label, Index]]) -> tuple[Expr, ...]:
+        """The bounds on some letters that stand only for the units after those that are apart."""
+        apart = ((letter, self.parsed.apart(index)) for letter, index in letters)
+        return tuple(sympy.Symbol(letter) >= units[-1] + 1 for letter, units in apart if units)
 
     def name(self, series: Series) -> str:
         return series.family if series in self.queries else series.name
