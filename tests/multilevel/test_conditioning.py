@@ -154,3 +154,10 @@ def test_a_row_of_the_information_says_which_units_it_is_of():
     assert str(table).endswith("for n ≥ 2, p ≥ 2, i ≥ 2")
     means = model.formulas("mean").to_dict()["mean"]
     assert [x["domain"] for x in means] == [["n ≥ 2"], ["n ≥ 2", "i ≥ 2"]]
+
+
+def test_a_value_for_a_member_that_does_not_exist():
+    with pytest.raises(gs.ModelError, match=r"there is no l\[0\]"):
+        parse(FACTOR).subs({"l[0]": 1})
+    assert parse(FACTOR.replace("1..n", "0..n")).subs({"l[0]": 2, "v": 1}).cov("f", "x[0]") == 2
+    assert parse(FACTOR).subs({"l[7]": 2, "v": 1}).unroll(n=7).cov("f", "x7") == 2

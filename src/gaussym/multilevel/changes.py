@@ -104,6 +104,8 @@ def substituted_source(source: Source, values: Mapping[Any, Value]) -> Source:
         family = _family(name, families)
         stem = family.partition("[")[0]
         if members(stem, [read_member(name)]) and stem in running:
+            if read_member(name) not in plain and not _is_in_use(source, read_member(name)):
+                raise ModelError(f"there is no {name}; see where the range of {stem} starts")
             scalars[read_member(name)] = _value(name, value, source, plain)
         elif family not in families or (is_matrix(value) and members(family, plain)):
             rest[family] = value
@@ -117,6 +119,16 @@ def substituted_source(source: Source, values: Mapping[Any, Value]) -> Source:
     for name, value in by_name(rest, frozenset(plain | families)).items():
         scalars[name] = _value(name, value, source, plain)
     return replace(source, substitutions=(*source.substitutions, scalars)) if scalars else source
+
+
+def _is_in_use(source: Source, member: str) -> bool:
+    """Whether a value for this member of a family over an open range would go anywhere."""
+    passes = _counting_passes(replace(source, substitutions=(*source.substitutions, {member: 1})))
+    try:
+        passes.statements()
+    except NeedsSizesError:  # it is too far into its range to be set apart
+        return True
+    return any(read_member(GrammarText().tree(x)) == member for x in passes.with_values)
 
 
 def _value(name: str, value: Value, source: Source, parameters: set[str]) -> Value:
@@ -154,19 +166,21 @@ def _family(name: str, families: set[str]) -> str:
 
 
 def _parameters(source: Source) -> tuple[set[str], set[str], set[str]]:
-    """The plain names of parameters, the families over open ranges, and those with plain members.
-
-    Only the given sizes that count parameters are written out, as the others may be in thousands.
-    """
-    counting = _counting_sizes(source)
-    source = replace(source, sizes={k: x for k, x in source.sizes.items() if k in counting})
-    plain, families, passes = set[str](), set[str](), Passes(source)
+    """The plain names of parameters, the families over open ranges, and those with numbers."""
+    plain, families, passes = set[str](), set[str](), _counting_passes(source)
+    source = passes.source
     for statement in (x for x in passes.statements() if not isinstance(x, Declaration)):
         taken = {*source.families, *source.open_sizes, *(x.index for x in all_ranges(statement))}
         for node in walk(*expressions(statement)):
             if isinstance(node, Symbol | Indexed) and node.name not in taken:
                 (families if isinstance(node, Indexed) else plain).add(str(node.name))
     return plain, families, {x.name for x in passes.fixed}
+
+
+def _counting_passes(source: Source) -> Passes:
+    """Only the given sizes that count parameters are written out. Others may be in thousands."""
+    counting = _counting_sizes(source)
+    return Passes(replace(source, sizes={k: x for k, x in source.sizes.items() if k in counting}))
 
 
 def _counting_sizes(source: Source) -> set[str]:
