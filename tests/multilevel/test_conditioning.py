@@ -161,3 +161,8 @@ def test_a_value_for_a_member_that_does_not_exist():
         parse(FACTOR).subs({"l[0]": 1})
     assert parse(FACTOR.replace("1..n", "0..n")).subs({"l[0]": 2, "v": 1}).cov("f", "x[0]") == 2
     assert parse(FACTOR).subs({"l[7]": 2, "v": 1}).unroll(n=7).cov("f", "x7") == 2
+
+
+def test_a_value_for_a_family_reaches_into_an_earlier_value():
+    model = parse(FACTOR).subs({"l[1]": "2*l[2]"}).subs({"l": 3, "v": 1})
+    assert model.cov("x[1]", "x[3]") == 6 * 3

@@ -115,7 +115,10 @@ def substituted_source(source: Source, values: Mapping[Any, Value]) -> Source:
                 "number too, as with subs({'n': 3, ...}) or --size n=3"
             )
         else:
-            scalars[family] = _value(family, value, source, plain)
+            # An earlier value, such as l[2] for l[1], holds a member by its plain name.
+            earlier = members(family, plain.intersection(source.substituted_names)).values()
+            value = _value(family, value, source, plain)
+            scalars = dict.fromkeys([family, *earlier], value) | scalars
     for name, value in by_name(rest, frozenset(plain | families)).items():
         scalars[name] = _value(name, value, source, plain)
     return replace(source, substitutions=(*source.substitutions, scalars)) if scalars else source
