@@ -166,3 +166,10 @@ def test_a_value_for_a_member_that_does_not_exist():
 def test_a_value_for_a_family_reaches_into_an_earlier_value():
     model = parse(FACTOR).subs({"l[1]": "2*l[2]"}).subs({"l": 3, "v": 1})
     assert model.cov("x[1]", "x[3]") == 6 * 3
+
+
+def test_terms_that_cancel_are_left_out():
+    model = parse(TRIAL).given("y[2,1]").marginal("y")
+    entry = model.precision("y[p,q]", "y[p,q]")
+    assert not entry.has(sympy.KroneckerDelta(sympy.Symbol("p"), 1))
+    assert sympy.cancel(entry.subs({"p": 1, "q": 1}) - (1 - t / (s + n * t)) / s) == 0

@@ -12,7 +12,7 @@ from math import prod
 from gaussym.algebra import Scalar, factored, substituted, to_tree
 from gaussym.algebra.short.size import size
 from gaussym.algebra.short.trees import SCREEN_WORK, short_trees
-from gaussym.expressions.formula import Call, Formula
+from gaussym.expressions.formula import Call, Formula, Terms
 from gaussym.expressions.indices import Scope
 from gaussym.expressions.tree import (
     Aggregate,
@@ -107,7 +107,7 @@ class Writer:
         totals = (self.atoms.gathered(self.atoms.added(x)) for x in alike.values())
         apart = [x for x in totals if x]
         choices = [] if len(apart) > 1 else [added(map(spell, apart))]
-        if len(apart) > 1 and prod(x.denominator.size for x in apart) <= _MOST_TERMS:
+        if len(apart) > 1 and _terms_below(apart) <= _MOST_TERMS:
             total = self.atoms.added(apart)
             choices += [spell(total)] if not short or total.size <= _MOST_TERMS // 3 else []
         if len(apart) > 1 and (short or not choices):
@@ -123,6 +123,15 @@ class Writer:
 
 
 _ZERO, _ONE = Number(Fraction(0)), Number(Fraction(1))
+
+
+def _terms_below(terms: Sequence[Scalar]) -> int:
+    """A bound on the number of terms in the common denominator."""
+    powers = defaultdict[Terms, int](int)
+    for base, power in (pair for x in terms for pair in factored(x.denominator)[1].items()):
+        powers[base] = max(powers[base], power)
+    each = prod(x.denominator.size for x in terms)
+    return min(each, prod(len(base) ** power for base, power in powers.items()))
 
 
 def _shared_factor(terms: Sequence[Scalar]) -> Scalar:
