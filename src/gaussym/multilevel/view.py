@@ -8,8 +8,6 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-import sympy
-
 from gaussym.algebra import Scalar, Value, substituted, to_tree
 from gaussym.algebra.sympy_bridge import Expr
 from gaussym.arguments import is_sequence
@@ -152,8 +150,8 @@ class View:
 
     def bounds(self, letters: Iterable[tuple[Label, Index]]) -> tuple[Expr, ...]:
         """The bounds on some letters that stand only for the units after those that are apart."""
-        apart = ((letter, self.parsed.apart(index)) for letter, index in letters)
-        return tuple(sympy.Symbol(letter) >= units[-1] + 1 for letter, units in apart if units)
+        apart = ((self.design.atoms.scalar(Symbol(x)), self.parsed.apart(i)) for x, i in letters)
+        return tuple(letter.to_sympy() >= units[-1] + 1 for letter, units in apart if units)
 
     def name(self, series: Series) -> str:
         return series.family if series in self.queries else series.name
