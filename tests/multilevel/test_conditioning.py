@@ -173,3 +173,16 @@ def test_terms_that_cancel_are_left_out():
     entry = model.precision("y[p,q]", "y[p,q]")
     assert not entry.has(sympy.KroneckerDelta(sympy.Symbol("p"), 1))
     assert sympy.cancel(entry.subs({"p": 1, "q": 1}) - (1 - t / (s + n * t)) / s) == 0
+
+
+def test_a_sum_shows_its_start_unless_that_is_1():
+    model = parse(FACTOR.replace("1..n", "0..n"))
+    assert "Σ[i≥0](l[i]^2/e[i])" in str(model.given("x").moments.var("f"))
+    assert "Σᵢ(l[i]^2/e[i])" in str(model.subs({"l[0]": 1}).given("x").moments.var("f"))
+
+
+def test_an_estimand_does_not_cover_a_replaced_member():
+    model = parse("y[i,j] = N(l[i], s) for i in 1..n, j in 1..k").subs({"l[1]": 1})
+    with pytest.raises(gs.ModelError, match="covers l1, which subs has replaced"):
+        model.delta_variance("l[p]")
+    assert model.delta_variance("l[2]") == s / k

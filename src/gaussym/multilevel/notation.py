@@ -56,7 +56,10 @@ class BookText(Notation):
                 return Written(self.applied("mean", [inner]))
             case Aggregate(function, body, ranges):
                 sign = _SIGNS.get(function, function) + self._subscript(
-                    [f"{x.index}≥{self.tree(x.first)}" if _is_late(x) else x.index for x in ranges]
+                    [
+                        f"{x.index}≥{self.tree(x.first)}" if _shows_start(x) else x.index
+                        for x in ranges
+                    ]
                 )
                 return Written(sign + self.group(self.tree(body)), Binding.POWER)
             case CallNode(function, operands) if function in _INFIXES:
@@ -129,13 +132,15 @@ def is_total(node: Node) -> bool:
 def _slots(notation: Notation, member: Indexed, mean: Aggregate, dot: str) -> list[str]:
     """The indices of a mean, with a dot for each that is averaged over; none if all are."""
     averaged: dict[Node, str] = {
-        Symbol(x.index): notation.tree(CallNode(SPAN, (x.first, x.last))) if _is_late(x) else dot
+        Symbol(x.index): notation.tree(CallNode(SPAN, (x.first, x.last)))
+        if _shows_start(x)
+        else dot
         for x in mean.ranges
     }
     slots = [averaged.get(x) or notation.tree(x) for x in member.indices]
     return slots if set(slots) != {dot} else []
 
 
-def _is_late(span: Range) -> bool:
-    """Whether a range leaves out the first units, which a plain Σ or a dot would seem to cover."""
-    return isinstance(span.first, Number) and span.first.value > 1
+def _shows_start(span: Range) -> bool:
+    """Whether a range does not start at 1, as a plain Σ or a dot does."""
+    return isinstance(span.first, Number) and span.first.value != 1

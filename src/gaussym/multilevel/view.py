@@ -109,6 +109,11 @@ class View:
             raise ModelError("the delta method takes a function of the parameters, and no variable")
         names = [*estimated, *parsed.known]
         for name in (x for x in parsed.names_in([query.form.constant]) if x not in names):
+            if any(name in values for values in parsed.source.substitutions):
+                raise ModelError(
+                    f"{item!s:.80} covers {name}, which subs has replaced; name only parameters "
+                    "that are left, and a member by its number"
+                )
             raise ModelError(unknown("parameter", name, [*names, *parsed.definitions]))
         self._check_labels(query)
         return query
