@@ -225,3 +225,17 @@ def test_the_estimates_go_back_into_the_model():
     fit = groups.fit(covariance=[expected, 2 * expected], n=[10, 20])
     assert groups.subs(fit.estimates).parameters == fit.model.parameters == ()
     assert groups.standard_errors(fit.estimates, [10, 20]) == pytest.approx(fit.standard_errors)
+
+
+@pytest.mark.parametrize("gaps", [0, 20])
+def test_a_year_and_its_square_are_named_as_collinear_and_fit_once_centered(gaps):
+    year = np.tile(np.arange(2000.0, 2021), 10)
+    t = year - 2010
+    y = 0.01 * t**2 + np.random.default_rng(0).normal(size=len(t))
+    y[:gaps] = np.nan
+    model = gs.Model.from_lavaan("y ~ b*t + a*square")
+    with pytest.raises(gs.ConvergenceError, match="t and square are nearly collinear; center"):
+        model.fit({"y": y, "t": year, "square": year**2})
+    estimates = model.fit({"y": y, "t": t, "square": t**2}).estimates
+    expected = np.polyfit(t[gaps:], y[gaps:], 2)[:2]
+    assert [estimates["a"], estimates["b"]] == pytest.approx(expected, abs=1e-6)

@@ -182,6 +182,13 @@ class Problem:
         weights = abs(axes[:, 0])
         names = listing(self.parameters[k] for k in np.flatnonzero(weights > weights.max() / 5))
         cause = "these data do not settle" if descent.has_converged else "it found no best"
+        for sample, *_ in self._data.values():
+            if collinear := sample.collinear:
+                return ConvergenceError(
+                    f"the fit did not converge: {cause} values of {names}, and "
+                    f"{listing(collinear)} are nearly collinear; center a variable before taking "
+                    "its powers or products, or leave one out"
+                )
         return ConvergenceError(
             f"the fit did not converge: {cause} values of {names}, as when a factor's indicators "
             "hardly correlate or two variables are never seen together; fix one with subs(...)"

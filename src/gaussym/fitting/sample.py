@@ -16,6 +16,7 @@ from gaussym.resources.budget import reserve
 _LARGEST_VARIANCE = 1e120  # the information holds its square
 _LEAST_EIGENVALUE = 1e-12
 _LEAST_EM_EIGENVALUE = 3e-8  # below it, the rounding in a step is as large as the eigenvalue
+_SMALL_EIGENVALUE = 1e-5  # the information on covariances holds its square
 _MOST_EM_STEPS = 10_000
 
 
@@ -92,6 +93,14 @@ class Sample:
     def has_saturated(self) -> bool:
         """False if so much is missing that free moments have no maximum, though a model may."""
         return self._search[1]
+
+    @property
+    def collinear(self) -> list[str]:
+        """The variables, if any, that are so nearly dependent that rounding may spoil a fit."""
+        covariance = self.saturated.covariance
+        if np.linalg.eigvalsh(covariance)[0] > _SMALL_EIGENVALUE:
+            return []
+        return [self.names[i] for i in _involved(covariance, 0.01)]
 
     @cached_property
     def _search(self) -> tuple[Normal, bool]:
