@@ -30,6 +30,7 @@ from gaussym.multilevel.atoms import Atoms
 from gaussym.multilevel.layout import number_of
 
 _MOST_TERMS = 150
+_MOST_FACTORED = 24  # a longer numerator is slow to factor, and seldom shares a factor
 """Parts whose common denominator would have more terms are not added up."""
 
 Deltas = tuple[str, ...]
@@ -136,7 +137,7 @@ def _terms_below(terms: Sequence[Scalar]) -> int:
 
 def _shared_factor(terms: Sequence[Scalar]) -> Scalar:
     """What all of some terms are multiplied or divided by."""
-    numbers, factors = zip(*(factored(x) for x in terms), strict=True)
+    numbers, factors = zip(*(factored(x, _MOST_FACTORED) for x in terms), strict=True)
     shared = Scalar(abs(numbers[0]) if len(set(map(abs, numbers))) == 1 else 1, terms[0].backend)
     for base in factors[0]:
         powers = [x.get(base, 0) for x in factors]
