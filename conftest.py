@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 
@@ -12,3 +14,8 @@ def _plain_environment(monkeypatch):
 def pytest_xdist_auto_num_workers(config):
     """The whole suite runs on every core. Chosen files, and so the benchmarks, run on one."""
     return 0 if config.option.file_or_dir else None
+
+
+def pytest_collection_finish():
+    """The tests and their modules live to the end, so the garbage collector need not visit them."""
+    gc.freeze()
