@@ -16,6 +16,7 @@ from gaussym.model.model import Model
 from gaussym.printing.notation import quoted
 from gaussym.syntax.equations import build_model, open_sizes
 from gaussym.syntax.statements import (
+    GROUP_START,
     Declaration,
     Definition,
     Statement,
@@ -23,7 +24,6 @@ from gaussym.syntax.statements import (
     parse_statements,
 )
 
-_START = re.compile(r"^\ufeff?[^\S\n]*+(?i:group)[^\S\n]*+:(?!=).*", re.MULTILINE)
 _BARE_NAME = r"[^\s,;#=~`](?:[^,;#=~`]*[^\s,;#=~`])?"
 _HEADER = re.compile(
     rf"[^:]*:\s*(?:`(?P<quoted>(?:[^`]|``)+)`|(?P<bare>{_BARE_NAME}))\s*"
@@ -40,7 +40,7 @@ class _Block(NamedTuple):
 
 def has_groups(text: str) -> bool:
     """Whether a text of equations has a header."""
-    return bool(_START.search(cleaned(text)))
+    return bool(GROUP_START.search(cleaned(text)))
 
 
 def header(name: str) -> str:
@@ -80,7 +80,7 @@ def parse_groups(
 
 
 def _blocks(text: str, backend: BackendLike) -> Iterator[_Block]:
-    starts = list(_START.finditer(text))
+    starts = list(GROUP_START.finditer(text))
     if not starts:
         raise ModelError(
             "the text has no groups; start each with a line such as group: mz, or read one model "

@@ -83,7 +83,7 @@ class Gaussian(Displayed):
             evidence = Evidence((), zeros(0, 1, system.structure.backend))
         self.evidence = evidence.checked(system)
         self.reading = reading
-        self.definitions = definitions or {}
+        self.defined_scalars = dict(definitions or {})
 
     @staticmethod
     def from_moments(
@@ -655,7 +655,7 @@ class Gaussian(Displayed):
     def free_definitions(self) -> dict[str, Scalar]:
         """For gaussym's own use: the := names that mean nothing else."""
         taken = self.system.parameters.union(self.system.names, self.evidence.values.parameters)
-        return {name: x for name, x in self.definitions.items() if name not in taken}
+        return {name: x for name, x in self.defined_scalars.items() if name not in taken}
 
     def query(self) -> Query:
         """For gaussym's own use: the equations behind these variables and their evidence."""
@@ -663,13 +663,13 @@ class Gaussian(Displayed):
 
     def over(self, system: System) -> Self:
         """For gaussym's own use: the same view of another system with these variables."""
-        return type(self)(system, self.variables, self.evidence, self.reading, self.definitions)
+        return type(self)(system, self.variables, self.evidence, self.reading, self.defined_scalars)
 
     def view(
         self, system: System, variables: tuple[str, ...], evidence: Evidence | None = None
     ) -> Gaussian:
         """For gaussym's own use: some variables of a system, with this one's := names."""
-        return Gaussian(system, variables, evidence, self.reading, self.definitions)
+        return Gaussian(system, variables, evidence, self.reading, self.defined_scalars)
 
     def _symmetric(self, matrix: Matrix) -> Matrix:
         return accepting(matrix.named(self.variables, self.variables), self.accepted_parameters)

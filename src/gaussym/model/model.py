@@ -76,7 +76,6 @@ class Model(Gaussian):
             )
             for name, x in (definitions or {}).items()
         }
-        self.definitions = self.defined_scalars
         self.defaults = frozenset(defaults)
         self._labels = labels
 

@@ -40,14 +40,16 @@ def gaussian_at(gaussian: Gaussian, values: Mapping[Any, Value]) -> Gaussian:
     system, evidence, named = gaussian.system, gaussian.evidence, _read_values(gaussian, values)
     finite = finite_values(named, system.finite_errors, evidence.values)
     result = gaussian.view(system.subs(named), gaussian.variables, evidence.subs(finite))
-    result.definitions = defined_at(gaussian.definitions, finite, named.keys() - finite.keys())
+    result.defined_scalars = defined_at(
+        gaussian.defined_scalars, finite, named.keys() - finite.keys()
+    )
     return result
 
 
 def model_at(model: Model, values: Mapping[Any, Value]) -> Model:
     named = _read_values(model, values)
-    finite = finite_values(named, model.system.finite_errors, *model.definitions.values())
-    definitions = {name: substituted(x, finite) for name, x in model.definitions.items()}
+    finite = finite_values(named, model.system.finite_errors, *model.defined_scalars.values())
+    definitions = {name: substituted(x, finite) for name, x in model.defined_scalars.items()}
     system = model.system.subs(named)
     return type(model)(
         system, model.latent, definitions, model.defaults, model.labels, model.reading

@@ -167,12 +167,8 @@ class _Kernel:
 
     def entry(self, p: str, q: str) -> Entry:
         atoms, (A, B) = self.atoms, (self.A, self.B)
-        first, second, of_variance, of_mean = (
-            self._slopes(p),
-            self._slopes(q),
-            atoms.zero,
-            atoms.zero,
-        )
+        first, second = self._slopes(p), self._slopes(q)
+        of_variance = of_mean = atoms.zero
         for x, y in product(self.series, repeat=2):
             term = first[x, y] * atoms.relabelled(second[y, x], {A: B, B: A}) / 2
             of_variance += self._total(self._total(term, y, B), x, A)

@@ -30,8 +30,9 @@ from gaussym.multilevel.atoms import Atoms
 from gaussym.multilevel.layout import number_of
 
 _MOST_TERMS = 150
-_MOST_FACTORED = 24  # a longer numerator is slow to factor, and seldom shares a factor
 """Parts whose common denominator would have more terms are not added up."""
+_MOST_FACTORED = 24
+"""A longer numerator is slow to factor, and seldom shares a factor."""
 
 Deltas = tuple[str, ...]
 

@@ -97,11 +97,12 @@ def gaussian_to_dict(gaussian: Gaussian) -> Document:
             "defaults": sorted(map(list, gaussian.defaults)),
             **markup_to_dict(gaussian.markup),
         }
+    definitions = scalar_texts(gaussian.defined_scalars)
     return document | {
         "variables": list(gaussian.variables),
         "given": {x: scalar_text(evidence.values.scalar(i)) for i, x in enumerate(evidence.names)},
         "placeholders": sorted(evidence.placeholders),
-        **({"definitions": scalar_texts(gaussian.definitions)} if gaussian.definitions else {}),
+        **({"definitions": definitions} if definitions else {}),
     }
 
 

@@ -56,7 +56,7 @@ class StepQueries:
         >>> gs.ar1(1).given("x0").steps.mean()
         mean[x1] = a*x0
         """
-        gaussian, query = self._gaussian, self._query()
+        gaussian, query = self._gaussian, self._gaussian.query()
         with recording(self._gaussian) as reader:
             query.require_proper()
             inputs = query.matrices[2], gaussian.evidence.informative.values
@@ -72,7 +72,7 @@ class StepQueries:
         V[x1,x1] = v2
         """
         with recording(self._gaussian) as reader:
-            return reader.symmetric("V", _covariance(reader, self._query()))
+            return reader.symmetric("V", _covariance(reader, self._gaussian.query()))
 
     @derivation
     def precision(self) -> Steps:
@@ -82,7 +82,7 @@ class StepQueries:
         >>> gs.ar1(1).marginal("x1").steps.precision()
         K[x1,x1] = 1/(a^2*v2 + v2)
         """
-        query = self._query()
+        query = self._gaussian.query()
         query.require_free([*query.kept, *query.given], "there is no precision matrix")
         with recording(self._gaussian) as reader:
             precision = StepMoments.of(reader, query).precision()
@@ -99,7 +99,7 @@ class StepQueries:
         [[1.0, 0.6], [0.6, 1.0]]
         """
         with recording(self._gaussian) as reader:
-            domain, covariance = reader.domain, _covariance(reader, self._query())
+            domain, covariance = reader.domain, _covariance(reader, self._gaussian.query())
             scales = []
             for i, variance in enumerate(_diagonal(covariance)):
                 if domain.is_zero(variance):
@@ -206,9 +206,6 @@ class StepQueries:
             if positive.intersection(own.parameters) and reader.value(own) == variance:
                 return reader.value(own.apply("sqrt"))
         return domain.call("sqrt", variance)
-
-    def _query(self) -> Query:
-        return self._gaussian.query()
 
     def _log_density(self, reader: Reader) -> int:
         gaussian = self._gaussian

@@ -83,7 +83,7 @@ class _Reader:
         self.parameters = self.system.parameters.union(
             gaussian.evidence.values.parameters, self.system.declarations.known
         )
-        self.definitions = gaussian.definitions
+        self.definitions = gaussian.defined_scalars
 
     def flat(self, tree: Node) -> Node:
         """The tree with its sums written out, and with y2 for y[2]."""

@@ -119,7 +119,7 @@ _LAVAAN_OPERATOR = re.compile(r"=~|~~|<~|~\*~|~(?![^~]*\()")
 _USE_LAVAAN = "read the text with Model.from_lavaan or --syntax lavaan, or write y ~ N(b*x, v)"
 _USE_EQUATIONS = "among equations, write y = b*x + N(0, v) or cov(x, y) = c"
 _RANGE_FIRST = re.compile(r"\s*for\s+\w+\s+in\b.*:(?!=)")
-_GROUP_HEADER = re.compile(r"\s*group\s*:(?!=)", re.IGNORECASE)
+GROUP_START = re.compile(r"^\ufeff?[^\S\n]*+(?i:group)[^\S\n]*+:(?!=).*", re.MULTILINE)
 
 
 def parse_statements(text: str) -> tuple[Statement, ...]:
@@ -180,7 +180,7 @@ def _refuse_other_habits(text: str) -> None:
         if _RANGE_FIRST.match(line):
             message = "a range follows its statement, as in x[t] = N(0, v) for t in 1..n"
             raise located(Position(number, 1), message) from None
-        if _GROUP_HEADER.match(line) and mixed:
+        if GROUP_START.match(line) and mixed:
             message = "this line starts a group; read the text with Groups.parse"
             raise located(Position(number, 1), message) from None
         if found := _LAVAAN_OPERATOR.search(line):

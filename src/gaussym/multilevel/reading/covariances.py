@@ -128,15 +128,13 @@ def _in_deltas(
         indices: atoms.added(values[x] * (-1) ** len(indices - x) for x in values if x <= indices)
         for indices in values
     }
-    for indices, value in coefficients.items():
-        if atoms.varying and atoms.varying in indices:
-            coefficients[indices] = atoms.relabelled(
-                value, {atoms.varying.other: atoms.varying.own}
-            )
-        elif (
-            atoms.varying and atoms.products(value, atoms.varying.own, atoms.varying.other) is None
-        ):
-            raise needs_sizes(position, "this covariance is no product of one factor for each unit")
+    if varying := atoms.varying:
+        for indices, value in coefficients.items():
+            if varying in indices:
+                coefficients[indices] = atoms.relabelled(value, {varying.other: varying.own})
+            elif atoms.products(value, varying.own, varying.other) is None:
+                cause = "this covariance is no product of one factor for each unit"
+                raise needs_sizes(position, cause)
     return {indices: value for indices, value in coefficients.items() if value}
 
 

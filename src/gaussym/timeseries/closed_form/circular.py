@@ -1,7 +1,9 @@
 """Apply sin² + cos² = 1, which the arithmetic on polynomials does not."""
 
-from gaussym.algebra import Scalar
-from gaussym.expressions.formula import Call, Formula, collect
+from typing import Any
+
+from gaussym.algebra import Backend, Scalar
+from gaussym.expressions.formula import Call, Formula, Terms, collect
 
 
 def without_sine_squares(x: Scalar) -> Scalar:
@@ -12,17 +14,15 @@ def without_sine_squares(x: Scalar) -> Scalar:
     """
     calls = x.formula().generators if x.field.calls else ()
     for sine in (g for g in calls if isinstance(g, Call) and g.function == "sin"):
-        s = Scalar(Formula(((((sine, 1),), 1),)), x.backend)
-        c = Scalar(Formula(((((Call("cos", sine.arguments), 1),), 1),)), x.backend)
-        above, below = (
-            sum(
-                (
-                    Scalar(Formula(part), x.backend) * s ** (k % 2) * (1 - c**2) ** (k // 2)
-                    for k, part in collect(terms, sine).items()
-                ),
-                x * 0,
-            )
-            for terms in x.formula()
-        )
+        above, below = (_in_cosines(terms, sine, x.backend) for terms in x.formula())
         x = min(x, above / below, key=lambda y: sum(map(len, y.formula())))
     return x
+
+
+def _in_cosines(terms: Terms, sine: Call, backend: Backend[Any]) -> Scalar:
+    """A polynomial with at most the first power of the sine."""
+    s, c = (Scalar(Formula.of(x), backend) for x in (sine, Call("cos", sine.arguments)))
+    total = Scalar(0, backend)
+    for power, part in collect(terms, sine).items():
+        total += Scalar(Formula(part), backend) * s ** (power % 2) * (1 - c**2) ** (power // 2)
+    return total
